@@ -67,6 +67,10 @@ bool LoopNest::MustUnroll(int loop) const {
   });
 }
 
+bool LoopNest::HasMathFunction() const {
+  return std::ranges::any_of(exprs, [](const Expr& expr) { return IsMathFunction(expr.opcode); });
+}
+
 DType LoopNest::WidestFloat() const {
   const bool has_double = std::ranges::count(exprs, DType::kFloat64, &Expr::dtype) > 0;
   return has_double ? DType::kFloat64 : DType::kFloat32;

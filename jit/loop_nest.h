@@ -46,6 +46,11 @@ struct Access {
   int64_t tile_stride = 0;
 };
 
+// These take long chains of instructions.
+inline bool IsMathFunction(prim::Opcode opcode) {
+  return opcode >= prim::Opcode::kExp && opcode <= prim::Opcode::kErfc;
+}
+
 struct Expr {
   enum class Kind {
     kLiteral,
@@ -93,6 +98,7 @@ struct LoopNest {
   bool Varies(int expr, int loop) const;
   // Whether the loop chooses coefficients, which only straight-line code can know.
   bool MustUnroll(int loop) const;
+  bool HasMathFunction() const;
   DType WidestFloat() const;
   int BufferOf(const Access& access) const { return arguments[access.argument].buffer; }
 

@@ -130,7 +130,11 @@ bool PaysToPackAtRunTime(const ScheduledNest& product, const Affine& factor, int
   for (int loop = 0; loop < product.schedule.vector_loop; ++loop) {
     (factor.strides[loop] == 0 ? reuse : batches) *= product.schedule.TileCount(product.nest, loop);
   }
-  return reuse >= kMinReuseForPacking && bytes / batches > target.l1_bytes;
+  // Rows whose distance has a large power of two in it crowd into a few of the cache's sets.
+  const auto element_bytes = static_cast<int64_t>(ElementSize(product.nest.reduction()->dtype));
+  const int64_t spacing = std::gcd(factor.strides.back() * element_bytes, kCacheWayBytes);
+  const int64_t room = std::max(bytes / batches, product.nest.extents.back() * spacing);
+  return reuse >= kMinReuseForPacking && room > target.l1_bytes;
 }
 
 }  // namespace

@@ -16,8 +16,10 @@ constexpr double kFmaLatency = 4;
 constexpr double kL2BytesPerCycle = 32;
 constexpr double kL3BytesPerCycle = 16;
 constexpr double kTileOverhead = 20;
-// Rows this far apart share a cache set, which holds only so many lines.
-constexpr int64_t kCacheWayBytes = 4096;
+// A wrapped tile works out the address of each row, and needs a register for it.
+constexpr int64_t kMaxWrappedRows = 8;
+constexpr double kMinGainOfWrap = 1.02;
+// The lines that one set of the cache holds.
 constexpr int64_t kCacheWays = 8;
 constexpr int64_t kMaxVectors = 8;
 constexpr int64_t kRowsThatAnyTileDivides = 720720;
@@ -52,13 +54,14 @@ class ProductScheduler {
   }
 
   Schedule Run() && {
-    const Tile tile = schedule_.has_variable_sizes ? TileForAnyRows() : BestTile(nest_.extents);
+    if (!schedule_.has_variable_sizes) ChooseWrap();
+    const Tile tile = schedule_.has_variable_sizes ? TileForAnyRows() : BestTile(Extents());
     if (tile.rows > 1) schedule_.loops[tile.row_loop].tile = tile.rows;
     schedule_.loops[vector_loop_].tile =
         std::min(nest_.extents[vector_loop_], tile.vectors * schedule_.lanes);
     schedule_.loops.back().tile = LargestDivisor(
         nest_.extents.back(), std::min<int64_t>(kUnrolledFmas / (tile.rows * tile.vectors), 4));
-    schedule_.cycles = Cycles(tile, nest_.extents);
+    schedule_.cycles = Cycles(tile, Extents());
 
     schedule_.prefetch.epilogue = depth_ >= kMinDepthToHideFetches && TileCount(rows_) > 1;
 
@@ -85,6 +88,21 @@ class ProductScheduler {
     int64_t rows = 1;
     int64_t vectors = 1;
   };
+
+  Dims Extents() const {
+    Dims extents;
+    for (int loop = 0; loop < nest_.loop_count(); ++loop)
+      extents.push_back(schedule_.Extent(nest_, loop));
+    return extents;
+  }
+
+  void ChooseWrap() {
+    if (rows_.size() < 2) return;
+    const auto best_cycles = [&] { return Cycles(BestTile(Extents()), Extents()); };
+    const double unwrapped = best_cycles();
+    schedule_.wrap = {.outer = rows_[rows_.size() - 2], .inner = rows_.back()};
+    if (best_cycles() * kMinGainOfWrap > unwrapped) schedule_.wrap.reset();
+  }
 
   int64_t PanelBytes(const Tile& tile) const {
     return depth_ * tile.vectors * target_.vector_bytes;
@@ -138,7 +156,10 @@ class ProductScheduler {
     for (auto row_loop = rows_.rbegin(); row_loop != rows_.rend(); ++row_loop) {
       const int loop = *row_loop;
       const bool collides = left_[loop] * element_bytes_ % kCacheWayBytes == 0;
-      consider(loop, std::min(extents[loop], collides ? kCacheWays : target_.vector_registers / 2));
+      const int64_t max_rows = collides         ? kCacheWays
+                               : schedule_.wrap ? kMaxWrappedRows
+                                                : target_.vector_registers / 2;
+      consider(loop, std::min(extents[loop], max_rows));
     }
     return best;
   }

@@ -17,6 +17,9 @@ namespace {
 constexpr int64_t kAccumulators = 8;
 // Bounds the code of a tile, in cycles.
 constexpr double kMaxTileCost = 64;
+constexpr double kMaxInterleavedTileCost = 512;
+// Of each pixel, in one task of a sliding window.
+constexpr int64_t kChannelBlockBytes = 256;
 constexpr int64_t kMaxUnrolledTaps = 9;
 constexpr double kTransformCost = 4;
 constexpr double kTransposedLoadCost = 4;
@@ -64,21 +67,12 @@ class GeneralScheduler {
       schedule_.loops[*across].tile = static_cast<int64_t>(
           std::bit_floor(static_cast<uint64_t>(std::min(nest_.extents[*across], schedule_.lanes))));
     } else if (nest_.reduction() == nullptr || nest_.IsReductionLoop(schedule_.vector_loop)) {
-      const double cost =
-          VectorCost(schedule_.vector_loop, /*of_body=*/nest_.reduction() != nullptr);
-      TileVectorLoop(
-          static_cast<int64_t>(std::clamp(kMaxTileCost / (cost * unrolled_points_), 1.0, 4.0)));
+      TileVectorLoop(IndependentVectors());
     } else {
       TileAccumulators();
     }
 
-    schedule_.task_order.resize(nest_.parallel_loops);
-    std::iota(schedule_.task_order.begin(), schedule_.task_order.end(), 0);
-    schedule_.tile_order = schedule_.task_order;
-    double tiles = 1;
-    for (const int loop : schedule_.task_order)
-      tiles *= static_cast<double>(schedule_.TileCount(nest_, loop));
-    GroupTiles(nest_, schedule_.task_order, tiles * kCyclesInTask / schedule_.cycles, schedule_);
+    FormTasks();
     return std::move(schedule_);
   }
 
@@ -151,12 +145,20 @@ class GeneralScheduler {
     schedule_.loops[schedule_.vector_loop].tile = std::min(extent, vectors * schedule_.lanes);
   }
 
+  // How many a tile should have along the vector loop, to keep the vector units busy.
+  int64_t IndependentVectors() const {
+    const double cost = VectorCost(schedule_.vector_loop, /*of_body=*/nest_.reduction() != nullptr);
+    const double budget = nest_.HasMathFunction() ? kMaxInterleavedTileCost : kMaxTileCost;
+    return std::clamp<int64_t>(static_cast<int64_t>(budget / cost) / unrolled_points_, 1,
+                               kInterleavedVectors);
+  }
+
   // Each lane has a reduction of its own, as in pooling and depthwise convolution.
   void TileAccumulators() {
     const double body_cost = VectorCost(schedule_.vector_loop, true);
     const auto accumulators = static_cast<int64_t>(
         std::clamp(kMaxTileCost / body_cost, 1.0,
-                   static_cast<double>(std::min(kAccumulators, target_.vector_registers / 3))));
+                   static_cast<double>(std::min(kAccumulators, target_.vector_registers / 2))));
 
     // Neighbours along another loop may share loads: weights, or overlapping windows.
     int row_loop = nest_.parallel_loops - 1;
@@ -167,6 +169,10 @@ class GeneralScheduler {
       rows = schedule_.loops[row_loop].tile = BestTileSize(nest_.extents[row_loop], accumulators);
     }
     TileVectorLoop(accumulators / rows);
+    if (rows > 1) schedule_.slide = SlideAlong(row_loop);
+    schedule_.prefetch.next_window_row = schedule_.slide && schedule_.slide->step == 1 &&
+                                         !schedule_.has_variable_sizes &&
+                                         nest_.IsReductionLoop(nest_.loop_count() - 2);
 
     int64_t taps = 1;
     for (int loop = nest_.loop_count() - 1; nest_.IsReductionLoop(loop); --loop) {
@@ -176,16 +182,50 @@ class GeneralScheduler {
     }
   }
 
-  bool SharesLoads(int loop) const {
-    for (size_t id = 0; id < nest_.exprs.size(); ++id) {
-      if (!in_body_[id] || nest_.exprs[id].kind != Expr::Kind::kLoad) continue;
-      const Dims& strides = nest_.exprs[id].access.index.strides;
-      if (strides[loop] == 0 || (strides.back() != 0 && strides[loop] % strides.back() == 0 &&
-                                 strides[loop] / strides.back() < nest_.extents.back())) {
-        return true;
-      }
+  void FormTasks() {
+    std::vector<int> order(nest_.parallel_loops);
+    std::iota(order.begin(), order.end(), 0);
+    schedule_.task_order = schedule_.tile_order = order;
+    double tiles_in_task = kCyclesInTask / schedule_.cycles;
+    for (const int loop : order)
+      tiles_in_task *= static_cast<double>(schedule_.TileCount(nest_, loop));
+
+    // With a few channels at a time, the rows that windows share stay in the first-level cache.
+    const int channels = schedule_.vector_loop;
+    const int64_t vectors = CeilDiv(schedule_.loops[channels].tile, schedule_.lanes);
+    const int64_t block = CeilDiv(kChannelBlockBytes, vectors * target_.vector_bytes);
+    if (schedule_.slide && schedule_.TileCount(nest_, channels) >= 2 * block) {
+      GroupTiles(nest_, {channels}, static_cast<double>(block), schedule_);
+      tiles_in_task /= static_cast<double>(block);
+      std::erase(order, channels);
+      schedule_.task_order = order;
+      schedule_.task_order.insert(schedule_.task_order.begin(), channels);
     }
-    return false;
+    GroupTiles(nest_, order, tiles_in_task, schedule_);
+  }
+
+  std::vector<const Dims*> StridesOfBodyLoads() const {
+    std::vector<const Dims*> strides;
+    for (size_t id = 0; id < nest_.exprs.size(); ++id) {
+      if (in_body_[id] && nest_.exprs[id].kind == Expr::Kind::kLoad)
+        strides.push_back(&nest_.exprs[id].access.index.strides);
+    }
+    return strides;
+  }
+
+  // Set if neighbouring windows overlap.
+  std::optional<Schedule::Slide> SlideAlong(int loop) const {
+    for (const Dims* strides : StridesOfBodyLoads()) {
+      if (strides->back() == 0 || (*strides)[loop] % strides->back() != 0) continue;
+      const int64_t step = (*strides)[loop] / strides->back();
+      if (step != 0 && std::abs(step) < nest_.extents.back()) return Schedule::Slide{loop, step};
+    }
+    return std::nullopt;
+  }
+
+  bool SharesLoads(int loop) const {
+    const auto is_shared = [&](const Dims* strides) { return (*strides)[loop] == 0; };
+    return SlideAlong(loop) || std::ranges::any_of(StridesOfBodyLoads(), is_shared);
   }
 
   const LoopNest& nest_;
@@ -197,6 +237,11 @@ class GeneralScheduler {
 };
 
 }  // namespace
+
+int64_t Schedule::Extent(const LoopNest& nest, int loop) const {
+  if (wrap && loop == wrap->outer) return 1;
+  return nest.extents[loop] * (wrap && loop == wrap->inner ? nest.extents[wrap->outer] : 1);
+}
 
 int64_t Schedule::TaskCount(const LoopNest& nest) const {
   int64_t count = 1;
@@ -218,12 +263,17 @@ std::string ToString(const Schedule& schedule) {
   const auto format = [](std::string* out, const Schedule::Loop& loop) {
     absl::StrAppend(out, loop.tile, "x", loop.block);
   };
-  return absl::StrCat(
+  std::string text = absl::StrCat(
       "tiles (", absl::StrJoin(schedule.loops, " ", format), ") vector ", schedule.vector_loop, "/",
       schedule.lanes, " across ", schedule.transposed_loop.value_or(-1), " tasks (",
       absl::StrJoin(schedule.task_order, " "), ") inner (", absl::StrJoin(schedule.tile_order, " "),
       ") prefetch ", schedule.prefetch.step_bytes, " ", schedule.prefetch.row_loop.value_or(-1),
-      " ", schedule.prefetch.epilogue);
+      " ", schedule.prefetch.epilogue, " ", schedule.prefetch.next_window_row);
+  if (const auto& wrap = schedule.wrap)
+    absl::StrAppend(&text, " wrap ", wrap->outer, " ", wrap->inner);
+  if (const auto& slide = schedule.slide)
+    absl::StrAppend(&text, " slide ", slide->loop, " ", slide->step);
+  return text;
 }
 
 bool IsTransposed(const Access& access, int vector_loop, int across) {
@@ -233,7 +283,7 @@ bool IsTransposed(const Access& access, int vector_loop, int across) {
 
 double CostOf(prim::Opcode opcode) {
   using enum prim::Opcode;
-  if (opcode >= kExp && opcode <= kErfc) return 10;
+  if (IsMathFunction(opcode)) return 10;
   return opcode == kDiv || opcode == kRem || opcode == kSqrt ? 5 : 0.5;
 }
 

@@ -26,18 +26,36 @@ struct Schedule {
     int64_t block = 1;
   };
 
-  // What a matrix product fetches before it is needed.
+  // What is fetched before it is needed.
   struct Prefetch {
-    // In each step of the reduction, this much of the next packed panel; or with a row loop, of the
+    // In each step of a product, this much of the next packed panel; or with a row loop, of the
     // left factor's next tile.
     int64_t step_bytes = 0;
     std::optional<int> row_loop;
     // Before the reduction, the lines that the epilogue will touch.
     bool epilogue = false;
+    // Before a sliding window's tile, the row below it.
+    bool next_window_row = false;
   };
 
+  // Tiles run off the end of one parallel loop into the next iteration of another, as words run on
+  // into the next line. Rows of 7 pixels then need no tile of 7.
+  struct Wrap {
+    int outer;
+    int inner;
+  };
+
+  // Along this parallel loop, a window moves by `step` iterations of the last reduction loop. Terms
+  // that read the same element then run together, so that it needs a register only briefly.
+  struct Slide {
+    int loop;
+    int64_t step;
+  };
+
+  // What the tiles of the loop cover. In a wrap the inner loop covers both.
+  int64_t Extent(const LoopNest& nest, int loop) const;
   int64_t TileCount(const LoopNest& nest, int loop) const {
-    return CeilDiv(nest.extents[loop], loops[loop].tile);
+    return CeilDiv(Extent(nest, loop), loops[loop].tile);
   }
   int64_t BlockCount(const LoopNest& nest, int loop) const {
     return CeilDiv(TileCount(nest, loop), loops[loop].block);
@@ -51,6 +69,8 @@ struct Schedule {
   int64_t lanes = 1;
   // The tile is square with this loop, so that loads which run along it transpose in registers.
   std::optional<int> transposed_loop;
+  std::optional<Wrap> wrap;
+  std::optional<Slide> slide;
   // Parallel loops, outermost first.
   std::vector<int> task_order;
   std::vector<int> tile_order;
@@ -85,6 +105,8 @@ void GroupTiles(const LoopNest& nest, const std::vector<int>& order, double tile
 
 // Large enough to hide the cost of starting a task, and small enough to balance threads.
 inline constexpr double kCyclesInTask = 2000;
+// How many vectors go through a math function together.
+inline constexpr int64_t kInterleavedVectors = 4;
 // Up to this stride, a load reads every element and shuffles; beyond it, one lane at a time.
 inline constexpr int64_t kMaxShuffledStride = 4;
 

@@ -9,6 +9,9 @@
 
 namespace planish::jit {
 
+// Addresses this far apart share a set of the first-level cache.
+inline constexpr int64_t kCacheWayBytes = 4096;
+
 struct Target {
   // How many elements of a loop one vector holds. Narrower types take a part of a register, so that
   // a value keeps its lanes through conversions.

@@ -67,16 +67,20 @@ class NestEmitter {
     for (int loop = 0; loop < nest_.parallel_loops; ++loop) points = cursor_.Spread(points, loop);
     prefetcher_.StartTile(points);
 
-    const Expr* reduction = nest_.reduction();
-    std::vector<Value*> totals;
-    if (reduction != nullptr) totals = EmitReduction(points, cursor_, prefetcher_);
+    std::vector<PointValues> values;
+    values.reserve(points.size());
+    for (const Point& point : points) values.emplace_back(cursor_, point);
+    if (const Expr* reduction = nest_.reduction()) {
+      const std::vector<Value*> totals = EmitReduction(points, cursor_, prefetcher_);
+      for (size_t i = 0; i < points.size(); ++i)
+        values[i].Set(static_cast<int>(reduction - nest_.exprs.data()), totals[i]);
+    }
+    const int result = static_cast<int>(nest_.exprs.size()) - 1;
+    const size_t group = nest_.HasMathFunction() ? kInterleavedVectors : 1;
     for (size_t i = 0; i < points.size(); ++i) {
-      PointValues values(cursor_, points[i]);
-      if (reduction != nullptr)
-        values.Set(static_cast<int>(reduction - nest_.exprs.data()), totals[i]);
-      Value* result = values.Get(static_cast<int>(nest_.exprs.size()) - 1);
+      if (i % group == 0) PointValues::Interleave(absl::MakeSpan(values).subspan(i, group), result);
       cursor_.memory().Store(cursor_.Locate(nest_.store, nest_.exprs.back().dtype, points[i]),
-                             result);
+                             values[i].Get(result));
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "jit/codegen/opcodes.h"
 #include "jit/codegen/vector.h"
+#include "llvm/Analysis/VectorUtils.h"
 
 namespace planish::jit {
 namespace {
@@ -35,6 +36,30 @@ Vector WeightedSum(const prim::Matrix& matrix, int64_t row,
 Value* PointValues::Get(int expr) {
   if (values_[expr] == nullptr) values_[expr] = Emit(cursor_.nest().exprs[expr]);
   return values_[expr];
+}
+
+void PointValues::Interleave(absl::Span<PointValues> points, int expr) {
+  if (points.front().values_[expr] != nullptr) return;
+  TileCursor& cursor = points.front().cursor_;
+  const Expr& apply = cursor.nest().exprs[expr];
+  if (apply.kind == Expr::Kind::kApply) {
+    for (const int operand : apply.operands) Interleave(points, operand);
+  }
+  if (!IsMathFunction(apply.opcode) || points.size() == 1) {
+    for (PointValues& point : points) point.Get(expr);
+    return;
+  }
+  // LLVM splits each operation on one long vector into neighbouring instructions.
+  ScalarBuilder& ir = cursor.ir();
+  llvm::SmallVector<Value*, 4> inputs;
+  for (PointValues& point : points) inputs.push_back(point.Get(apply.operands[0]));
+  Value* results = EmitOpcode(ir, apply.opcode, {llvm::concatenateVectors(ir, inputs)}, apply.dtype,
+                              apply.dtype);
+  const int64_t lanes = cursor.schedule().lanes;
+  for (size_t i = 0; i < points.size(); ++i) {
+    points[i].Set(expr,
+                  ir.CreateShuffleVector(results, llvm::createSequentialMask(i * lanes, lanes, 0)));
+  }
 }
 
 Value* PointValues::Emit(const Expr& expr) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/types/span.h"
 #include "jit/codegen/tile_cursor.h"
 
 namespace planish::jit {
@@ -18,6 +19,10 @@ class PointValues {
   llvm::Value* Get(int expr);
   // The reduction's value must be given.
   void Set(int expr, llvm::Value* value) { values_[expr] = value; }
+
+  // Emits the expression for all the points, taking turns instruction by instruction. A math
+  // function is one chain, too long for the CPU to find the next point's beyond it.
+  static void Interleave(absl::Span<PointValues> points, int expr);
 
  private:
   llvm::Value* Emit(const Expr& expr);

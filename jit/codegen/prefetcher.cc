@@ -19,15 +19,14 @@ void Prefetcher::StartTask() {
 
 void Prefetcher::StartTile(const Points& points) {
   const LoopNest& nest = cursor_.nest();
-  if (plan_.epilogue) {
-    const std::vector<bool> in_body = nest.BodyMask();
-    for (size_t id = 0; id < nest.exprs.size(); ++id) {
-      const Expr& expr = nest.exprs[id];
-      if (expr.kind == Expr::Kind::kLoad && !in_body[id])
-        FetchRows(expr.access, expr.dtype, points);
-    }
-    FetchRows(nest.store, nest.exprs.back().dtype, points);
+  const std::vector<bool> in_body = nest.BodyMask();
+  for (size_t id = 0; id < nest.exprs.size(); ++id) {
+    const Expr& expr = nest.exprs[id];
+    if (expr.kind != Expr::Kind::kLoad) continue;
+    if (plan_.epilogue && !in_body[id]) FetchRows(expr.access, expr.dtype, points);
+    if (plan_.next_window_row && in_body[id]) FetchRows(expr.access, expr.dtype, Below(points));
   }
+  if (plan_.epilogue) FetchRows(nest.store, nest.exprs.back().dtype, points);
   if (const std::optional<int> loop = plan_.row_loop) {
     const Expr& left = nest.exprs[Factors(nest).left];
     AimAt(left, ir_.CreateMul(ir_.Int(cursor_.schedule().loops[*loop].tile),
@@ -42,6 +41,12 @@ void Prefetcher::Step() {
     Fetch(ir_.CreatePtrAdd(address, ir_.Int(offset)));
   }
   ir_.CreateStore(ir_.CreatePtrAdd(address, ir_.Int(plan_.step_bytes)), next_address_);
+}
+
+Points Prefetcher::Below(Points points) const {
+  const int rows = cursor_.nest().loop_count() - 2;
+  for (Point& point : points) point.offsets[rows] = cursor_.nest().extents[rows];
+  return points;
 }
 
 void Prefetcher::AimAt(const Expr& factor, llvm::Value* distance) {

@@ -1,4 +1,4 @@
-// Fetches what a matrix product will need next, as its schedule says.
+// Fetches what a nest will need next, as its schedule says.
 #pragma once
 
 #include "jit/codegen/tile_cursor.h"
@@ -17,6 +17,8 @@ class Prefetcher {
   void Step();
 
  private:
+  // Each point, in the first row after its window.
+  Points Below(Points points) const;
   void AimAt(const Expr& factor, llvm::Value* distance);
   void FetchRows(const Access& access, DType dtype, const Points& points);
   void Fetch(llvm::Value* address);

@@ -1,6 +1,8 @@
 #include "jit/codegen/reduction_emitter.h"
 
+#include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "jit/codegen/opcodes.h"
 #include "jit/codegen/point_values.h"
@@ -23,21 +25,14 @@ class ReductionEmitter {
 
   // The vector loop is a parallel one: each lane of each point has its own total.
   std::vector<Value*> ReduceInLanes(const Points& points) {
-    const std::vector<int> loops = ScalarLoops();
-    Points taps = {cursor_.Origin()};
-    for (const int loop : loops) taps = cursor_.Spread(taps, loop);
-
+    const std::vector<Term> terms = TermsOfStep(points);
     const std::vector<llvm::AllocaInst*> accumulators = MakeAccumulators(points.size());
-    ForEachStep(loops, [&] {
+    ForEachStep(ScalarLoops(), [&] {
       prefetcher_.Step();
-      for (const Point& tap : taps) {
+      for (const auto& [point, total] : terms) {
         // A product's tile fills the registers, so loading early for the next tap would spill it.
-        if (nest_.is_matrix_product) ir_.Barrier();
-        for (size_t i = 0; i < points.size(); ++i) {
-          Point point = points[i];
-          for (const int loop : loops) point.offsets[loop] = tap.offsets[loop];
-          ir_.CreateStore(Accumulate(ir_.Read(accumulators[i]), point), accumulators[i]);
-        }
+        if (nest_.is_matrix_product && total == 0) ir_.Barrier();
+        ir_.CreateStore(Accumulate(ir_.Read(accumulators[total]), point), accumulators[total]);
       }
     });
     std::vector<Value*> totals;
@@ -86,6 +81,34 @@ class ReductionEmitter {
   }
 
  private:
+  struct Term {
+    Point point;
+    size_t total;
+  };
+
+  // Each total takes its terms in the order of the reduction loops.
+  std::vector<Term> TermsOfStep(const Points& points) const {
+    const std::vector<int> loops = ScalarLoops();
+    Points taps = {cursor_.Origin()};
+    for (const int loop : loops) taps = cursor_.Spread(taps, loop);
+    std::vector<Term> terms;
+    for (const Point& tap : taps) {
+      for (size_t i = 0; i < points.size(); ++i) {
+        terms.push_back({points[i], i});
+        for (const int loop : loops) terms.back().point.offsets[loop] = tap.offsets[loop];
+      }
+    }
+    if (const std::optional<Schedule::Slide> slide = schedule_.slide) {
+      std::ranges::stable_sort(terms, {}, [&](const Term& term) {
+        const Dims& offsets = term.point.offsets;
+        Dims order(offsets.begin() + nest_.parallel_loops, offsets.end());
+        order.back() += offsets[slide->loop] * slide->step;
+        return order;
+      });
+    }
+    return terms;
+  }
+
   std::vector<int> ScalarLoops() const {
     std::vector<int> loops(nest_.loop_count() - nest_.parallel_loops);
     std::iota(loops.begin(), loops.end(), nest_.parallel_loops);

@@ -28,17 +28,28 @@ Value* TileCursor::Size(const int64_t& field) {
   return variable != variables_.end() ? variable->second : ir_.Int(field);
 }
 
+Value* TileCursor::Extent(int loop) {
+  return schedule().wrap ? ir_.Int(schedule().Extent(nest(), loop)) : Size(nest().extents[loop]);
+}
+
 Value* TileCursor::TileCount(int loop) {
   return ir_.CeilOf(Extent(loop), ir_.Int(schedule().loops[loop].tile));
 }
 
 void TileCursor::EnterTile(int loop, Value* tile) {
+  const std::optional<Schedule::Wrap>& wrap = schedule().wrap;
+  if (wrap && loop == wrap->outer) return;
   Value* size = ir_.Int(schedule().loops[loop].tile);
   Value* start = ir_.CreateNSWMul(tile, size);
   if (!nest().IsReductionLoop(loop) && !ir_.SurelyDivides(size, Extent(loop))) {
     start = ir_.Min(start, ir_.CreateSub(Extent(loop), size));
   }
   if (loop == schedule().vector_loop) vector_tile_ = tile;
+  if (wrap && loop == wrap->inner) {
+    Value* length = ir_.Int(nest().extents[loop]);
+    MoveTo(wrap->outer, ir_.CreateUDiv(start, length));
+    start = ir_.CreateURem(start, length);
+  }
   MoveTo(loop, start);
 }
 
@@ -85,8 +96,19 @@ Value* TileCursor::OffsetAt(const Access& access, const Point& point) {
   return offset;
 }
 
+Value* TileCursor::GapsBefore(const Access& access, const Point& point) {
+  if (!schedule().wrap) return ir_.Int(0);
+  const auto [outer, inner] = *schedule().wrap;
+  const int64_t length = nest().extents[inner];
+  const int64_t gap = access.index.strides[outer] - length * access.index.strides[inner];
+  if (gap == 0 || point.offsets[inner] == 0) return ir_.Int(0);
+  Value* position = ir_.CreateAdd(starts_[inner], ir_.Int(point.offsets[inner]));
+  return ir_.CreateMul(ir_.CreateUDiv(position, ir_.Int(length)), ir_.Int(gap));
+}
+
 VectorMemory::Lanes TileCursor::Locate(const Access& access, DType dtype, const Point& point) {
-  return {dtype, memory_.Advance(dtype, Base(access, dtype), OffsetAt(access, point)),
+  Value* row = memory_.Advance(dtype, Base(access, dtype), GapsBefore(access, point));
+  return {dtype, memory_.Advance(dtype, row, OffsetAt(access, point)),
           Stride(access, schedule().vector_loop),
           access.tile_stride != 0 ? schedule().lanes : point.lanes};
 }

@@ -31,7 +31,7 @@ class TileCursor {
   VectorMemory& memory() { return memory_; }
 
   bool has_variable_sizes() const { return !variables_.empty(); }
-  llvm::Value* Extent(int loop) { return Size(nest().extents[loop]); }
+  llvm::Value* Extent(int loop);
   llvm::Value* TileCount(int loop);
   llvm::Value* TilesInBlock(int loop) { return Size(schedule().loops[loop].block); }
   llvm::Value* Stride(const Access& access, int loop) { return Size(access.index.strides[loop]); }
@@ -55,6 +55,8 @@ class TileCursor {
  private:
   // A variable is known by the address of the field that it stands for.
   llvm::Value* Size(const int64_t& field);
+  // What the access skips between the tile's start and `point`, at the ends of a wrapped loop.
+  llvm::Value* GapsBefore(const Access& access, const Point& point);
 
   const ScheduledNest& code_;
   ScalarBuilder& ir_;

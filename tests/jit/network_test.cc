@@ -1,4 +1,4 @@
-// Winograd's algorithm, widening and bands, on stacks of convolutions, against the direct sum.
+// Each way to compute a stack of convolutions, against the direct sum.
 
 #include <algorithm>
 #include <cmath>
@@ -91,6 +91,13 @@ struct Network {
     return *jit::ScheduleProgram(program, {level}, target, 2, weights);
   }
 
+  // With the registers of AVX2.
+  bool AnySchedule(auto has_feature) const {
+    return std::ranges::any_of(Schedule({.vector_bytes = 32}).nests, [&](const auto& nest) {
+      return has_feature(nest.schedule).has_value();
+    });
+  }
+
   int64_t CountBands(const jit::Target& target, JitLevel level = JitLevel::kOn2) const {
     std::set<std::pair<int, int64_t>> bands;
     for (const auto& [nest, schedule] : Schedule(target, level).nests) {
@@ -159,6 +166,29 @@ TEST(WideningTest, AgreesWithTheDirectSum) {
                                     }))
         << network.input.shape().ToString();
     for (const jit::Target& target : RunnableTargets()) network.Check(target);
+  }
+}
+
+TEST(WrapTest, TilesThatRunOnIntoTheNextRowAgreeWithTheDirectSum) {
+  // The ends of rows have gaps in the result, in the input, and in both.
+  for (const Network& network : {Network({1, 11, 11, 24}, {{1, 96}, {3, 96, 1, true}}),
+                                 Network({2, 21, 21, 24}, {{1, 96, 2}}),
+                                 Network({1, 25, 21, 5}, {{3, 48, 2}, {3, 48, 1, true}}),
+                                 Network({1, 13, 3, 24}, {{1, 16, 2}})}) {
+    EXPECT_TRUE(network.AnySchedule([](const jit::Schedule& each) { return each.wrap; }))
+        << network.input.shape().ToString();
+    for (const jit::Target& target : RunnableTargets()) network.Check(target);
+  }
+}
+
+TEST(SlideTest, OverlappingWindowsAgreeWithTheDirectSum) {
+  for (const Network& network : {Network({1, 9, 13, 197}, {{3, 197, 1, true}}),
+                                 Network({2, 11, 17, 150}, {{5, 150, 2, true}}),
+                                 Network({1, 12, 9, 19}, {{7, 19, 1, true, false}})}) {
+    EXPECT_TRUE(network.AnySchedule([](const jit::Schedule& each) { return each.slide; }))
+        << network.input.shape().ToString();
+    for (const jit::Target& target : RunnableTargets()) network.Check(target);
+    network.Check(jit::HostTarget(), {.shapes_vary = true});
   }
 }
 
