@@ -25,6 +25,24 @@ struct Step {
   double nanoseconds = 0;
 };
 
+// Where a buffer is, or an argument within it.
+struct Place {
+  Buffer::Kind kind;
+  int position;  // Among the parameters or results.
+  int64_t offset;
+  const std::byte* constant;
+};
+
+// What starting a nest reads. The nests before it have emptied the cache, so these and their
+// arguments lie in the order of use.
+struct Call {
+  NestFunction function;
+  int64_t tasks;
+  double nanoseconds_per_task;
+  absl::Span<const Place> arguments;
+  const int64_t* sizes;
+};
+
 // The lifetimes of the buffers of one kind.
 class Lifetimes {
  public:
@@ -81,6 +99,7 @@ class Executable : public CompiledCluster {
         steps_(Group(list_.launches, threads)),
         offsets_(list_.buffers.size()) {
     LayOut();
+    PrepareCalls();
     for (const Step& step : steps_) {
       for (const std::vector<int>& band : step.bands) {
         for (const int id : band) {
@@ -102,8 +121,9 @@ class Executable : public CompiledCluster {
       step.is_chain() ? RunChain(step, memory, pool, hooks)
                       : RunNest(step.bands[0][0], memory, &pool, hooks);
     }
-    return std::ranges::all_of(list_.guards,
-                               [&](int guard) { return *Address(guard, memory) != std::byte{0}; });
+    return std::ranges::all_of(list_.guards, [&](int guard) {
+      return *Address(PlaceOf({guard, 0}), memory) != std::byte{0};
+    });
   }
 
  private:
@@ -139,13 +159,33 @@ class Executable : public CompiledCluster {
     scratch_bytes_ = layout.bytes;
   }
 
-  const std::byte* Address(int id, const Memory& memory) const {
+  void PrepareCalls() {
+    for (const Launch& launch : list_.launches) {
+      for (const Argument& argument : launch.arguments) places_.push_back(PlaceOf(argument));
+    }
+    absl::Span<const Place> places = places_;
+    for (size_t id = 0; id < code_.size(); ++id) {
+      const Launch& launch = list_.launches[id];
+      calls_.push_back({code_[id].function, launch.tasks,
+                        launch.nanoseconds / static_cast<double>(launch.tasks),
+                        places.first(launch.arguments.size()), launch.sizes.data()});
+      places.remove_prefix(launch.arguments.size());
+    }
+  }
+
+  Place PlaceOf(const Argument& argument) const {
+    const Buffer& buffer = list_.buffers[argument.buffer];
+    return {buffer.kind, buffer.position, offsets_[argument.buffer] + argument.byte_offset,
+            buffer.constant.raw()};
+  }
+
+  static const std::byte* Address(const Place& place, const Memory& memory) {
     using enum Buffer::Kind;
-    const Buffer& buffer = list_.buffers[id];
-    if (buffer.kind == kConstant) return buffer.constant.raw();
-    if (buffer.kind == kParameter) return memory.parameters[buffer.position]->raw();
-    if (buffer.kind == kResult) return memory.results[buffer.position]->raw();
-    return (buffer.kind == kLocal ? memory.local : memory.scratch) + offsets_[id];
+    const auto [kind, position, offset, constant] = place;
+    if (kind == kConstant) return constant + offset;
+    if (kind == kParameter) return memory.parameters[position]->raw() + offset;
+    if (kind == kResult) return memory.results[position]->raw() + offset;
+    return (kind == kLocal ? memory.local : memory.scratch) + offset;
   }
 
   absl::InlinedVector<ScratchUse, 8> ScratchUsesOf(const Launch& launch,
@@ -155,28 +195,26 @@ class Executable : public CompiledCluster {
       const int id = launch.arguments[i].buffer;
       const Buffer& buffer = list_.buffers[id];
       if (buffer.kind != Buffer::Kind::kTemporary && buffer.kind != Buffer::Kind::kLocal) continue;
-      uses.push_back({id, absl::MakeSpan(Address(id, memory), buffer.bytes), i == launch.output});
+      uses.push_back({id, absl::MakeSpan(Address(PlaceOf({id, 0}), memory), buffer.bytes),
+                      i == launch.output});
     }
     return uses;
   }
 
   // Without a pool, on this thread.
   void RunNest(int id, const Memory& memory, ThreadPool* pool, const ClusterHooks& hooks) const {
-    const Launch& launch = list_.launches[id];
+    const Call& call = calls_[id];
     absl::InlinedVector<const void*, 128> arguments;
-    for (const auto& [buffer, offset] : launch.arguments) {
-      arguments.push_back(Address(buffer, memory) + offset);
-    }
-    arguments.push_back(launch.sizes.data());
+    for (const Place& place : call.arguments) arguments.push_back(Address(place, memory));
+    arguments.push_back(call.sizes);
     const auto run_tasks = [&](int64_t begin, int64_t end) {
-      code_[id].function(arguments.data(), begin, end);
+      call.function(arguments.data(), begin, end);
     };
     const auto run = [&] {
-      if (pool == nullptr || launch.tasks == 1) return run_tasks(0, launch.tasks);
-      pool->ParallelFor(launch.tasks, launch.nanoseconds / static_cast<double>(launch.tasks),
-                        run_tasks);
+      if (pool == nullptr || call.tasks == 1) return run_tasks(0, call.tasks);
+      pool->ParallelFor(call.tasks, call.nanoseconds_per_task, run_tasks);
     };
-    hooks.observe ? hooks.observe(id, ScratchUsesOf(launch, memory), run) : run();
+    hooks.observe ? hooks.observe(id, ScratchUsesOf(list_.launches[id], memory), run) : run();
   }
 
   void RunChain(const Step& step, const Memory& shared, ThreadPool& pool,
@@ -197,6 +235,8 @@ class Executable : public CompiledCluster {
   std::vector<Step> steps_;
   // Of each buffer, in the scratch memory or in its worker's part of that.
   std::vector<int64_t> offsets_;
+  std::vector<Place> places_;
+  std::vector<Call> calls_;
   std::vector<ClusterPart> parts_;
   int64_t scratch_bytes_ = 0;
 };
