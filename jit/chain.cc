@@ -8,9 +8,8 @@
 namespace planish::jit {
 namespace {
 
-// Between one core and what lies beyond its second-level cache.
-constexpr double kBytesPerCycle = 8;
-// A buffer of this many times that cache is likely to reach main memory, at half the speed.
+// A buffer of this many times the second-level cache is likely to reach main memory, at half the
+// speed.
 constexpr int64_t kCachesInLastLevel = 16;
 constexpr double kCyclesToStartNest = 300;
 constexpr int64_t kSampledBands = 3;
@@ -146,7 +145,7 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
   for (const int id : inner_buffers_) {
     const Buffer& buffer = program_->buffers[id];
     const double speed =
-        kBytesPerCycle / (buffer.bytes > kCachesInLastLevel * target.l2_bytes ? 2 : 1);
+        target.l3_bytes_per_cycle / (buffer.bytes > kCachesInLastLevel * target.l2_bytes ? 2 : 1);
     before += 2 * static_cast<double>(buffer.bytes) * MissRate(buffer, target) / speed;
   }
 
@@ -165,8 +164,8 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
     const int64_t outer = OuterBytes(work);
     const auto reread = static_cast<double>(std::max<int64_t>(outer - outer_bytes_ / count, 0));
     const double miss_rate = MissRate(inner + outer, target);
-    sampled +=
-        (2 * static_cast<double>(inner) * miss_rate + reread * (miss_rate + 0.05)) / kBytesPerCycle;
+    sampled += (2 * static_cast<double>(inner) * miss_rate + reread * (miss_rate + 0.05)) /
+               target.l3_bytes_per_cycle;
   }
   // Threads that have run out of bands wait for the others.
   return before - sampled * static_cast<double>(RoundUp(count, threads)) / samples;

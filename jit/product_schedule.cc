@@ -61,7 +61,7 @@ class ProductScheduler {
         std::min(nest_.extents[vector_loop_], tile.vectors * schedule_.lanes);
     schedule_.loops.back().tile = LargestDivisor(
         nest_.extents.back(), std::min<int64_t>(kUnrolledFmas / (tile.rows * tile.vectors), 4));
-    schedule_.cycles = Cycles(tile, Extents());
+    schedule_.cycles = Cycles(tile, Extents()) + EpilogueCycles();
 
     schedule_.prefetch.epilogue = depth_ >= kMinDepthToHideFetches && TileCount(rows_) > 1;
 
@@ -134,6 +134,18 @@ class ProductScheduler {
     const double step =
         std::max({fmas / kIssueWidth, loads / kIssueWidth, kFmaLatency, streaming}) + exposed;
     return tiles * (static_cast<double>(depth_) * step + fmas + kTileOverhead);
+  }
+
+  // The same for any tile. After a shallow product an activation may be most of the work.
+  double EpilogueCycles() const {
+    const std::vector<bool> in_body = nest_.BodyMask();
+    double cost = 0;
+    for (size_t id = 0; id < nest_.exprs.size(); ++id) {
+      const Expr& expr = nest_.exprs[id];
+      if (expr.kind == Expr::Kind::kApply && !in_body[id]) cost += CostOf(expr.opcode);
+    }
+    const int64_t points = Product(DimSpan(nest_.extents).first(nest_.parallel_loops));
+    return cost * static_cast<double>(points) / static_cast<double>(schedule_.lanes);
   }
 
   Tile BestTile(DimSpan extents) const {

@@ -29,6 +29,8 @@ struct Target {
   int64_t vector_registers = 16;
   int64_t l1_bytes = int64_t{32} << 10;
   int64_t l2_bytes = int64_t{512} << 10;
+  // Between one core and what lies beyond its second-level cache.
+  double l3_bytes_per_cycle = 8;
 };
 
 }  // namespace planish::jit

@@ -153,6 +153,8 @@ Target HostTarget() {
     target.vector_registers = 32;
   if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) target.l1_bytes = bytes;
   if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
+  // AMD's last cache serves a few cores nearby, rather than all of them over a mesh.
+  if (target.cpu.starts_with("znver")) target.l3_bytes_per_cycle = 24;
   return target;
 }
 
