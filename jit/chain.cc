@@ -8,6 +8,8 @@
 namespace planish::jit {
 namespace {
 
+// Threads need not share a last cache.
+constexpr double kBytesPerCycleBetweenCores = 8;
 // A buffer of this many times the second-level cache is likely to reach main memory, at half the
 // speed.
 constexpr int64_t kCachesInLastLevel = 16;
@@ -141,11 +143,13 @@ std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
 
 double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
                           int threads) const {
+  const double bytes_per_cycle =
+      threads > 1 ? kBytesPerCycleBetweenCores : target.l3_bytes_per_cycle;
   double before = cycles();
   for (const int id : inner_buffers_) {
     const Buffer& buffer = program_->buffers[id];
     const double speed =
-        target.l3_bytes_per_cycle / (buffer.bytes > kCachesInLastLevel * target.l2_bytes ? 2 : 1);
+        bytes_per_cycle / (buffer.bytes > kCachesInLastLevel * target.l2_bytes ? 2 : 1);
     before += 2 * static_cast<double>(buffer.bytes) * MissRate(buffer, target) / speed;
   }
 
@@ -165,7 +169,7 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
     const auto reread = static_cast<double>(std::max<int64_t>(outer - outer_bytes_ / count, 0));
     const double miss_rate = MissRate(inner + outer, target);
     sampled += (2 * static_cast<double>(inner) * miss_rate + reread * (miss_rate + 0.05)) /
-               target.l3_bytes_per_cycle;
+               bytes_per_cycle;
   }
   // Threads that have run out of bands wait for the others.
   return before - sampled * static_cast<double>(RoundUp(count, threads)) / samples;

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "absl/container/inlined_vector.h"
 #include "core/limits.h"
 #include "runtime/arena_layout.h"
@@ -219,12 +220,18 @@ class Executable : public CompiledCluster {
 
   void RunChain(const Step& step, const Memory& shared, ThreadPool& pool,
                 const ClusterHooks& hooks) const {
-    std::atomic<size_t> next_band = 0;
+    // Each worker starts on its own run of bands, as in a nest, so rows tend to stay on one core.
+    const auto first_of = [&](int64_t share) { return step.bands.size() * share / step.workers; };
+    absl::FixedArray<std::atomic<size_t>> next(step.workers);
+    for (int64_t share = 0; share < step.workers; ++share) next[share] = first_of(share);
     const auto work = [&](int64_t worker, int64_t /*end*/) {
       Memory memory = shared;
       memory.local = shared.scratch + step.local_offset + worker * step.local_bytes;
-      for (size_t band = next_band++; band < step.bands.size(); band = next_band++) {
-        for (const int id : step.bands[band]) RunNest(id, memory, nullptr, hooks);
+      for (int64_t turn = 0; turn < step.workers; ++turn) {
+        const int64_t share = (worker + turn) % step.workers;
+        for (size_t band = next[share]++; band < first_of(share + 1); band = next[share]++) {
+          for (const int id : step.bands[band]) RunNest(id, memory, nullptr, hooks);
+        }
       }
     };
     pool.ParallelFor(step.workers, step.nanoseconds / static_cast<double>(step.workers), work);

@@ -120,7 +120,6 @@ struct Network {
 
 jit::Target WithCache(jit::Target target, int64_t kibibytes) {
   target.l2_bytes = kibibytes << 10;
-  target.l3_bytes_per_cycle = jit::Target().l3_bytes_per_cycle;
   return target;
 }
 
