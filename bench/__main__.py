@@ -26,11 +26,8 @@ def main() -> int:
     chosen = options.parse()
     if chosen.varying_lengths:
         _build("//bench:serve_requests")
-        table = varying_lengths.markdown(
-            CHECKOUT / "bazel-bin/bench/serve_requests", chosen.threads
-        )
-        print(table, end="")
-        _write(chosen.markdown, table)
+        server = CHECKOUT / "bazel-bin/bench/serve_requests"
+        _publish(chosen.markdown, varying_lengths.markdown(server, chosen.threads))
         return 0
     if chosen.cases:
         case.find(chosen.cases)  # A broken case should not wait for the builds.
@@ -41,16 +38,13 @@ def main() -> int:
     if chosen.grappler:
         if chosen.random_graphs:
             cases += case.find([*map(random_dag.build, random_dag.SIZES)])[0]
-        table = comparison.markdown(program, cases, chosen.rounds * chosen.seconds)
-        print(table, end="")
-        _write(chosen.markdown, table)
+        seconds = chosen.rounds * chosen.seconds
+        _publish(chosen.markdown, comparison.markdown(program, cases, seconds))
         return 0
     if chosen.embedding:
         _build("//bench:call_benchmark")
         subprocess.run([CHECKOUT / "dev", "extension"], stdout=sys.stderr, check=True)
-        table = embedding.markdown(cases, chosen.threads, chosen.rounds)
-        print(table, end="")
-        _write(chosen.markdown, table)
+        _publish(chosen.markdown, embedding.markdown(cases, chosen.threads, chosen.rounds))
         return 0
     contenders = {name: engines.create(name, program) for name in chosen.engines}
     infos = {name: EngineInfo(each.title, each.version()) for name, each in contenders.items()}
@@ -72,9 +66,7 @@ def main() -> int:
         skipped_cases=skipped,
         measurements=measurements,
     )
-    tables = report.markdown(results)
-    print(tables, end="")
-    _write(chosen.markdown, tables)
+    _publish(chosen.markdown, report.markdown(results))
     _write(chosen.json, results.to_json())
     _write(chosen.chart, chart.svg(results))
     return int(any(m.failure and not engines.is_peer(m.engine) for m in measurements))
@@ -88,6 +80,11 @@ def _build(target: str) -> None:
         != 0
     ):
         sys.exit(f"{target} did not build")
+
+
+def _publish(file: Path | None, tables: str) -> None:
+    print(tables, end="")
+    _write(file, tables)
 
 
 def _write(file: Path | None, text: str) -> None:
