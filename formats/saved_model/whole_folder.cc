@@ -24,6 +24,19 @@ fs::path TemporaryBeside(const fs::path& path) {
   return path.parent_path() / absl::StrCat(".planish-partial-folder-", getpid(), "-", serial++);
 }
 
+// Puts the names in `folder` on the disk, as WriteFile has their contents. Not every file system
+// can, and the rename that follows reports one that fails.
+void SyncNames(const fs::path& folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (entry->is_directory(error)) SyncNames(entry->path());
+  }
+  const int file = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (file < 0) return;
+  fsync(file);
+  close(file);
+}
+
 // Leaves what was at `target` at `partial`. On failure sets errno.
 bool Swap(const fs::path& partial, const fs::path& target) {
   if (renameat2(AT_FDCWD, partial.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
@@ -56,6 +69,7 @@ absl::Status WriteWholeFolder(const std::string& path,
   if (mkdir(partial.c_str(), 0777) != 0) return LastFileError("write", path);
   const absl::Cleanup remover = [&] { fs::remove_all(partial, error); };
   RETURN_IF_ERROR(WithContext(fill(partial), path));
+  SyncNames(partial);
   const bool is_done =
       IsFolder(target) ? Swap(partial, target) : std::rename(partial.c_str(), target.c_str()) == 0;
   return is_done ? absl::OkStatus() : LastFileError("write", path);
