@@ -71,7 +71,7 @@ class ProductScheduler {
     const int64_t left_bytes = TileCount(rows_) * tile.rows * depth_ * element_bytes_;
     const bool streams_right =
         TileCount(batches_) * right_bytes > target_.l2_bytes / 2 && left_bytes <= 2 * right_bytes;
-    if (right_bytes <= target_.l2_bytes / 4 && !streams_right) {
+    if (right_bytes <= target_.l1_bytes && !streams_right) {
       SweepColumns(tile);
     } else {
       SweepRows(tile);
@@ -199,8 +199,8 @@ class ProductScheduler {
     return order;
   }
 
-  // The right factor stays in cache, so each tile of rows meets all of it in turn, and the left
-  // factor and the result stream by once, in order.
+  // The right factor stays in the first-level cache, so each tile of rows meets all of it in turn,
+  // and the left factor and the result stream by once, in order.
   void SweepColumns(const Tile& tile) {
     SetOrders(BatchesRowsColumns());
     const auto tiles = static_cast<double>(TileCount(schedule_.task_order));
