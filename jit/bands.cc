@@ -161,7 +161,11 @@ class BandFormer {
 
 }  // namespace
 
-void FormBands(NestProgram& program, const Target& target, int threads) {
+void FormBands(NestProgram& program, const Target& target, int threads, bool shapes_vary) {
+  const auto reaches_memory = [&](const Buffer& buffer) {
+    return buffer.kind == Buffer::Kind::kTemporary && Chain::ReachesMemory(buffer, target);
+  };
+  if (shapes_vary && std::ranges::none_of(program.buffers, reaches_memory)) return;
   BandFormer(program, target, threads).Run();
 }
 

@@ -14,7 +14,8 @@
 
 namespace planish::jit {
 
-// Replaces each chain for which that pays with its bands.
-void FormBands(NestProgram& program, const Target& target, int threads);
+// Replaces each chain for which that pays with its bands. Where shapes vary, each runs too seldom
+// to repay the search, unless bands keep something out of main memory.
+void FormBands(NestProgram& program, const Target& target, int threads, bool shapes_vary);
 
 }  // namespace planish::jit

@@ -10,8 +10,7 @@ namespace {
 
 // Threads need not share a last cache.
 constexpr double kBytesPerCycleBetweenCores = 8;
-// A buffer of this many times the second-level cache is likely to reach main memory, at half the
-// speed.
+// How many times the second-level cache a core can count on. Main memory has half the speed.
 constexpr int64_t kCachesInLastLevel = 16;
 constexpr double kCyclesToStartNest = 300;
 constexpr int64_t kSampledBands = 3;
@@ -35,6 +34,10 @@ Chain::Chain(const NestProgram& program, const std::vector<double>& cycles, int 
 
 bool Chain::Spills(const Buffer& buffer, const Target& target) {
   return MissRate(buffer, target) > 0;
+}
+
+bool Chain::ReachesMemory(const Buffer& buffer, const Target& target) {
+  return buffer.bytes > kCachesInLastLevel * target.l2_bytes;
 }
 
 void Chain::TakeIn(int buffer, const std::vector<int>& writers) {
@@ -148,8 +151,7 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
   double before = cycles();
   for (const int id : inner_buffers_) {
     const Buffer& buffer = program_->buffers[id];
-    const double speed =
-        bytes_per_cycle / (buffer.bytes > kCachesInLastLevel * target.l2_bytes ? 2 : 1);
+    const double speed = bytes_per_cycle / (ReachesMemory(buffer, target) ? 2 : 1);
     before += 2 * static_cast<double>(buffer.bytes) * MissRate(buffer, target) / speed;
   }
 

@@ -35,6 +35,8 @@ class Chain {
 
   // Whether a buffer is large enough for bands to save traffic.
   static bool Spills(const Buffer& buffer, const Target& target);
+  // Whether it is likely to outgrow the last cache too.
+  static bool ReachesMemory(const Buffer& buffer, const Target& target);
 
   // Only the chain's nests may read `buffer`, and none by gathering.
   void TakeIn(int buffer, const std::vector<int>& writers);

@@ -15,7 +15,7 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
                                                  int threads, WeightCache& weights) {
   const bool may_recompute = options.level == JitLevel::kOn2;
   NestProgram fused = Fuse(program, {.may_recompute = may_recompute});
-  if (may_recompute) FormBands(fused, target, threads);
+  if (may_recompute) FormBands(fused, target, threads, options.shapes_vary);
   SplitDeepProducts(fused, target);
 
   ScheduledProgram result{.buffers = std::move(fused.buffers), .guards = std::move(fused.guards)};

@@ -86,9 +86,9 @@ struct Network {
     return std::ranges::any_of(program.instructions, &prim::Instruction::As<prim::Transform>);
   }
 
-  jit::ScheduledProgram Schedule(const jit::Target& target, JitLevel level = JitLevel::kOn2) const {
+  jit::ScheduledProgram Schedule(const jit::Target& target, CompileOptions options = {}) const {
     jit::WeightCache weights;
-    return *jit::ScheduleProgram(program, {level}, target, 2, weights);
+    return *jit::ScheduleProgram(program, options, target, 2, weights);
   }
 
   // With the registers of AVX2.
@@ -98,9 +98,9 @@ struct Network {
     });
   }
 
-  int64_t CountBands(const jit::Target& target, JitLevel level = JitLevel::kOn2) const {
+  int64_t CountBands(const jit::Target& target, CompileOptions options = {}) const {
     std::set<std::pair<int, int64_t>> bands;
-    for (const auto& [nest, schedule] : Schedule(target, level).nests) {
+    for (const auto& [nest, schedule] : Schedule(target, options).nests) {
       if (nest.band) bands.emplace(nest.band->chain, nest.band->index);
     }
     return std::ssize(bands);
@@ -207,9 +207,20 @@ TEST(BandsTest, AgreeWithTheDirectSum) {
   }
 }
 
+TEST(BandsTest, FormForVaryingShapesOnlyWhereABufferReachesMainMemory) {
+  const jit::Target target = WithCache(jit::HostTarget(), 64);
+  const auto with_rows = [](int64_t rows) {
+    return Network({1, rows, 24, 8}, {{1, 48}, {3, 48, 1, true}, {1, 8}});
+  };
+  EXPECT_EQ(with_rows(40).CountBands(target, {.shapes_vary = true}), 0);
+  const Network tall = with_rows(251);
+  EXPECT_GT(tall.CountBands(target, {.shapes_vary = true}), 1);
+  tall.Check(target, {.shapes_vary = true});
+}
+
 TEST(BandsTest, FormOnlyAtTheHighestLevelAndWhereTheCacheIsTooSmall) {
   const Network network({1, 40, 24, 8}, {{1, 48}, {3, 48, 1, true}, {1, 8}});
-  EXPECT_EQ(network.CountBands(WithCache(jit::HostTarget(), 64), JitLevel::kOn1), 0);
+  EXPECT_EQ(network.CountBands(WithCache(jit::HostTarget(), 64), {JitLevel::kOn1}), 0);
   EXPECT_EQ(network.CountBands(WithCache(jit::HostTarget(), 4096)), 0);
 }
 
