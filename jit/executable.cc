@@ -44,6 +44,13 @@ struct Call {
   const int64_t* sizes;
 };
 
+// UBSan looks for a function's type just before its code, where nothing may be mapped.
+[[clang::no_sanitize("function")]] void CallGenerated(NestFunction function,
+                                                      const void* const* arguments, int64_t begin,
+                                                      int64_t end) {
+  function(arguments, begin, end);
+}
+
 // The lifetimes of the buffers of one kind.
 class Lifetimes {
  public:
@@ -209,7 +216,7 @@ class Executable : public CompiledCluster {
     for (const Place& place : call.arguments) arguments.push_back(Address(place, memory));
     arguments.push_back(call.sizes);
     const auto run_tasks = [&](int64_t begin, int64_t end) {
-      call.function(arguments.data(), begin, end);
+      CallGenerated(call.function, arguments.data(), begin, end);
     };
     const auto run = [&] {
       if (pool == nullptr || call.tasks == 1) return run_tasks(0, call.tasks);

@@ -54,7 +54,8 @@ TEST(ThreadPoolTest, OneThreadCreatesNone) {
     const auto before = Threads();
     ThreadPool pool(threads);
     EXPECT_TRUE(CoversEachIndexOnce(pool, 100, kCostly));
-    return std::ranges::count_if(Threads(), [&](const auto& task) { return !before.contains(task); });
+    return std::ranges::count_if(Threads(),
+                                 [&](const auto& task) { return !before.contains(task); });
   };
   EXPECT_EQ(created_by(1), 0);
   EXPECT_EQ(created_by(0), 0);
