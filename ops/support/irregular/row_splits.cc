@@ -112,6 +112,9 @@ absl::StatusOr<int64_t> CountRows(const OpContext& op, int input, absl::string_v
   return shape[0] == kUnknownDim ? kUnknownDim : shape[0] - 1;
 }
 
-Shape SplitsShape(int64_t rows) { return {rows == kUnknownDim ? kUnknownDim : rows + 1}; }
+Shape SplitsShape(int64_t rows) {
+  // A count that has saturated can only be that of a shape which no tensor has.
+  return {rows == kUnknownDim || rows == INT64_MAX ? kUnknownDim : rows + 1};
+}
 
 }  // namespace planish
