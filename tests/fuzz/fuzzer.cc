@@ -46,6 +46,17 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   return 0;
 }
 
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
+  std::minstd_rand random(seed);
+  if (chosen.mutate == nullptr || random() % 5 == 0) return LLVMFuzzerMutate(data, size, max_size);
+  std::string input(data, data + size);
+  chosen.mutate(input, random);
+  return input.copy(reinterpret_cast<char*>(data), max_size);
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const absl::Status status = chosen.run({reinterpret_cast<const char*>(data), size});
   if (absl::IsInternal(status)) {

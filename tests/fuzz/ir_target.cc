@@ -5,6 +5,7 @@
 #include "graph/text/printer.h"
 #include "ops/builtin_ops.h"
 #include "tests/fuzz/exercise.h"
+#include "tests/fuzz/ir_mutator.h"
 #include "tests/fuzz/target.h"
 #include "tests/ops/golden_cases.h"
 #include "tests/ops/graph_cases.h"
@@ -43,6 +44,6 @@ std::vector<std::string> Seeds() {
 
 }  // namespace
 
-Target IrTarget() { return {"ir", Run, Seeds}; }
+Target IrTarget() { return {"ir", Run, Seeds, MutateIr}; }
 
 }  // namespace planish::fuzz

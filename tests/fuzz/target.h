@@ -1,6 +1,7 @@
 // The fuzz targets. docs/testing.md says how to run them.
 #pragma once
 
+#include <random>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Target {
   absl::Status (*run)(absl::string_view input);
   // From the files of other tests.
   std::vector<std::string> (*seeds)();
+  // Makes a change that chance would seldom make to bytes. May be null.
+  void (*mutate)(std::string& input, std::minstd_rand& random) = nullptr;
 };
 
 Target CheckpointTarget();
