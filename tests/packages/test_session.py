@@ -210,6 +210,8 @@ def test_ctrl_c_stops_a_run_while_other_threads_go_on(is_prepared):
     session = endless()
     call = session.prepare("y", {"x": []}) if is_prepared else lambda x: session.run("y", {"x": x})
     assert call(5) == 5
+    # A process that was started in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # It can only fire if the GIL is free.
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
