@@ -25,7 +25,7 @@ fs::path TemporaryBeside(const fs::path& path) {
 }
 
 // Puts the names in `folder` on the disk, as WriteFile has their contents. Not every file system
-// can, and the rename that follows reports one that fails.
+// can, so a failure is ignored.
 void SyncNames(const fs::path& folder) {
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
