@@ -14,6 +14,11 @@
 namespace planish {
 namespace {
 
+// A step is about one multiply-add of a product.
+constexpr double kStepsForElement = 8;
+constexpr double kStepsForNode = 1 << 13;
+constexpr double kStepsForCall = 1 << 17;
+
 int64_t LongestString(absl::Span<const Tensor* const> tensors) {
   int64_t longest = 0;
   for (const Tensor* tensor : tensors) {
@@ -32,11 +37,8 @@ int64_t EstimateBytes(const TensorType& output, absl::Span<const Tensor* const> 
   return Product({output.shape.num_elements(), each});
 }
 
-// A step is about one multiply-add of a product.
 double EstimateSteps(const Node& node, absl::Span<const Tensor* const> inputs,
                      const TypeVector& outputs) {
-  constexpr double kStepsForNode = 1 << 13;
-  constexpr double kStepsForElement = 8;
   if (node.Has(kView | kReadsOnlyShapes)) return kStepsForNode;
   double elements = 0;
   for (const Tensor* input : inputs) elements += static_cast<double>(input->size());
@@ -87,6 +89,14 @@ BoundedEvaluator::Outputs BoundedEvaluator::Evaluate(const Module& module, const
   return node.Has(kCall) ? RunCall(module, node, inputs, 1) : RunKernel(module, node, inputs);
 }
 
+absl::Status BoundedEvaluator::Spend(double steps) const {
+  const double total = static_cast<double>(steps_) + steps;
+  if (total > static_cast<double>(limits::folding_steps.value()))
+    return limits::folding_steps.Exceeded("the work of folding");
+  steps_ = static_cast<int64_t>(total);
+  return absl::OkStatus();
+}
+
 BoundedEvaluator::Outputs BoundedEvaluator::RunKernel(const Module& module, const Node& node,
                                                       Inputs inputs) const {
   if (node.Has(kConstant)) return std::vector{*node.output()->constant()};
@@ -104,10 +114,7 @@ BoundedEvaluator::Outputs BoundedEvaluator::RunKernel(const Module& module, cons
       }
     }
   }
-  const double steps = static_cast<double>(steps_) + EstimateSteps(node, inputs, types);
-  if (steps > static_cast<double>(limits::folding_steps.value()))
-    return limits::folding_steps.Exceeded("the work of folding");
-  steps_ = static_cast<int64_t>(steps);
+  RETURN_IF_ERROR(Spend(EstimateSteps(node, inputs, types)));
   return kernels_.Evaluate(module, node, inputs);
 }
 
@@ -115,6 +122,8 @@ BoundedEvaluator::Outputs BoundedEvaluator::RunCall(const Module& module, const 
                                                     Inputs inputs, int depth) const {
   RETURN_IF_ERROR(limits::call_depth.Check(depth, "the depth of calls"));
   const Graph& body = module.functions.at(call.attrs().Get<FunctionRef>("f").name).body;
+  // Even a function without kernels takes time, and may call another twice.
+  RETURN_IF_ERROR(Spend(kStepsForCall + kStepsForNode * body.num_operations()));
   Frame frame(body);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Node& parameter = *body.parameters()[i];

@@ -24,6 +24,7 @@ class BoundedEvaluator : public NodeEvaluator {
   using Inputs = absl::Span<const Tensor* const>;
   using Outputs = absl::StatusOr<std::vector<Tensor>>;
 
+  absl::Status Spend(double steps) const;
   Outputs RunKernel(const Module& module, const Node& node, Inputs inputs) const;
   Outputs RunCall(const Module& module, const Node& call, Inputs inputs, int depth) const;
 

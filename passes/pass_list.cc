@@ -128,7 +128,7 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
       // Not on export, where a weight that both sides read would be written twice.
       {"sink-into-branches", further, SinkIntoBranches, kExact,
        "Copies constants behind each Switch"},
-      {"specialize-bodies", further, SpecializeBodies, kExact,
+      {"specialize-bodies", further, SpecializeBodies(), kExact,
        "Follows shapes and constants into functions and loops"},
       {kUnrollLoopsPass, unrolls, UnrollLoops, kExact, "Unrolls loops of a constant length"},
       {"forward-list-items", unrolls, ForwardListItems, kExact,

@@ -22,6 +22,9 @@ namespace {
 constexpr int64_t kBaseBudget = int64_t{1} << 16;
 constexpr int64_t kBudgetPerNode = 32;
 constexpr int kMaxNesting = 32;
+constexpr int64_t kBaseCopies = int64_t{1} << 17;
+// What even an empty function costs each later pass.
+constexpr int64_t kNodesPerFunction = 32;
 // Only values that can decide a shape are worth computing.
 constexpr int64_t kMaxComputedElements = 256;
 
@@ -48,11 +51,12 @@ FactList Common(FactList a, const FactList& b) {
 // stop widening, and only then once more to write them down.
 class Specializer {
  public:
-  Specializer(Module& module, PassContext& context)
+  Specializer(Module& module, PassContext& context, int64_t& copies_left)
       : module_(module),
         context_(context),
         calls_(module),
-        budget_(kBaseBudget + kBudgetPerNode * module.CountNodes()) {
+        budget_(kBaseBudget + kBudgetPerNode * module.CountNodes()),
+        copies_left_(copies_left) {
     for (const auto& [name, function] : module.functions) function_names_.Claim(name);
     for (const Graph* graph : module.Graphs()) CountCallers(*graph);
   }
@@ -166,7 +170,7 @@ class Specializer {
   absl::StatusOr<std::optional<FactList>> FollowBodies(Node& node, const FactList& inputs,
                                                        Visit visit) {
     ++visit.depth;
-    if (visit.records) CopySharedBodies(node);
+    if (visit.records && !CopySharedBodies(node)) return std::nullopt;
     std::vector<Graph*> bodies;
     for (const std::string& name : BodiesOf(node))
       bodies.push_back(&module_.functions.at(name).body);
@@ -203,18 +207,23 @@ class Specializer {
     }
   }
 
-  void CopySharedBodies(Node& node) {
+  // Returns whether the node now has its bodies to itself.
+  bool CopySharedBodies(Node& node) {
     std::vector<std::string> names = BodiesOf(node);
+    const auto is_own = [&](const std::string& name) { return callers_[name] == 1; };
+    if (copies_left_ <= 0) return std::ranges::all_of(names, is_own);
     for (std::string& name : names) {
-      if (callers_[name] == 1) continue;
+      if (is_own(name)) continue;
       --callers_[name];
       const Function& shared = module_.functions.at(name);
+      copies_left_ -= kNodesPerFunction + shared.body.num_operations();
       name = function_names_.Claim(name);
       CountCallers((module_.functions[name] = {shared.attrs, shared.body.Clone()}).body);
       callers_[name] = 1;
       changed_ = true;
     }
     SetBodies(node, names);
+    return true;
   }
 
   absl::Status RecordArguments(Graph& graph, const FactList& arguments) {
@@ -255,6 +264,7 @@ class Specializer {
   PassContext& context_;
   const CallGraph calls_;
   int64_t budget_;
+  int64_t& copies_left_;
   NameUniquer function_names_;
   absl::flat_hash_map<std::string, int> callers_;
   bool changed_ = false;
@@ -262,9 +272,10 @@ class Specializer {
 
 }  // namespace
 
-absl::StatusOr<bool> SpecializeBodies(Module& module, PassContext& context) {
+absl::StatusOr<bool> SpecializeBodies::operator()(Module& module, PassContext& context) {
   if (std::none_of(module.main.begin(), module.main.end(), TakesProvenShapes)) return false;
-  return Specializer(module, context).Run();
+  if (!copies_left_) copies_left_ = kBaseCopies + module.CountNodes();
+  return Specializer(module, context, *copies_left_).Run();
 }
 
 }  // namespace planish

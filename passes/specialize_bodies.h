@@ -10,12 +10,22 @@
 //                                                    %c = MatMul(%a, %w)
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "passes/pass.h"
 
 namespace planish {
 
 // It relies only on what it can prove from the main graph's parameters, never on `output_shapes`. A
 // function with several callers is copied first, and a recursive one is left alone.
-absl::StatusOr<bool> SpecializeBodies(Module& module, PassContext& context);
+class SpecializeBodies {
+ public:
+  absl::StatusOr<bool> operator()(Module& module, PassContext& context);
+
+ private:
+  // The nodes that it may still copy, over all its runs.
+  std::optional<int64_t> copies_left_;
+};
 
 }  // namespace planish

@@ -29,12 +29,16 @@ constexpr int kSightingsForOwnPlan = 4;
 constexpr size_t kMaxSightings = 4096;
 // Planning ahead recurses into nested functions.
 constexpr int kMaxDepthAhead = 8;
+constexpr int64_t kBaseTailoredNodes = int64_t{1} << 18;
+constexpr int64_t kTailoredNodesPerNode = 4;
+constexpr int64_t kNodesPerFunction = 8;
 
-// A module of its own for `graph`, with the functions that it can reach.
-Module Extract(const Graph& graph, const Module& source) {
-  Module module(*source.ops);
-  module.main = graph.Clone();
-  module.main.EraseUnreachable();
+int64_t WeightInNodes(const Module& module) {
+  return module.CountNodes() + kNodesPerFunction * std::ssize(module.functions);
+}
+
+// Gives `module` the functions of `source` that its main graph can reach.
+void CopyCallees(const Module& source, Module& module) {
   std::vector<const Graph*> pending = {&module.main};
   while (!pending.empty()) {
     const Graph* caller = pending.back();
@@ -49,7 +53,6 @@ Module Extract(const Graph& graph, const Module& source) {
       });
     }
   }
-  return module;
 }
 
 // About how much memory `copy` holds that `source` does not.
@@ -163,30 +166,45 @@ bool GraphRunner::DeservesOwnPlan(const Types& types) {
   return ++sightings_[absl::HashOf(types)] == kSightingsForOwnPlan;
 }
 
+absl::Status GraphRunner::Tailor(Specialization& specialization) {
+  const Stopwatch tailoring;
+  Module& module = *specialization.module;
+  CopyCallees(owner_.module_, module);
+  if (const auto& specialize = owner_.root_.policy_.specialize) {
+    std::vector<Shape> shapes;
+    for (const TensorType& type : specialization.argument_types) shapes.push_back(type.shape);
+    RETURN_IF_ERROR(specialize(module, shapes, specialization.shapes_vary));
+  }
+  specialization.functions.emplace(module, owner_);
+  if (owner_.budget_ != nullptr) {
+    owner_.budget_->nodes -= WeightInNodes(module);
+    owner_.budget_->seconds -= tailoring.seconds();
+  }
+  return absl::OkStatus();
+}
+
 absl::Status GraphRunner::Build(Specialization& specialization) {
-  Module& module = specialization.module.emplace(Extract(graph_, owner_.module_));
-  std::vector<Shape> shapes;
+  Module& module = specialization.module.emplace(*owner_.module_.ops);
+  module.main = graph_.Clone();
+  module.main.EraseUnreachable();
   for (size_t i = 0; i < specialization.argument_types.size(); ++i) {
     module.main.parameters()[i]->output()->set_type(specialization.argument_types[i]);
-    shapes.push_back(specialization.argument_types[i].shape);
   }
-  const PlanningPolicy& policy = owner_.root_.policy_;
-  if (policy.specialize)
-    RETURN_IF_ERROR(policy.specialize(module, shapes, specialization.shapes_vary));
+  if (owner_.MayTailorPlans()) RETURN_IF_ERROR(Tailor(specialization));
+  ModuleRunner& functions = specialization.functions ? *specialization.functions : owner_;
 
   const Stopwatch compiling;
   const auto compile = [&](const Node& cluster) -> absl::StatusOr<ClusterKernels> {
     if (compiling.seconds() >= static_cast<double>(limits::compile_seconds.value()))
-      return MakeUncompiledKernels(module, cluster);
-    absl::StatusOr<ClusterKernels> kernels =
-        MakeClusterKernels(module, cluster, policy, specialization.shapes_vary);
+      return MakeUncompiledKernels(functions.module_, cluster);
+    absl::StatusOr<ClusterKernels> kernels = MakeClusterKernels(
+        functions.module_, cluster, owner_.root_.policy_, specialization.shapes_vary);
     if (kernels.ok() && kernels->compiled.run) ++owner_.root_.compiled_clusters_;
     return kernels;
   };
-  ModuleRunner& functions = specialization.functions.emplace(module, owner_);
   ASSIGN_OR_RETURN(Plan plan, MakePlan(module.main, functions, compile));
   specialization.executor.emplace(std::move(plan), functions);
-  specialization.bytes = OwnBytes(module, owner_.module_) + 1;
+  specialization.bytes = 1 + (specialization.functions ? OwnBytes(module, owner_.module_) : 0);
   return absl::OkStatus();
 }
 
@@ -199,7 +217,8 @@ absl::StatusOr<GraphRunner::Prepared> GraphRunner::Prepare(absl::Span<const Tens
 
 absl::Status GraphRunner::PlanAhead() {
   // The root has the recursive functions, and one of them may be in the middle of being planned.
-  const bool is_safe = owner_.depth_ > 0 && owner_.depth_ <= kMaxDepthAhead;
+  const bool is_safe =
+      owner_.depth_ > 0 && owner_.depth_ <= kMaxDepthAhead && owner_.MayTailorPlans();
   if (!is_safe || !std::ranges::all_of(declared_types_, &TensorType::is_static)) {
     return absl::OkStatus();
   }
@@ -231,6 +250,10 @@ absl::Status GraphRunner::Run(TypeSource type_of, absl::FunctionRef<void(int, Te
   return specialization->executor->Run(argument, results, inner);
 }
 
+ModuleRunner::Budget::Budget(const Module& root)
+    : nodes(kBaseTailoredNodes + kTailoredNodesPerNode * WeightInNodes(root)),
+      seconds(static_cast<double>(limits::compile_seconds.value())) {}
+
 ModuleRunner::ModuleRunner(const Module& module, PlanningPolicy policy)
     : module_(module), policy_(std::move(policy)), main_(module.main, *this) {}
 
@@ -239,7 +262,12 @@ ModuleRunner::ModuleRunner(const Module& module, ModuleRunner& parent)
       calls_(std::in_place, module),
       root_(parent.root_),
       depth_(parent.depth_ + 1),
+      budget_(parent.budget_ ? parent.budget_ : std::make_shared<Budget>(root_.module_)),
       main_(module.main, *this) {}
+
+bool ModuleRunner::MayTailorPlans() const {
+  return budget_ == nullptr || (budget_->nodes > 0 && budget_->seconds > 0);
+}
 
 absl::StatusOr<Callee*> ModuleRunner::Find(const FunctionRef& function) {
   // No pass tailors a recursive function to its callers, so all its levels can share plans.

@@ -81,6 +81,7 @@ class GraphRunner : public Callee {
   void Trim();
   bool DeservesOwnPlan(const Types& types);
   absl::Status Build(Specialization& specialization);
+  absl::Status Tailor(Specialization& specialization);
 
   const Graph& graph_;
   ModuleRunner& owner_;
@@ -109,12 +110,26 @@ class ModuleRunner : public CalleeTable {
  private:
   friend class GraphRunner;
 
+  // For the plans of the functions below one plan of the main graph. Each of them has plans of its
+  // own for its callees, so nested calls multiply them.
+  struct Budget {
+    explicit Budget(const Module& root);
+
+    std::atomic<int64_t> nodes;
+    std::atomic<double> seconds;
+  };
+
+  // Once it is false, functions run as they are, and share the plans of their callees.
+  bool MayTailorPlans() const;
+
   const Module& module_;
   // The root has a policy, and the others a call graph.
   const PlanningPolicy policy_;
   const std::optional<CallGraph> calls_;
   ModuleRunner& root_ = *this;
   const int depth_ = 0;
+  // Null for the root.
+  const std::shared_ptr<Budget> budget_;
   GraphRunner main_;
   std::mutex mutex_;
   std::map<std::string, GraphRunner> functions_;

@@ -25,6 +25,23 @@ std::string ConstText(const std::string& name, const std::string& dtype, const s
                       AttrText("value", "tensor { dtype: " + dtype + " " + rest + " }"));
 }
 
+// y = f0(x), where each function calls the next twice. `last` has the body of the last.
+std::string DoublingCalls(int depth, const std::string& last) {
+  const auto function = [](int level, const std::string& body) {
+    return absl::StrCat("function { signature { name: 'f", level,
+                        "' input_arg { name: 'x' type: DT_FLOAT } "
+                        "output_arg { name: 'y' type: DT_FLOAT } } ",
+                        body, "}\n");
+  };
+  std::string text = NodeText("y", "f0", {"x"}) + "library { ";
+  for (int level = 0; level < depth; ++level) {
+    const std::string next = absl::StrCat("f", level + 1);
+    text += function(level, BodyText("a", next, {"x"}) + BodyText("b", next, {"a:y:0"}) +
+                                "ret { key: 'y' value: 'b:y:0' }");
+  }
+  return text + function(depth, last) + "}";
+}
+
 class Limits : public CommandTest {
  protected:
   void ExpectRefusal(const Words& command, const std::string& limit) const {
@@ -74,6 +91,25 @@ TEST_F(Limits, APassAtItsBudgetStopsAndTheAnswerStands) {
   EXPECT_THAT(Succeed(bench + Words{"compile_seconds=0"}), HasSubstr(R"("compiled_clusters": 0,)"));
   EXPECT_THAT(Succeed(bench + Words{"cluster_nodes=2"}),
               Not(testing::ContainsRegex(R"("compiled_clusters": [01],)")));
+}
+
+TEST_F(Limits, CallsThatMultiplyAreNotAllFoldedCopiedOrPlanned) {
+  const std::string empty = DoublingCalls(60, "ret { key: 'y' value: 'x' }");
+  const std::string model = scratch_.Write("model", ConstText("x", "DT_FLOAT", "") + empty);
+  EXPECT_THAT(Fail({"run", model, "--timeout", "0.01", "--limit", "inlined_nodes=100", "--limit",
+                    "folding_steps=10000000", "--disable-pass", "trim-bodies"}),
+              HasSubstr("deadline"));
+}
+
+TEST_F(Limits, FunctionsPastThePlanningBudgetGiveTheSameAnswer) {
+  const std::string add_one =
+      BodyText("one", "OnesLike", {"x"}, AttrText("T", "type: DT_FLOAT")) +
+      BodyText("sum", "Add", {"x", "one:y:0"}, AttrText("T", "type: DT_FLOAT")) +
+      "ret { key: 'y' value: 'sum:z:0' }";
+  const std::string model =
+      scratch_.Write("model", ConstText("x", "DT_FLOAT", "") + DoublingCalls(15, add_one));
+  EXPECT_THAT(Outputs({model, "--opt-level", "L0"}),
+              ElementsAre(Pair("y", Tensor::Scalar(32768.0F))));
 }
 
 TEST_F(Limits, TakeSizesAndAnyLetterCaseAndExplainMistakes) {

@@ -9,7 +9,7 @@ namespace {
 
 class SpecializeBodiesTest : public PassTest {
  protected:
-  void SetUp() override { UsePass("specialize-bodies", SpecializeBodies); }
+  void SetUp() override { UsePass("specialize-bodies", SpecializeBodies()); }
 
   std::string ResultShapes() const {
     return absl::StrJoin(module().main.results(), " ", [](std::string* out, const Value* result) {
