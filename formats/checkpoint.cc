@@ -15,6 +15,7 @@
 #include "formats/message_io.h"
 #include "formats/paths.h"
 #include "formats/proto/checkpoint.pb.h"
+#include "formats/unicode.h"
 
 namespace planish {
 namespace {
@@ -54,7 +55,7 @@ std::optional<std::string> FindLatest(const fs::path& state_file) {
   if (!IsFile(state_file)) return std::nullopt;
   const absl::StatusOr<std::string> text = ReadFile(state_file);
   proto::CheckpointState state;
-  if (!text.ok() || !ParseMessage(*text, state).ok()) return std::nullopt;
+  if (!text.ok() || !ParseMessage(NormalizeEncoding(*text), state).ok()) return std::nullopt;
   // The folder that it names is often one on the machine that did the training. V1 shards are
   // named by a pattern.
   const std::string& latest = state.model_checkpoint_path();

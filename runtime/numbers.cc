@@ -54,12 +54,15 @@ void VisitStorage(DType dtype, Visitor visit) {
 template <typename T>
 constexpr bool kIsComplex = requires(T value) { value.imag(); };
 
-// Returns false if the number is outside an integer type's range.
+// Returns false if an integer type has no such value.
 template <typename T>
 bool Store(Number number, T& element) {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_same_v<T, bool>) {
+    if (number.real() != 0 && number.real() != 1) return false;
+  } else if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
-    if (number.real() < Limits::min() || number.real() > Limits::max()) return false;
+    const long double whole = std::trunc(number.real());
+    if (std::isnan(whole) || whole < Limits::min() || whole > Limits::max()) return false;
   }
   if constexpr (kIsComplex<T>) {
     element = static_cast<T>(number);
@@ -68,9 +71,6 @@ bool Store(Number number, T& element) {
   }
   return true;
 }
-
-// A number converts to its own kind and to those above it.
-int KindOf(DType dtype) { return IsComplex(dtype) ? 2 : IsFloat(dtype) ? 1 : 0; }
 
 }  // namespace
 
@@ -91,7 +91,7 @@ absl::StatusOr<Tensor> ConvertFeed(const Tensor& tensor, DType dtype) {
   const std::string mismatch =
       absl::StrCat("it is ", DTypeName(tensor.dtype()), ", but the model takes ", DTypeName(dtype));
   if (!IsPlainData(dtype) || !IsPlainData(tensor.dtype()) ||
-      KindOf(tensor.dtype()) > KindOf(dtype)) {
+      (IsComplex(tensor.dtype()) && !IsComplex(dtype))) {
     return InvalidArgument(mismatch);
   }
   ASSIGN_OR_RETURN(Tensor converted, Tensor::Allocate(dtype, tensor.shape()));
@@ -102,7 +102,7 @@ absl::StatusOr<Tensor> ConvertFeed(const Tensor& tensor, DType dtype) {
   });
   if (index == tensor.size()) return converted;
   return InvalidArgument(mismatch, ", which can't hold ",
-                         absl::StrFormat("%.0f", NumberAt(tensor, index).real()));
+                         absl::StrFormat("%.20g", NumberAt(tensor, index).real()));
 }
 
 }  // namespace planish

@@ -54,6 +54,10 @@ absl::StatusOr<Tensor> ParseValue(const std::string& text, const TensorType& typ
   Tensor value = Tensor::Scalar(text);
   if (type.dtype != DType::kString) {
     ASSIGN_OR_RETURN(value, ParseNumbers(text));
+    // Only an array loses its fractions quietly.
+    if (IsFloat(value.dtype()) && !IsFloat(type.dtype) && !IsComplex(type.dtype)) {
+      return InvalidArgument("'", text, "' is no ", DTypeName(type.dtype));
+    }
     ASSIGN_OR_RETURN(value, ConvertFeed(value, type.dtype));
   }
   if (type.shape.num_elements() == value.size()) return value.Reshaped(type.shape);

@@ -63,5 +63,25 @@ TEST_F(OrdinaryFiles, WideInputsAreConvertedUnlessAnIntegerDoesNotFit) {
               AllOf(HasSubstr("'n'"), HasSubstr("2147483648")));
 }
 
+TEST_F(OrdinaryFiles, FloatsForAnIntegerInputLoseTheirFractions) {
+  const std::string model = scratch_.Write("model", PlaceholderText("n", "DT_INT32"));
+  const auto with = [&](double n) {
+    const std::string inputs = WriteInputs({{"n", Tensor::Vector<double>({3, -2.7, n})}});
+    return Words{model, "--fetch", "n", "--inputs", inputs};
+  };
+  EXPECT_THAT(Outputs(with(2147483647.5)),
+              ElementsAre(Pair("n", Tensor::Vector<int32_t>({3, -2, INT32_MAX}))));
+  EXPECT_THAT(Fail(Words{"run"} + with(2147483648.0)), HasSubstr("can't hold 2147483648"));
+  EXPECT_THAT(Fail(Words{"run"} + with(NAN)), HasSubstr("can't hold nan"));
+  EXPECT_THAT(Fail({"run", model, "--fetch", "n", "--pin", "n=0.5"}),
+              HasSubstr("'0.5' is no int32"));
+}
+
+TEST_F(OrdinaryFiles, ACheckpointsStateFileMayBeUtf16) {
+  const std::string model = scratch_.CopyFolder(SampleModel("training"), "edited");
+  scratch_.Write("edited/checkpoint", Utf16("model_checkpoint_path: 'model.ckpt-2'\r\n", false));
+  ExpectAnswer({model}, "training_2");
+}
+
 }  // namespace
 }  // namespace planish

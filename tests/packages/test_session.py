@@ -84,6 +84,7 @@ def test_runs_as_tensorflow_does():
             np.float32([3]),
         ),
         (tf.int32, [1, -2], np.int32([1, -2])),
+        (tf.int32, np.float64([1.7, -2.7]), np.int32([1, -2])),
         (tf.int32, [], np.int32([])),
         (tf.bool, True, np.True_),
         (tf.bfloat16, [1.5], np.float32([1.5])),
@@ -100,7 +101,8 @@ def test_converts_feeds(dtype, value, want):
     ("dtype", "value", "words"),
     [
         (tf.int32, [2**31], "can't hold 2147483648"),
-        (tf.int32, [1.5], "it is float64"),
+        (tf.int32, [np.nan], "can't hold nan"),
+        (tf.float32, [1j], "it is complex128"),
         (tf.float32, ["a"], "must be numbers"),
         (tf.float32, [[1], [2, 3]], "inhomogeneous"),
         (tf.float32, None, "must be numbers"),
@@ -242,8 +244,10 @@ def test_a_prepared_call_checks_its_buffers():
     assert [each.tolist() for each in call([1, 2])] == [[1, 2], [1, 2]]
     with pytest.raises(planish.InvalidArgumentError, match="overlaps"):
         call(x, out=[x.copy(), x])
-    with pytest.raises(planish.InvalidArgumentError, match="does not fit"):
-        call([1, 2**40])
+    assert call(np.float64([1.7, -2.7]))[0].tolist() == [1, -2]
+    for number in (2**40, 1e10, np.nan, 1j):
+        with pytest.raises(planish.InvalidArgumentError, match="does not fit"):
+            call([1, number])
     with pytest.raises(planish.InvalidArgumentError, match="takes 1 inputs"):
         call()
 

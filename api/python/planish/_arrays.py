@@ -83,7 +83,10 @@ def convert(name: str, value: Any, wanted: int) -> Array:
     """Wholly, by the same rules."""
     array: Array = to_tensor(name, value, wanted)[2]
     dtype = np.dtype(_AS_RETURNED[wanted])
-    converted = array.astype(dtype) if array.dtype.kind in "biu" else array
+    if array.dtype.kind == "f" and dtype.kind in "iu":
+        array = np.trunc(array)
+    with np.errstate(invalid="ignore"):
+        converted = array if array.dtype.kind == "c" else array.astype(dtype, copy=False)
     if converted.dtype != dtype or (converted is not array and (converted != array).any()):
         raise InvalidArgumentError(f"feed '{name}': this {array.dtype} does not fit {dtype}")
     return converted
