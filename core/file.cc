@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <filesystem>
+#include <random>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
@@ -31,14 +31,6 @@ absl::Status WriteInPlace(const std::string& path, absl::string_view contents) {
   if (file < 0) return LastFileError("write", path);
   const absl::Cleanup closer = [file] { close(file); };
   return WriteAll(file, contents) ? absl::OkStatus() : LastFileError("write", path);
-}
-
-// Empty if it can't be done.
-std::filesystem::path Resolve(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::filesystem::path whole =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  return whole.has_filename() ? whole : whole.parent_path();
 }
 
 }  // namespace
@@ -87,10 +79,7 @@ absl::Status WriteFile(const std::string& path, absl::string_view contents) {
   std::string target = std::filesystem::canonical(path, unresolved);
   if (unresolved) target = path;
 
-  static std::atomic<int> serial = 0;
-  // The target's own name may leave no room for a suffix.
-  const std::string partial = std::filesystem::path(target).replace_filename(
-      absl::StrCat(".planish-partial-", getpid(), "-", serial++));
+  const std::string partial = PartialBeside(target);
   const int file = open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0) return LastFileError("write", path);
   const absl::Cleanup closer = [file] { close(file); };
@@ -104,16 +93,30 @@ absl::Status WriteFile(const std::string& path, absl::string_view contents) {
   return error;
 }
 
+std::string PartialBeside(const std::string& path) {
+  // Process ids repeat between containers, and the path's own name may leave no room for a suffix.
+  std::random_device random;
+  return std::filesystem::path(path).replace_filename(
+      absl::StrCat(".planish-partial-", random(), "-", random()));
+}
+
+std::string ResolvePath(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path whole =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
 bool LiesUnder(const std::string& path, const std::string& folder) {
-  const std::filesystem::path root = Resolve(folder.empty() ? "." : folder);
-  const std::filesystem::path target = Resolve(path);
+  const std::filesystem::path root = ResolvePath(folder.empty() ? "." : folder);
+  const std::filesystem::path target = ResolvePath(path);
   return !root.empty() && path.find('\0') == std::string::npos &&
          std::ranges::mismatch(root, target).in1 == root.end();
 }
 
 bool LiesWith(const std::string& path, const std::string& file) {
   return LiesUnder(path, std::filesystem::path(file).parent_path()) ||
-         LiesUnder(path, Resolve(file).parent_path());
+         LiesUnder(path, std::filesystem::path(ResolvePath(file)).parent_path());
 }
 
 }  // namespace planish

@@ -18,6 +18,12 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 // The file appears whole or not at all. A device or pipe, which can't be replaced, is written to.
 absl::Status WriteFile(const std::string& path, absl::string_view contents);
 
+// An unused name in the folder of `path`, under which to write what will replace it.
+std::string PartialBeside(const std::string& path);
+
+// The absolute path without links or a final slash. It need not exist. Empty if that can't be done.
+std::string ResolvePath(const std::string& path);
+
 // Once links are followed.
 bool LiesUnder(const std::string& path, const std::string& folder);
 // Whether it lies under the folder of `file`. If that is a link, as in a download cache, the folder

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <set>
 #include <system_error>
 
 #include "core/file.h"
@@ -39,6 +40,7 @@ absl::Status CheckMayReplace(const std::string& folder) {
 absl::Status CopyAssets(const Model& model, const char* name, const fs::path& folder) {
   const fs::path from = fs::path(model.files.graph).replace_filename(name);
   if (!IsFolder(from)) return absl::OkStatus();
+  std::set<std::string> entered = {ResolvePath(from)};
   std::error_code error;
   for (fs::recursive_directory_iterator
            entry(from, fs::directory_options::follow_directory_symlink, error),
@@ -46,6 +48,10 @@ absl::Status CopyAssets(const Model& model, const char* name, const fs::path& fo
        !error && entry != end; entry.increment(error)) {
     const fs::path& path = entry->path();
     RETURN_IF_ERROR(model.files.CheckAllowed(path));
+    // Links to folders could multiply the copy without end.
+    if (IsFolder(path) && !entered.insert(ResolvePath(path)).second) {
+      return InvalidArgument(path.string(), ": links lead to this folder of assets more than once");
+    }
     if (!IsFile(path)) continue;
     const fs::path to = folder / name / path.lexically_relative(from);
     fs::create_directories(to.parent_path(), error);

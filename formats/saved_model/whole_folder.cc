@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
@@ -19,19 +18,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path TemporaryBeside(const fs::path& path) {
-  static std::atomic<int> serial = 0;
-  return path.parent_path() / absl::StrCat(".planish-partial-folder-", getpid(), "-", serial++);
-}
-
-// Puts the names in `folder` on the disk, as WriteFile has their contents. Not every file system
-// can, so a failure is ignored.
-void SyncNames(const fs::path& folder) {
+// Puts all under `path` on the disk. Not every file system can for a folder, so a failure is
+// ignored.
+void Sync(const fs::path& path) {
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (entry->is_directory(error)) SyncNames(entry->path());
+  for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+    Sync(entry->path());
   }
-  const int file = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return;
   fsync(file);
   close(file);
@@ -43,7 +37,7 @@ bool Swap(const fs::path& partial, const fs::path& target) {
     return true;
   }
   // A network file system can't do that in one step.
-  const fs::path old = TemporaryBeside(target);
+  const fs::path old = PartialBeside(target);
   if (std::rename(target.c_str(), old.c_str()) != 0) return false;
   const bool is_replaced = std::rename(partial.c_str(), target.c_str()) == 0;
   const int error = errno;
@@ -57,19 +51,17 @@ bool Swap(const fs::path& partial, const fs::path& target) {
 absl::Status WriteWholeFolder(const std::string& path,
                               absl::FunctionRef<absl::Status(const fs::path&)> fill) {
   // A symbolic link keeps pointing at the new contents.
-  std::error_code error;
-  fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
-  if (error) {
-    errno = error.value();
-    return LastFileError("write", path);
-  }
-  if (!target.has_filename()) target = target.parent_path();
+  const fs::path target = ResolvePath(path);
+  if (target.empty()) return InvalidArgument(path, ": can't write: the path can't be followed");
 
-  const fs::path partial = TemporaryBeside(target);
+  const fs::path partial = PartialBeside(target);
   if (mkdir(partial.c_str(), 0777) != 0) return LastFileError("write", path);
-  const absl::Cleanup remover = [&] { fs::remove_all(partial, error); };
+  const absl::Cleanup remover = [&] {
+    std::error_code ignored;
+    fs::remove_all(partial, ignored);
+  };
   RETURN_IF_ERROR(WithContext(fill(partial), path));
-  SyncNames(partial);
+  Sync(partial);
   const bool is_done =
       IsFolder(target) ? Swap(partial, target) : std::rename(partial.c_str(), target.c_str()) == 0;
   return is_done ? absl::OkStatus() : LastFileError("write", path);

@@ -146,5 +146,13 @@ TEST_F(Limits, AShardMayLeadElsewhereOnlyWhereAllowed) {
   ExpectAnswer({model, "--allow-folder", scratch_.Path("elsewhere")}, "module");
 }
 
+TEST_F(Limits, AssetsThatLinkInACircleAreNotCopied) {
+  const std::string model = scratch_.CopyFolder(SampleModel("tables"), "model");
+  std::filesystem::create_directory_symlink(".", model + "/assets/again");
+  EXPECT_THAT(Fail({"optimize", model, "-o", scratch_.Path("out")}),
+              HasSubstr("assets/again: links lead to this folder"));
+  EXPECT_FALSE(std::filesystem::exists(scratch_.Path("out")));
+}
+
 }  // namespace
 }  // namespace planish
