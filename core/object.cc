@@ -2,13 +2,19 @@
 
 #include <utility>
 
+#include "core/release_object.h"
 #include "core/status.h"
 
 namespace planish {
 
 Tensor HandleTo(DType dtype, ObjectRef object) {
-  auto element = std::make_shared<ObjectRef>(std::move(object));
-  void* data = element.get();
+  struct Element {
+    ~Element() { ReleaseObject(std::move(object)); }
+    ObjectRef object;
+  };
+  auto element = std::make_shared<Element>();
+  element->object = std::move(object);
+  void* data = &element->object;
   return Tensor::Wrap(dtype, {}, data, std::move(element));
 }
 

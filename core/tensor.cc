@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "absl/hash/hash.h"
+#include "core/release_object.h"
 #include "core/status.h"
 
 namespace planish {
@@ -13,8 +14,12 @@ template <typename T>
 std::shared_ptr<void> ConstructElements(std::shared_ptr<std::byte> buffer, int64_t count) {
   T* elements = reinterpret_cast<T*>(buffer.get());
   std::uninitialized_default_construct_n(elements, count);
-  return {elements,
-          [buffer = std::move(buffer), count](T* first) { std::destroy_n(first, count); }};
+  return {elements, [buffer = std::move(buffer), count](T* first) {
+            if constexpr (std::is_same_v<T, ObjectRef>) {
+              for (T& element : absl::MakeSpan(first, count)) ReleaseObject(std::move(element));
+            }
+            std::destroy_n(first, count);
+          }};
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace {
 struct ArrayKeeper {
   void operator()(const std::string* names) const { delete[] names; }
 
-  std::shared_ptr<TensorArray> array;
+  Tensor resource;
 };
 
 Shape Prepend(DimSpan leading_dims, const Shape& shape) {
@@ -98,18 +98,16 @@ absl::StatusOr<std::shared_ptr<TensorArray>> TensorArray::Gradient(const std::st
 }
 
 Tensor ArrayHandle(DType dtype, std::shared_ptr<TensorArray> array) {
-  if (dtype == DType::kResource) return HandleTo(dtype, std::move(array));
+  Tensor resource = HandleTo(DType::kResource, std::move(array));
+  if (dtype == DType::kResource) return resource;
   auto* names = new std::string[2]{"_tensor_arrays", "TensorArray"};
-  return Tensor::Wrap(dtype, {2}, names, {names, ArrayKeeper{std::move(array)}});
+  return Tensor::Wrap(dtype, {2}, names, {names, ArrayKeeper{std::move(resource)}});
 }
 
 absl::StatusOr<TensorArray*> ArrayOf(const Tensor& handle) {
-  TensorArray* array = nullptr;
-  if (const auto* keeper = std::get_deleter<ArrayKeeper>(handle.owner())) {
-    array = keeper->array.get();
-  } else {
-    ASSIGN_OR_RETURN(array, ObjectOf<TensorArray>(handle));
-  }
+  const auto* keeper = std::get_deleter<ArrayKeeper>(handle.owner());
+  ASSIGN_OR_RETURN(TensorArray * array,
+                   ObjectOf<TensorArray>(keeper != nullptr ? keeper->resource : handle));
   if (array->is_closed()) return InvalidArgument("the array has been closed");
   return array;
 }

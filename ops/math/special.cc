@@ -23,6 +23,16 @@ constexpr auto kNdtri = []<typename T>(T p) {
   return p < 0 || p > 1 ? std::numeric_limits<T>::quiet_NaN() : Eigen::numext::ndtri(p);
 };
 
+// At a pole, Eigen finds whether the order is even by way of an integer, which a huge one
+// overflows.
+template <auto kFunction>
+constexpr auto kWithPoles = []<typename T>(T order, T x) {
+  const bool is_pole = order >= T(0x1p62) && x <= 0 && x == std::floor(x);
+  return is_pole ? std::numeric_limits<T>::infinity() : kFunction(order, x);
+};
+constexpr auto kPolygamma = FROM_EIGEN(polygamma);
+constexpr auto kZeta = FROM_EIGEN(zeta);
+
 // Going through the normal quantile loses the digits of a small x, and one Newton step finds them.
 constexpr auto kErfinv = []<typename T>(T x) {
   double y = kNdtri(0.5 + 0.5 * x) / std::numbers::sqrt2;
@@ -75,8 +85,8 @@ void RegisterSpecialOps(OpTable& ops) {
   binary("Igamma(a: T, x: T) -> (z: T)", FROM_EIGEN(igamma));
   binary("Igammac(a: T, x: T) -> (z: T)", FROM_EIGEN(igammac));
   binary("IgammaGradA(a: T, x: T) -> (z: T)", FROM_EIGEN(igamma_der_a));
-  binary("Polygamma(a: T, x: T) -> (z: T)", FROM_EIGEN(polygamma));
-  binary("Zeta(x: T, q: T) -> (z: T)", FROM_EIGEN(zeta));
+  binary("Polygamma(a: T, x: T) -> (z: T)", kWithPoles<kPolygamma>);
+  binary("Zeta(x: T, q: T) -> (z: T)", kWithPoles<kZeta>);
 
   constexpr auto kBetainc = FROM_EIGEN(betainc);
   LoopTable betainc;

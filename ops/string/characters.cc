@@ -5,8 +5,10 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "core/status.h"
@@ -114,11 +116,17 @@ absl::StatusOr<Kernel> SubstrKernel(const KernelSetup& op) {
   const auto substring = CountsBytes(op) ? SubstringOfBytes : SubstringOfCharacters;
   return Kernel{[substring](const KernelArgs& args) -> absl::Status {
     Tensor& output = args.output();
-    ASSIGN_OR_RETURN(const Tensor texts, Broadcast(args.input(0), output.shape()));
+    // A long text may give many pieces, so its number is repeated in its place.
+    const Tensor& texts = args.input(0);
+    std::vector<int64_t> numbers(texts.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    ASSIGN_OR_RETURN(
+        const Tensor sources,
+        Broadcast(AdoptVector(std::move(numbers)).Reshaped(texts.shape()), output.shape()));
     ASSIGN_OR_RETURN(const Tensor positions, Broadcast(args.input(1), output.shape()));
     ASSIGN_OR_RETURN(const Tensor lengths, Broadcast(args.input(2), output.shape()));
-    return ForEachString(texts, kScanCost, args.pool(), [&](int64_t i) {
-      const std::string& text = texts.data<std::string>()[i];
+    return ForEachString(output, kScanCost, args.pool(), [&](int64_t i) {
+      const std::string& text = texts.data<std::string>()[sources.data<int64_t>()[i]];
       const auto piece = substring(text, positions.IntAt(i), lengths.IntAt(i));
       if (!piece) {
         return InvalidArgument("pos ", positions.IntAt(i), " is out of range for ", Quoted(text));

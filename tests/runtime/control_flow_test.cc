@@ -77,6 +77,22 @@ TEST_P(ControlFlowTest, AListGrowsInPlace) {
   }
 }
 
+TEST_P(ControlFlowTest, ALongChainOfContainersIsFreedWithoutRecursion) {
+  const std::string stacks = Loop("resource", "%start = StackV2(%zero) {elem_type = resource}", R"(
+      %stack = StackV2(%one) {elem_type = resource}
+      %pushed = StackPushV2(%stack, %v)
+      %next = Identity(%stack) after(%pushed))",
+                                  "%y = Identity(%loop)");
+  const std::string ragged = Loop("variant", "%start = OptionalNone()", R"(
+      %next = RaggedTensorToVariant(%v) {RAGGED_RANK = 0, batched_input = false})",
+                                  "%y = Identity(%loop)");
+  const Tensor length = Tensor::Scalar(200'000);
+  for (const std::string& text : {stacks, ragged}) {
+    ASSERT_OK_AND_ASSIGN(const auto out, Load(text).Run({length}));
+    EXPECT_EQ(out[0], length);
+  }
+}
+
 TEST_P(ControlFlowTest, ALoopIsCompiledBeforeItRunsAndSoIsWhatFollows) {
   Callable& callable = Load(Loop("float32", "%start = Const() {value = float32[2]{1, 3}}",
                                  "%next = AddV2(%v, %v)", "%y = Neg(%loop:2)"));
