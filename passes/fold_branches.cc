@@ -12,7 +12,6 @@
 #include "graph/control_flow.h"
 #include "graph/inference.h"
 #include "passes/dependences.h"
-#include "passes/inline_functions.h"
 #include "passes/loop_counter.h"
 #include "passes/rewriting.h"
 
@@ -226,7 +225,7 @@ class SwitchFolder {
 
 }  // namespace
 
-absl::StatusOr<bool> FoldBranches(Module& module, PassContext& context) {
+absl::StatusOr<bool> FoldBranches::operator()(Module& module, PassContext& context) {
   const auto is_functional = [](const OpDef& op) { return op.Has(kControlFlow); };
   ASSIGN_OR_RETURN(const bool skipped_loops,
                    RewriteGraphsWith(is_functional, module, [&](Graph& graph) {
@@ -237,7 +236,7 @@ absl::StatusOr<bool> FoldBranches(Module& module, PassContext& context) {
                      return CallChosenBranches(module, graph, context);
                    }));
   if (made_calls && MayInline(context.options())) {
-    RETURN_IF_ERROR(InlineFunctions()(module, context).status());
+    RETURN_IF_ERROR(inline_calls_(module, context).status());
   }
   const auto is_dataflow = [](const OpDef& op) { return IsSwitch(op) || IsMerge(op); };
   if (!module.HasOp(is_dataflow)) return skipped_loops || made_calls;

@@ -7,6 +7,7 @@
 //   %y = Merge(%a, %b)
 #pragma once
 
+#include "passes/inline_functions.h"
 #include "passes/pass.h"
 
 namespace planish {
@@ -14,6 +15,12 @@ namespace planish {
 // An If or Case becomes a call of its branch, which is inlined if the options inline calls. The
 // dead side of a Switch goes unless it is fetched, but the effects before it still run. A loop
 // whose condition is false at once passes its inputs on.
-absl::StatusOr<bool> FoldBranches(Module& module, PassContext& context);
+class FoldBranches {
+ public:
+  absl::StatusOr<bool> operator()(Module& module, PassContext& context);
+
+ private:
+  InlineFunctions inline_calls_ = InlineFunctions::WithinAnotherPass();
+};
 
 }  // namespace planish

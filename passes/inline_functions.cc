@@ -144,6 +144,12 @@ bool MayInline(const OptimizerOptions& options) {
   return options.RunsPass(std::string(kInlineFunctionsPass), options.runs_inlining());
 }
 
+InlineFunctions InlineFunctions::WithinAnotherPass() {
+  InlineFunctions inliner;
+  inliner.budget_ = std::min(kBaseCopyBudget, limits::inlined_nodes.value());
+  return inliner;
+}
+
 absl::StatusOr<bool> InlineFunctions::operator()(Module& module, PassContext& context) {
   if (module.functions.empty()) return false;
   if (!budget_) budget_ = std::min(CopyBudget(module), limits::inlined_nodes.value());

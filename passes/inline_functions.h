@@ -23,6 +23,10 @@ bool MayInline(const OptimizerOptions& options);
 // module too large.
 class InlineFunctions {
  public:
+  // For a pass that inlines the calls that it makes. Its budget does not grow with the module,
+  // which inlining has already grown.
+  static InlineFunctions WithinAnotherPass();
+
   absl::StatusOr<bool> operator()(Module& module, PassContext& context);
 
  private:

@@ -77,7 +77,8 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
       {"fold-constants", options.runs_folding(), FoldConstants(is_for_export), kExact,
        "Runs what needs only constants and known shapes"},
       // After folding, which makes predicates constant.
-      {"fold-branches", further, FoldBranches, kExact, "Takes the branch that a constant selects"},
+      {"fold-branches", further, FoldBranches(), kExact,
+       "Takes the branch that a constant selects"},
       // After folding, which turns different expressions into equal constants.
       {"cse", options.runs_cse(), EliminateCommonSubexpressions, kExact,
        "Merges nodes that compute the same"},
@@ -130,7 +131,7 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
        "Copies constants behind each Switch"},
       {"specialize-bodies", further, SpecializeBodies(), kExact,
        "Follows shapes and constants into functions and loops"},
-      {kUnrollLoopsPass, unrolls, UnrollLoops, kExact, "Unrolls loops of a constant length"},
+      {kUnrollLoopsPass, unrolls, UnrollLoops(), kExact, "Unrolls loops of a constant length"},
       {"forward-list-items", unrolls, ForwardListItems, kExact,
        "Takes tensors past the lists that held them"},
       {"batch-products", unrolls, BatchProducts, kChanged,

@@ -42,9 +42,8 @@ NodeList PredecessorsOf(const Node& node) {
 }
 
 int64_t CopyBudget(const Module& module) {
-  constexpr int64_t kBase = int64_t{1} << 18;
   constexpr int64_t kPerNode = 16;
-  return kBase + kPerNode * module.CountNodes();
+  return kBaseCopyBudget + kPerNode * module.CountNodes();
 }
 
 }  // namespace planish

@@ -23,5 +23,7 @@ NodeList PredecessorsOf(const Node& node);
 // How many nodes a pass may copy out of functions. A few functions that each call the next twice
 // would otherwise fill the memory.
 int64_t CopyBudget(const Module& module);
+// That of the smallest module.
+inline constexpr int64_t kBaseCopyBudget = int64_t{1} << 18;
 
 }  // namespace planish

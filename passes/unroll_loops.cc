@@ -7,7 +7,6 @@
 #include "core/status.h"
 #include "graph/call_graph.h"
 #include "graph/control_flow.h"
-#include "passes/inline_functions.h"
 #include "passes/loop_counter.h"
 #include "passes/rewriting.h"
 #include "passes/value_facts.h"
@@ -34,7 +33,6 @@ class Unroller {
       context_.Count("loops unrolled");
       changed = true;
     }
-    if (changed) RETURN_IF_ERROR(InlineFunctions()(module_, context_).status());
     return changed;
   }
 
@@ -92,9 +90,11 @@ class Unroller {
 
 }  // namespace
 
-absl::StatusOr<bool> UnrollLoops(Module& module, PassContext& context) {
+absl::StatusOr<bool> UnrollLoops::operator()(Module& module, PassContext& context) {
   if (std::none_of(module.main.begin(), module.main.end(), IsLoop)) return false;
-  return Unroller(module, context).Run();
+  ASSIGN_OR_RETURN(const bool unrolled, Unroller(module, context).Run());
+  if (unrolled) RETURN_IF_ERROR(inline_calls_(module, context).status());
+  return unrolled;
 }
 
 }  // namespace planish

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "passes/inline_functions.h"
 #include "passes/pass.h"
 
 namespace planish {
@@ -17,6 +18,12 @@ inline constexpr absl::string_view kUnrollLoopsPass = "unroll-loops";
 inline constexpr int64_t kMaxUnrolledNodes = 20'000;
 
 // Only in the main graph, and only a body without effects in which all but list ops compile.
-absl::StatusOr<bool> UnrollLoops(Module& module, PassContext& context);
+class UnrollLoops {
+ public:
+  absl::StatusOr<bool> operator()(Module& module, PassContext& context);
+
+ private:
+  InlineFunctions inline_calls_ = InlineFunctions::WithinAnotherPass();
+};
 
 }  // namespace planish

@@ -8,7 +8,7 @@ namespace {
 
 class FoldBranchesTest : public PassTest {
  protected:
-  void SetUp() override { UsePass("fold-branches", FoldBranches); }
+  void SetUp() override { UsePass("fold-branches", FoldBranches()); }
 };
 
 TEST_F(FoldBranchesTest, DropsTheDeadSideOfASwitch) {
@@ -70,6 +70,35 @@ TEST_F(FoldBranchesTest, CallsOrInlinesTheChosenBranch) {
   EXPECT_EQ(Ops(), "Exp");
   ASSERT_OK(Run(model("int32[]{-1}", "Case(%s, %x) {Tout = [float32], branches = [@exp, @neg]}")));
   EXPECT_EQ(Ops(), "Neg");
+}
+
+TEST_F(FoldBranchesTest, InlinesWithinOneBudgetForAllItsRuns) {
+  const auto chain = [](const char* step) {
+    std::string text;
+    for (int i = 0; i < 600; ++i) absl::SubstituteAndAppend(&text, step, i + 1, i);
+    return text;
+  };
+  UsePass("twice", [pass = FoldBranches()](Module& module, PassContext& context) mutable {
+    const absl::StatusOr<bool> first = pass(module, context);
+    return first.ok() ? pass(module, context) : first;
+  });
+  options_.do_function_inlining = true;
+  ASSERT_OK(Run(absl::Substitute(
+      R"(graph(%x: float32[2]) {
+        %yes = Const() {value = bool[]{true}}
+        %y = If(%yes, %x, %yes) {Tout = [float32], then_branch = @wide, else_branch = @wide}
+        return %y
+      }
+      func @long(%v0: float32[*]) { $0 return %v600 }
+      func @wide(%v0: float32[*], %p: bool[*]) {
+        $1
+        %r = If(%p, %v600) {Tout = [float32], then_branch = @long, else_branch = @long}
+        return %r
+      })",
+      chain("%v$0 = Exp(%v$1)\n"),
+      chain("%v$0 = PartitionedCall(%v$1) {Tout = [float32], f = @long}\n"))));
+  EXPECT_THAT(Ops(), testing::Not(testing::HasSubstr("If")));
+  EXPECT_LT(report().nodes_after, 300'000);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ class UnrollLoopsTest : public PassTest {
  protected:
   void SetUp() override {
     options_.do_function_inlining = true;
-    UsePass("unroll-loops", UnrollLoops);
+    UsePass("unroll-loops", UnrollLoops());
   }
 
   // Applies `step` to %v while a counter that goes from `start` by 2 is below `limit`.
