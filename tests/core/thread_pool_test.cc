@@ -50,6 +50,8 @@ bool RunOnEveryThread(ThreadPool& pool, absl::FunctionRef<void()> body) {
 }
 
 TEST(ThreadPoolTest, OneThreadCreatesNone) {
+  // ThreadSanitizer starts a thread of its own along with the program's first.
+  std::thread([] {}).join();
   const auto created_by = [](int threads) {
     const auto before = Threads();
     ThreadPool pool(threads);
