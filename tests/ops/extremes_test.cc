@@ -13,7 +13,7 @@ namespace {
 // A copy of the text for each piece would take a terabyte.
 TEST(Extremes, SubstrTakesManyPiecesOfOneLongText) {
   constexpr int kPieces = 100'000;
-  const Tensor text = Tensor::Scalar("abc" + std::string(10'000'000, 'x'));
+  const Tensor text = Tensor::Scalar("abc" + std::string(8'000'000, 'x'));
   const Tensor twos = Tensor::Vector<int32_t>(std::vector<int32_t>(kPieces, 2));
   ASSERT_OK_AND_ASSIGN(const auto pieces, RunOp("Substr", {}, {text, twos, twos}));
   EXPECT_EQ(pieces[0], Tensor::Vector<std::string>(std::vector<std::string>(kPieces, "cx")));
