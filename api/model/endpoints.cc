@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "graph/control_flow.h"
 
 namespace planish {
 namespace {
@@ -21,6 +23,27 @@ bool IsHousekeeping(const Node& node) {
          absl::EndsWith(node.name(), "/control_dependency") ||
          absl::EndsWith(node.name(), "/read") ||
          absl::EndsWith(node.name(), "/Read/ReadVariableOp");
+}
+
+// TensorFlow 1 gives each branch of a conditional a copy of the predicate, needed or not.
+bool IsBranchPivot(const Node& node) {
+  if (!node.Is("Identity") || node.num_inputs() != 1) return false;
+  const Node& source = *node.input(0)->node();
+  return IsSwitch(source) && source.num_inputs() == 2 && source.input(0) == source.input(1);
+}
+
+// How many loops of TensorFlow 1 lie around each node's outputs.
+absl::flat_hash_map<const Node*, int> LoopDepths(const Graph& graph) {
+  absl::flat_hash_map<const Node*, int> depths;
+  for (const Node& node : graph) {
+    int depth = 0;
+    for (const Value* input : node.inputs()) depth = std::max(depth, depths[input->node()]);
+    for (const Node* earlier : node.control_inputs()) depth = std::max(depth, depths[earlier]);
+    if (IsEnter(node)) ++depth;
+    if (IsExit(node)) --depth;
+    depths[&node] = depth;
+  }
+  return depths;
 }
 
 }  // namespace
@@ -42,8 +65,10 @@ std::vector<const Value*> RequiredInputs(const Graph& graph) {
 std::vector<const Value*> LikelyOutputs(const Graph& graph) {
   std::vector<const Value*> computed;
   std::vector<const Value*> constants;
+  const absl::flat_hash_map<const Node*, int> loop_depths = LoopDepths(graph);
   for (const Node& node : graph) {
     if (node.is_used() || node.Has(kFeedable) || IsHousekeeping(node)) continue;
+    if (IsBranchPivot(node) || loop_depths.at(&node) > 0) continue;
     for (const Value* output : node.outputs()) {
       (node.Has(kConstant) ? constants : computed).push_back(output);
     }

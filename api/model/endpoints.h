@@ -12,7 +12,8 @@ namespace planish {
 std::vector<const Value*> LikelyInputs(const Graph& graph);
 // The placeholders without one.
 std::vector<const Value*> RequiredInputs(const Graph& graph);
-// The outputs of nodes that nothing uses, apart from those that only save, restore or train.
+// The outputs of nodes that nothing uses, apart from those that only save, restore or train, and
+// leftovers of control flow that a run could not fetch.
 std::vector<const Value*> LikelyOutputs(const Graph& graph);
 
 // Its key and its tensor are "node", or "node:port" if the node has several outputs.

@@ -83,5 +83,35 @@ TEST_F(OrdinaryFiles, ACheckpointsStateFileMayBeUtf16) {
   ExpectAnswer({model}, "training_2");
 }
 
+TEST_F(OrdinaryFiles, LeftoversOfBranchesAndLoopsAreNotTakenForOutputs) {
+  const std::string floats = AttrText("T", "type: DT_FLOAT");
+  const std::string bools = AttrText("T", "type: DT_BOOL");
+  const std::string pair = floats + AttrText("N", "i: 2");
+  const std::string frame = floats + AttrText("frame_name", "s: 'loop'");
+  // Squares |x| until it reaches the bound.
+  const std::string text = absl::StrCat(
+      PlaceholderText("x"), PlaceholderText("bound"), NodeText("minus", "Neg", {"x"}, floats),
+      NodeText("p", "Less", {"x", "minus"}, floats), NodeText("cond", "Switch", {"p", "p"}, bools),
+      NodeText("switch_f", "Identity", {"cond"}, bools),
+      NodeText("switch_t", "Identity", {"cond:1"}, bools),
+      NodeText("side", "Switch", {"x", "p"}, floats),
+      NodeText("flipped", "Neg", {"side:1"}, floats),
+      NodeText("size", "Merge", {"side", "flipped"}, pair),
+      NodeText("first", "Enter", {"size"}, frame),
+      NodeText("limit", "Enter", {"bound"}, frame + AttrText("is_constant", "b: true")),
+      NodeText("header", "Merge", {"first", "next"}, pair),
+      NodeText("below", "Less", {"header", "limit"}, floats),
+      NodeText("goes_on", "LoopCond", {"below"}),
+      NodeText("turn", "Switch", {"header", "goes_on"}, floats),
+      NodeText("unused", "Exp", {"turn:1"}, floats),
+      NodeText("square", "Square", {"turn:1"}, floats),
+      NodeText("next", "NextIteration", {"square"}, floats),
+      NodeText("y", "Exit", {"turn"}, floats));
+  const std::string inputs =
+      WriteInputs({{"x", Tensor::Scalar(-2.0F)}, {"bound", Tensor::Scalar(10.0F)}});
+  EXPECT_THAT(Outputs({scratch_.Write("model", text), "--inputs", inputs}),
+              ElementsAre(Pair("y", Tensor::Scalar(16.0F))));
+}
+
 }  // namespace
 }  // namespace planish
