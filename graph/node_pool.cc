@@ -7,41 +7,42 @@
 
 #include "core/huge_pages.h"
 
-#if __has_feature(address_sanitizer)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(block, bytes) ((void)(block), (void)(bytes))
-#define ASAN_UNPOISON_MEMORY_REGION(block, bytes) ((void)(block), (void)(bytes))
-#endif
-
 namespace planish {
+namespace {
+
+// So that AddressSanitizer sees the use of an erased node. Poisoning a pool's block would not do,
+// since LLVM needs that turned off.
+constexpr bool kBypassesPool = __has_feature(address_sanitizer);
+
+}  // namespace
 
 void* NodePool::Take(size_t bytes) {
-  void* block = nullptr;
+  if (kBypassesPool) return ::operator new(bytes);
   if (!free_.empty()) {
-    block = free_.back();
+    void* const block = free_.back();
     free_.pop_back();
-  } else {
-    if (left_ == 0) {
-      // Small for long, since a model may have 100,000 functions, and in the end whole huge pages.
-      constexpr size_t kMaxDoublings = 13;
-      constexpr size_t kChunksOfOneSize = 4;
-      left_ = size_t{4} << std::min(chunks_.size() / kChunksOfOneSize, kMaxDoublings);
-      // Not by AllocateBuffer, since nodes don't count as tensors.
-      std::shared_ptr<std::byte> chunk(AllocateBlock(left_ * bytes), std::free);
-      if (chunk == nullptr) throw std::bad_alloc();
-      next_ = chunks_.emplace_back(std::move(chunk)).get();
-    }
-    block = std::exchange(next_, next_ + bytes);
-    --left_;
+    return block;
   }
-  ASAN_UNPOISON_MEMORY_REGION(block, bytes);
-  return block;
+  if (left_ == 0) {
+    // Small for long, since a model may have 100,000 functions, and in the end whole huge pages.
+    constexpr size_t kMaxDoublings = 13;
+    constexpr size_t kChunksOfOneSize = 4;
+    left_ = size_t{4} << std::min(chunks_.size() / kChunksOfOneSize, kMaxDoublings);
+    // Not by AllocateBuffer, since nodes don't count as tensors.
+    std::shared_ptr<std::byte> chunk(AllocateBlock(left_ * bytes), std::free);
+    if (chunk == nullptr) throw std::bad_alloc();
+    next_ = chunks_.emplace_back(std::move(chunk)).get();
+  }
+  --left_;
+  return std::exchange(next_, next_ + bytes);
 }
 
 void NodePool::Return(void* block, size_t bytes) {
-  ASAN_POISON_MEMORY_REGION(block, bytes);
-  free_.push_back(block);
+  if (kBypassesPool) {
+    ::operator delete(block, bytes);
+  } else {
+    free_.push_back(block);
+  }
 }
 
 }  // namespace planish

@@ -112,7 +112,9 @@ class Freezer {
       if (!OnlyReadsVariable(*node)) {
         RETURN_IF_ERROR(HandOn(*node));
       } else if (const Binding binding = BindingOf(node->input(0)); binding.is_known()) {
-        RETURN_IF_ERROR(WithContext(RewriteRead(graph, *node, binding), node->Describe()));
+        // The rewrite erases the node.
+        const std::string reader = node->Describe();
+        RETURN_IF_ERROR(WithContext(RewriteRead(graph, *node, binding), reader));
       }
     }
     UpdateShapes(graph);
