@@ -149,7 +149,8 @@ struct Summary {
         text += "...";
         i = size - edge - 1;
       } else {
-        AppendBlock(axis + 1, block * size + i);
+        // The other axes of an empty tensor may have more slices than a count can hold.
+        AppendBlock(axis + 1, tensor.size() == 0 ? 0 : block * size + i);
       }
     }
     text += ']';
