@@ -16,6 +16,14 @@ int64_t SaturatingMultiply(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a, b, &product) ? std::numeric_limits<int64_t>::max() : product;
 }
 
+// No size bounds the other axes of an empty tensor, but its strides in bytes must not overflow.
+bool IsEmptyAndHuge(DimSpan dims) {
+  constexpr int64_t kMaxSpan = int64_t{1} << 57;
+  int64_t span = 1;
+  for (const int64_t size : dims) span = SaturatingMultiply(span, std::max<int64_t>(size, 1));
+  return span > kMaxSpan && std::ranges::count(dims, 0) > 0;
+}
+
 }  // namespace
 
 int64_t Product(DimSpan dims) {
@@ -88,6 +96,9 @@ absl::StatusOr<Shape> CheckedShape(DimSpan dims) {
   RETURN_IF_ERROR(limits::rank.Check(std::ssize(dims), "the rank"));
   for (const int64_t size : dims) {
     if (size < kUnknownDim) return InvalidArgument("a dimension is ", size);
+  }
+  if (IsEmptyAndHuge(dims)) {
+    return InvalidArgument("the shape ", Shape(dims).ToString(), " is too large, though empty");
   }
   return Shape(dims);
 }

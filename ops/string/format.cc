@@ -149,8 +149,7 @@ struct Summary {
         text += "...";
         i = size - edge - 1;
       } else {
-        // The other axes of an empty tensor may have more slices than a count can hold.
-        AppendBlock(axis + 1, tensor.size() == 0 ? 0 : block * size + i);
+        AppendBlock(axis + 1, block * size + i);
       }
     }
     text += ']';

@@ -28,5 +28,15 @@ TEST(Extremes, ZetaOfAHugePowerHasPoles) {
   EXPECT_EQ(zeta[0], Tensor::Vector<float>({kInfinity, kInfinity}));
 }
 
+TEST(Extremes, AnEmptyTensorWhoseStridesWouldOverflowIsRefused) {
+  const auto reshape = [](int64_t size) {
+    return RunOp("Reshape", {},
+                 {Tensor::Vector<float>({}), Tensor::Vector<int64_t>({0, 3, size, 3})});
+  };
+  EXPECT_TRUE(reshape(int64_t{1} << 40).ok());
+  EXPECT_TRUE(absl::IsInvalidArgument(reshape(int64_t{1} << 61).status()));
+  EXPECT_FALSE(Tensor::Allocate(DType::kString, Shape({0, 3, INT64_MAX, 3})).ok());
+}
+
 }  // namespace
 }  // namespace planish
