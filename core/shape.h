@@ -71,7 +71,8 @@ class Shape {
   bool has_rank_ = true;
 };
 
-// For dimensions from outside, which may be kUnknownDim. Fails on a lesser one, or too many.
+// For dimensions from outside, which may be kUnknownDim. Fails on a lesser one, on too many, and on
+// an empty shape whose strides would overflow.
 absl::StatusOr<Shape> CheckedShape(DimSpan dims);
 
 }  // namespace planish
