@@ -16,14 +16,6 @@ int64_t SaturatingMultiply(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a, b, &product) ? std::numeric_limits<int64_t>::max() : product;
 }
 
-// No size bounds the other axes of an empty tensor, but its strides in bytes must not overflow.
-bool IsEmptyAndHuge(DimSpan dims) {
-  constexpr int64_t kMaxSpan = int64_t{1} << 57;
-  int64_t span = 1;
-  for (const int64_t size : dims) span = SaturatingMultiply(span, std::max<int64_t>(size, 1));
-  return span > kMaxSpan && std::ranges::count(dims, 0) > 0;
-}
-
 }  // namespace
 
 int64_t Product(DimSpan dims) {
@@ -92,14 +84,21 @@ std::string Shape::ToString() const {
   return absl::StrCat("[", absl::StrJoin(dims_, ",", format), "]");
 }
 
+absl::Status CheckStridesIfEmpty(DimSpan dims) {
+  if (std::ranges::count(dims, 0) == 0) return absl::OkStatus();
+  constexpr int64_t kMaxSpan = int64_t{1} << 57;
+  int64_t span = 1;
+  for (const int64_t size : dims) span = SaturatingMultiply(span, std::max<int64_t>(size, 1));
+  if (span <= kMaxSpan) return absl::OkStatus();
+  return InvalidArgument("the shape ", Shape(dims).ToString(), " is too large, though empty");
+}
+
 absl::StatusOr<Shape> CheckedShape(DimSpan dims) {
   RETURN_IF_ERROR(limits::rank.Check(std::ssize(dims), "the rank"));
   for (const int64_t size : dims) {
     if (size < kUnknownDim) return InvalidArgument("a dimension is ", size);
   }
-  if (IsEmptyAndHuge(dims)) {
-    return InvalidArgument("the shape ", Shape(dims).ToString(), " is too large, though empty");
-  }
+  RETURN_IF_ERROR(CheckStridesIfEmpty(dims));
   return Shape(dims);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 
@@ -71,8 +72,11 @@ class Shape {
   bool has_rank_ = true;
 };
 
-// For dimensions from outside, which may be kUnknownDim. Fails on a lesser one, on too many, and on
-// an empty shape whose strides would overflow.
+// No size bounds the other axes of an empty tensor, but its strides in bytes must not overflow.
+absl::Status CheckStridesIfEmpty(DimSpan dims);
+
+// For dimensions from outside, which may be kUnknownDim. Fails on a lesser one, on too many, and as
+// CheckStridesIfEmpty does.
 absl::StatusOr<Shape> CheckedShape(DimSpan dims);
 
 }  // namespace planish

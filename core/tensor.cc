@@ -36,9 +36,8 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
   if (ElementSize(dtype) == 0) {
     return Unimplemented("tensors of type ", DTypeName(dtype), " are not supported");
   }
-  const int64_t bytes = type.byte_size();
-  if (bytes == 0) RETURN_IF_ERROR(CheckedShape(type.shape.dims()).status());
-  auto buffer = AllocateBuffer(bytes);
+  RETURN_IF_ERROR(CheckStridesIfEmpty(type.shape.dims()));
+  auto buffer = AllocateBuffer(type.byte_size());
   if (!buffer.ok()) return WithContext(buffer.status(), "tensor ", type.ToString());
   void* data = buffer->get();
   std::shared_ptr<void> owner;

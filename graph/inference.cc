@@ -40,9 +40,7 @@ absl::StatusOr<TypeVector> InferTypes(const Node& node, absl::Span<const Operand
   RETURN_IF_ERROR(node.op().shape_rule(context));
   for (const TensorType& type : types) {
     RETURN_IF_ERROR(limits::rank.Check(type.shape.rank(), "the rank"));
-    if (type.is_static() && type.shape.num_elements() == 0) {
-      RETURN_IF_ERROR(CheckedShape(type.shape.dims()).status());
-    }
+    RETURN_IF_ERROR(CheckStridesIfEmpty(type.shape.dims()));
   }
   return types;
 }

@@ -32,9 +32,10 @@ bool IsBranchPivot(const Node& node) {
   return IsSwitch(source) && source.num_inputs() == 2 && source.input(0) == source.input(1);
 }
 
-// How many loops of TensorFlow 1 lie around each node's outputs.
+// How many loops of TensorFlow 1 lie around each node's outputs. Empty if the graph has none.
 absl::flat_hash_map<const Node*, int> LoopDepths(const Graph& graph) {
   absl::flat_hash_map<const Node*, int> depths;
+  if (!HasLoopFrames(graph)) return depths;
   for (const Node& node : graph) {
     int depth = 0;
     for (const Value* input : node.inputs()) depth = std::max(depth, depths[input->node()]);
@@ -65,10 +66,10 @@ std::vector<const Value*> RequiredInputs(const Graph& graph) {
 std::vector<const Value*> LikelyOutputs(const Graph& graph) {
   std::vector<const Value*> computed;
   std::vector<const Value*> constants;
-  const absl::flat_hash_map<const Node*, int> loop_depths = LoopDepths(graph);
+  absl::flat_hash_map<const Node*, int> loop_depths = LoopDepths(graph);
   for (const Node& node : graph) {
     if (node.is_used() || node.Has(kFeedable) || IsHousekeeping(node)) continue;
-    if (IsBranchPivot(node) || loop_depths.at(&node) > 0) continue;
+    if (IsBranchPivot(node) || loop_depths[&node] > 0) continue;
     for (const Value* output : node.outputs()) {
       (node.Has(kConstant) ? constants : computed).push_back(output);
     }
