@@ -4,6 +4,7 @@
 
 #include "core/status.h"
 #include "ops/op.h"
+#include "ops/tensor_sizes.h"
 
 namespace planish {
 namespace {
@@ -23,6 +24,7 @@ absl::StatusOr<Kernel> MakeKernel(const Node& node, absl::Span<const Operand> op
                                   TypeVector output_types, CalleeTable& callees) {
   const KernelFactory* factory = FindKernelFactory(node);
   if (factory == nullptr) return Unimplemented("op ", node.op().name(), " is not supported");
+  RETURN_IF_ERROR(CheckTensorSizes(operands, output_types));
   const OpContext context(node.attrs(), operands, absl::MakeSpan(output_types));
   return (*factory)(KernelSetup(context, node.origins().front(), callees));
 }

@@ -8,6 +8,7 @@
 #include "core/status.h"
 #include "graph/inference.h"
 #include "ops/op.h"
+#include "ops/tensor_sizes.h"
 
 namespace planish {
 namespace {
@@ -38,6 +39,7 @@ absl::StatusOr<Arrays> LowerNode(const Node& node, const Arrays& inputs, prim::B
   if (!std::ranges::all_of(types, &TensorType::is_static)) {
     return Unimplemented("its shape depends on the data");
   }
+  RETURN_IF_ERROR(CheckTensorSizes(operands, types));
   RETURN_IF_ERROR(builder.status());
 
   builder.set_source(node.id());

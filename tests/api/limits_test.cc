@@ -71,6 +71,22 @@ TEST_F(Limits, ARefusalNamesTheLimit) {
   ExpectRefusal({"run", scratch_.Write("generic", generic)}, "instantiated_nodes=1");
 }
 
+// Compiled code would never store it, and would take hours.
+TEST_F(Limits, AnOversizedIntermediateIsRefusedCompiledOrNot) {
+  const std::string types = AttrText("T", "type: DT_FLOAT");
+  const std::string pair = "tensor_shape { dim { size: 2 } } ";
+  const std::string model = scratch_.Write(
+      "model", ConstText("x", "DT_FLOAT", "float_val: 1") +
+                   ConstText("dims", "DT_INT32", pair + "int_val: 16777216") +
+                   ConstText("axes", "DT_INT32", pair + "int_val: 0 int_val: 1") +
+                   NodeText("vast", "BroadcastTo", {"x", "dims"}, types) +
+                   NodeText("y", "Sum", {"vast", "axes"}, types));
+  for (const char* jit : {"OFF", "ON_2"}) {
+    EXPECT_THAT(Fail({"run", model, "--opt-level", "L0", "--jit", jit}),
+                testing::AllOf(HasSubstr("'vast'"), HasSubstr("over the limit tensor_bytes")));
+  }
+}
+
 TEST_F(Limits, APassAtItsBudgetStopsAndTheAnswerStands) {
   for (const char* limit :
        {"inlined_nodes=1", "folding_steps=1", "cluster_nodes=1", "compile_seconds=0"}) {
