@@ -10,8 +10,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/limits.h"
-
 namespace planish {
 namespace {
 
@@ -167,8 +165,6 @@ std::optional<Array> LowerTransposedConvolution(Builder& builder, const Convolut
   const WindowGeometry& geometry = conv.geometry;
   const prim::Window& window = geometry.window;
   if (geometry.pixels() == 0) builder.Refuse("an empty tensor is not compiled");
-  if (geometry.pixels() > kMaxTensorBytes)
-    builder.Refuse("an image that dwarfs memory is not compiled");
   geometry.RefuseVastPadding(builder);
   for (size_t axis = 0; axis < window.sizes.size(); ++axis) {
     if (window.strides[axis] > 1 && window.dilations[axis] > 1) {

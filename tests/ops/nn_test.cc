@@ -94,7 +94,7 @@ TEST(NnTest, VastTransposedConvolutionNeitherRunsNorCompiles) {
                         {Tensor::Vector<int>({1, kVast, kVast, 1}), one, one}};
   ThreadPool pool(1);
   EXPECT_EQ(vast.Evaluate(pool).status().code(), absl::StatusCode::kResourceExhausted);
-  EXPECT_ERROR(LowerGraph(vast.Build(InputForm::kParameters)->module.main), "dwarfs");
+  EXPECT_ERROR(LowerGraph(vast.Build(InputForm::kParameters)->module.main), "tensor_bytes");
 }
 
 }  // namespace
