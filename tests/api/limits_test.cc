@@ -75,12 +75,12 @@ TEST_F(Limits, ARefusalNamesTheLimit) {
 TEST_F(Limits, AnOversizedIntermediateIsRefusedCompiledOrNot) {
   const std::string types = AttrText("T", "type: DT_FLOAT");
   const std::string pair = "tensor_shape { dim { size: 2 } } ";
-  const std::string model = scratch_.Write(
-      "model", ConstText("x", "DT_FLOAT", "float_val: 1") +
-                   ConstText("dims", "DT_INT32", pair + "int_val: 16777216") +
-                   ConstText("axes", "DT_INT32", pair + "int_val: 0 int_val: 1") +
-                   NodeText("vast", "BroadcastTo", {"x", "dims"}, types) +
-                   NodeText("y", "Sum", {"vast", "axes"}, types));
+  const std::string model =
+      scratch_.Write("model", ConstText("x", "DT_FLOAT", "float_val: 1") +
+                                  ConstText("dims", "DT_INT32", pair + "int_val: 16777216") +
+                                  ConstText("axes", "DT_INT32", pair + "int_val: 0 int_val: 1") +
+                                  NodeText("vast", "BroadcastTo", {"x", "dims"}, types) +
+                                  NodeText("y", "Sum", {"vast", "axes"}, types));
   for (const char* jit : {"OFF", "ON_2"}) {
     EXPECT_THAT(Fail({"run", model, "--opt-level", "L0", "--jit", jit}),
                 testing::AllOf(HasSubstr("'vast'"), HasSubstr("over the limit tensor_bytes")));
