@@ -1,6 +1,7 @@
 // Whole files in and out. Errors name the path.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -15,11 +16,23 @@ absl::Status CheckFileSize(const std::string& path, int64_t bytes);
 
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
-// The file appears whole or not at all. A device or pipe, which can't be replaced, is written to.
+// The file appears whole or not at all, with the permissions of the one that it replaces. What
+// can't be replaced is written to: an open descriptor, a device, a pipe or a mount point.
 absl::Status WriteFile(const std::string& path, absl::string_view contents);
+
+// The open descriptor that a path such as /dev/stdout or /dev/fd/3 stands for. A file to which
+// standard output or error is redirected stands for that stream.
+std::optional<int> DescriptorAt(const std::string& path);
 
 // An unused name in the folder of `path`, under which to write what will replace it.
 std::string PartialBeside(const std::string& path);
+// Whether that gave this name.
+bool IsPartial(absl::string_view name);
+
+// The mode and access lists, and as much of the ownership as the process may give away.
+void CopyPermissions(const std::string& from, const std::string& to);
+// Waits for the disk. Not every file system can for a folder, so a failure is ignored.
+void Sync(const std::string& path);
 
 // The absolute path without links or a final slash. It need not exist. Empty if that can't be done.
 std::string ResolvePath(const std::string& path);

@@ -1,6 +1,8 @@
 #include "core/file.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,6 +61,36 @@ TEST_F(FileTest, ReplacingKeepsLinksAndPermissions) {
   EXPECT_TRUE(fs::is_symlink(folder_ / "link"));
   EXPECT_EQ(ReadFile(path_).value(), "new");
   EXPECT_EQ(fs::status(path_).permissions(), owner_only);
+}
+
+TEST_F(FileTest, WritesThroughALinkToNothingYet) {
+  fs::create_symlink("file", folder_ / "link");
+  ASSERT_OK(WriteFile(folder_ / "link", "new"));
+  EXPECT_TRUE(fs::is_symlink(folder_ / "link"));
+  EXPECT_EQ(ReadFile(path_).value(), "new");
+}
+
+TEST_F(FileTest, ADescriptorKeepsItsPosition) {
+  ASSERT_OK(WriteFile(path_, "earlier "));
+  const int log = open(path_.c_str(), O_WRONLY | O_APPEND);
+  fs::create_symlink(absl::StrCat("/dev/fd/", log), folder_ / "link");
+  ASSERT_OK(WriteFile(absl::StrCat("/proc/self/fd/", log), "later "));
+  ASSERT_OK(WriteFile(folder_ / "link", "last"));
+  close(log);
+  EXPECT_EQ(ReadFile(path_).value(), "earlier later last");
+}
+
+TEST_F(FileTest, PassesThroughANonBlockingSocket) {
+  int ends[2] = {};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  const std::string contents(2'000'000, 'x');
+  const std::jthread writer([&] {
+    EXPECT_OK(WriteFile(absl::StrCat("/dev/fd/", ends[0]), contents));
+    close(ends[0]);
+  });
+  EXPECT_TRUE(ReadFile(absl::StrCat("/dev/fd/", ends[1])).value() == contents);
+  close(ends[1]);
 }
 
 TEST_F(FileTest, WritesUnderTheLongestName) {
