@@ -1,5 +1,6 @@
 #include "formats/container.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "absl/strings/match.h"
@@ -23,13 +24,25 @@ struct Header {
   uint64_t index_bytes;
 };
 
-uint32_t Checksum(absl::string_view file) {
-  return Crc32c().Add(file.substr(offsetof(Header, file_bytes))).masked();
-}
+// Takes a file in pieces.
+class Checksum {
+ public:
+  Checksum& Add(absl::string_view piece) {
+    const size_t skipped = std::min(piece.size(), uncovered_bytes_);
+    uncovered_bytes_ -= skipped;
+    crc_.Add(piece.substr(skipped));
+    return *this;
+  }
+  uint32_t value() const { return crc_.masked(); }
+
+ private:
+  size_t uncovered_bytes_ = offsetof(Header, file_bytes);
+  Crc32c crc_;
+};
 
 uint64_t Aligned(uint64_t offset) { return RoundUp(offset, kBufferAlignment); }
 
-absl::StatusOr<Header> ReadHeader(absl::string_view file) {
+absl::StatusOr<Header> ReadHeader(absl::string_view file, const Checksum& checksum) {
   Header header;
   if (file.size() < sizeof header) return DataLoss("it is truncated");
   std::memcpy(&header, file.data(), sizeof header);
@@ -41,8 +54,34 @@ absl::StatusOr<Header> ReadHeader(absl::string_view file) {
     return DataLoss(header.file_bytes > file.size() ? "it is truncated" : "it is damaged",
                     ": it has ", file.size(), " bytes, but should have ", header.file_bytes);
   }
-  if (header.checksum != Checksum(file)) return DataLoss("it is damaged: its checksum is wrong");
+  if (header.checksum != checksum.value()) return DataLoss("it is damaged: its checksum is wrong");
   return header;
+}
+
+absl::StatusOr<Container> Parse(const SharedBytes& file, const Checksum& checksum) {
+  ASSIGN_OR_RETURN(const Header header, ReadHeader(file.bytes, checksum));
+  const auto malformed = [] { return DataLoss("its index is malformed"); };
+  if (header.index_bytes > header.file_bytes - sizeof header) return malformed();
+  const uint64_t first_blob = Aligned(sizeof header + header.index_bytes);
+  proto::ContainerIndex index;
+  if (first_blob > header.file_bytes ||
+      !ParseBinary(file.bytes.substr(sizeof header, header.index_bytes), index)) {
+    return malformed();
+  }
+
+  Container container{.model = std::move(*index.mutable_model())};
+  const uint64_t room = header.file_bytes - first_blob;
+  for (const proto::ContainerIndex::Blob& blob : index.blobs()) {
+    if (blob.offset() > room || blob.size() > room - blob.offset() ||
+        blob.offset() % kBufferAlignment != 0) {
+      return malformed();
+    }
+    container.blobs.push_back(file.Part(first_blob + blob.offset(), blob.size()));
+  }
+  for (proto::ContainerIndex::Code& code : *index.mutable_code()) {
+    container.code.push_back({code.release(), code.target(), std::move(*code.mutable_contents())});
+  }
+  return container;
 }
 
 }  // namespace
@@ -79,35 +118,24 @@ absl::StatusOr<std::string> SerializeContainer(const Container& container) {
   }
   file.resize(header.file_bytes);
   std::memcpy(file.data(), &header, sizeof header);
-  header.checksum = Checksum(file);
+  header.checksum = Checksum().Add(file).value();
   std::memcpy(file.data(), &header, sizeof header);
   return file;
 }
 
 absl::StatusOr<Container> ParseContainer(const SharedBytes& file) {
-  ASSIGN_OR_RETURN(const Header header, ReadHeader(file.bytes));
-  const auto malformed = [] { return DataLoss("its index is malformed"); };
-  if (header.index_bytes > header.file_bytes - sizeof header) return malformed();
-  const uint64_t first_blob = Aligned(sizeof header + header.index_bytes);
-  proto::ContainerIndex index;
-  if (first_blob > header.file_bytes ||
-      !ParseBinary(file.bytes.substr(sizeof header, header.index_bytes), index)) {
-    return malformed();
-  }
+  return Parse(file, Checksum().Add(file.bytes));
+}
 
-  Container container{.model = std::move(*index.mutable_model())};
-  const uint64_t room = header.file_bytes - first_blob;
-  for (const proto::ContainerIndex::Blob& blob : index.blobs()) {
-    if (blob.offset() > room || blob.size() > room - blob.offset() ||
-        blob.offset() % kBufferAlignment != 0) {
-      return malformed();
-    }
-    container.blobs.push_back(file.Part(first_blob + blob.offset(), blob.size()));
+absl::StatusOr<Container> OpenContainer(const std::string& path, bool mapped) {
+  if (mapped) {
+    ASSIGN_OR_RETURN(const SharedBytes file, SharedBytes::Map(path));
+    return WithContext(ParseContainer(file), path);
   }
-  for (proto::ContainerIndex::Code& code : *index.mutable_code()) {
-    container.code.push_back({code.release(), code.target(), std::move(*code.mutable_contents())});
-  }
-  return container;
+  Checksum checksum;
+  ASSIGN_OR_RETURN(const SharedBytes file,
+                   SharedBytes::Read(path, [&](absl::string_view piece) { checksum.Add(piece); }));
+  return WithContext(Parse(file, checksum), path);
 }
 
 }  // namespace planish

@@ -1,4 +1,4 @@
-// The envelope of a .planish file: versioned, checksummed, and made to be mapped.
+// The envelope of a .planish file: versioned, checksummed, and with its weights ready to use.
 #pragma once
 
 #include <string>
@@ -32,5 +32,8 @@ bool IsContainer(absl::string_view start);
 absl::StatusOr<std::string> SerializeContainer(const Container& container);
 // Checks every byte. The blobs are parts of `file`.
 absl::StatusOr<Container> ParseContainer(const SharedBytes& file);
+// The same, of a copy of the file in memory. Errors name it. If it is `mapped` instead, processes
+// share its pages, and it must not change while the container is in use.
+absl::StatusOr<Container> OpenContainer(const std::string& path, bool mapped);
 
 }  // namespace planish

@@ -239,10 +239,9 @@ absl::StatusOr<LoadedModel> LoadParsed(ParsedFile& parsed, const OpRegistry& ops
   return LoadedModel{*std::move(model), std::move(source)};
 }
 
-absl::StatusOr<LoadedModel> LoadContainer(const SharedBytes& bytes, const OpRegistry& ops,
+absl::StatusOr<LoadedModel> LoadContainer(Container container, const OpRegistry& ops,
                                           const std::string& file, const LoadOptions& options) {
   if (!options.checkpoint.empty()) return InvalidArgument("a .planish file takes no checkpoint");
-  ASSIGN_OR_RETURN(Container container, ParseContainer(bytes));
   ASSIGN_OR_RETURN(Model model, LoadStoredModel(container, ops, file));
   const std::set<std::string> wanted(options.tags.begin(), options.tags.end());
   if (!wanted.empty() && wanted != std::set<std::string>(model.tags.begin(), model.tags.end())) {
@@ -268,7 +267,8 @@ absl::StatusOr<LoadedModel> LoadBytes(std::string bytes, const OpRegistry& ops,
   const std::string name = file.empty() ? kNoFile : file;
   if (IsContainer(bytes)) {
     ASSIGN_OR_RETURN(const SharedBytes aligned, SharedBytes::Copy(bytes));
-    return WithContext(LoadContainer(aligned, ops, file, options), name);
+    ASSIGN_OR_RETURN(Container container, WithContext(ParseContainer(aligned), name));
+    return WithContext(LoadContainer(std::move(container), ops, file, options), name);
   }
   ParsedFile parsed;
   RETURN_IF_ERROR(WithContext(Parse(std::move(bytes), options, parsed), name));
@@ -283,8 +283,8 @@ absl::StatusOr<LoadedModel> LoadModel(const std::string& path, const OpRegistry&
   if (std::error_code unknown; IsFile(file))
     RETURN_IF_ERROR(CheckFileSize(file, fs::file_size(file, unknown)));
   if (HoldsContainer(file)) {
-    ASSIGN_OR_RETURN(const SharedBytes mapped, SharedBytes::Map(file));
-    return WithContext(LoadContainer(mapped, ops, file, options), file);
+    ASSIGN_OR_RETURN(Container container, OpenContainer(file, options.mapped));
+    return WithContext(LoadContainer(std::move(container), ops, file, options), file);
   }
   if (options.tags.empty()) {
     ParsedFile parsed;

@@ -29,6 +29,8 @@ struct LoadOptions {
   // Where the model may read, besides its own folder.
   std::vector<std::string> allowed_folders;
   bool keeps_meta_graph = false;
+  // Maps a .planish file, which must then not change while the model is in use.
+  bool mapped = false;
 };
 
 // What a Model does not say about the files that it came from.
