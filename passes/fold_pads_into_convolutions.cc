@@ -6,7 +6,7 @@
 namespace planish {
 namespace {
 
-ValueList AbsorbPad(Node& root, Rewrite& rewrite) {
+ValueList AbsorbPad(Node& root, Rewrite& rewrite, bool is_for_export) {
   const Node& pad = *rewrite.LookThrough(root.input(0));
   if (!pad.Is("Pad") && !pad.Is("PadV2")) return {};
   const std::optional<Dims> amounts = ConstantInts(pad.input(1));
@@ -30,14 +30,21 @@ ValueList AbsorbPad(Node& root, Rewrite& rewrite) {
   if (!IsFiniteFilter(root.input(1))) return rewrite.Decline("its filter may not be finite");
   AttrMap attrs = root.attrs();
   SetPadding(*padding, pad.input(0)->shape(), root.input(1)->shape(), attrs);
+  if (is_for_export && !root.Is("Conv2D") && attrs.String("padding") == "EXPLICIT") {
+    return rewrite.Decline("TensorFlow 1.15 can't pad a depthwise convolution explicitly");
+  }
   return {rewrite.Add(root.op().name(), {pad.input(0), root.input(1)}, std::move(attrs))};
 }
 
 }  // namespace
 
-absl::StatusOr<bool> FoldPadsIntoConvolutions(Module& module, PassContext& context) {
+absl::StatusOr<bool> FoldPadsIntoConvolutions::operator()(Module& module,
+                                                          PassContext& context) const {
+  const auto absorb = [&](Node& root, Rewrite& rewrite) {
+    return AbsorbPad(root, rewrite, is_for_export);
+  };
   return ApplyRules(module, context,
-                    {{"pads folded", {"Conv2D", "DepthwiseConv2dNative"}, AbsorbPad}});
+                    {{"pads folded", {"Conv2D", "DepthwiseConv2dNative"}, absorb}});
 }
 
 }  // namespace planish

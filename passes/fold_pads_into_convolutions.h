@@ -8,6 +8,11 @@
 
 namespace planish {
 
-absl::StatusOr<bool> FoldPadsIntoConvolutions(Module& module, PassContext& context);
+struct FoldPadsIntoConvolutions {
+  absl::StatusOr<bool> operator()(Module& module, PassContext& context) const;
+
+  // TensorFlow 1.15 has no explicit padding for a depthwise convolution.
+  bool is_for_export = false;
+};
 
 }  // namespace planish

@@ -105,7 +105,7 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
        "Lets matrix products transpose their operands"},
       {"restore-dilations", further, RestoreDilations{is_for_export}, kChanged,
        "Turns SpaceToBatch and BatchToSpace into dilation"},
-      {"fold-pads-into-convolutions", further, FoldPadsIntoConvolutions, kChanged,
+      {"fold-pads-into-convolutions", further, FoldPadsIntoConvolutions{is_for_export}, kChanged,
        "Lets convolutions pad their inputs"},
       // After folding, which makes scales constant, and after CSE, which could no longer merge two
       // convolutions once they had been scaled apart.

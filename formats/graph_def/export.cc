@@ -24,6 +24,17 @@ const std::string* DirectCallee(const Node& node) {
   return &node.attrs().Get<FunctionRef>("f").name;
 }
 
+// An older TensorFlow refuses an attribute that it does not know, even one at its default.
+AttrMap WithoutDefaults(const Signature& signature, AttrMap attrs) {
+  for (const AttrSpec& spec : signature.attrs) {
+    // In TensorFlow 1.15 the ops between ragged tensors and variants have no default for this one.
+    const bool was_required = spec.name == "Tsplits" && signature.name.ends_with("Variant");
+    const Attr* value = attrs.Find(spec.name);
+    if (value != nullptr && spec.default_value == *value && !was_required) attrs.Erase(spec.name);
+  }
+  return attrs;
+}
+
 class GraphExporter {
  public:
   GraphExporter(const Module& module, const NamesByFunction& functions, const Graph& graph,
@@ -104,10 +115,11 @@ class GraphExporter {
       return EncodeAttrs(markers, *definition.mutable_attr());
     }
     definition.set_op(node.op().name());
-    return EncodeAttrs(node.attrs(), *definition.mutable_attr());
+    return EncodeAttrs(WithoutDefaults(node.op().signature, node.attrs()),
+                       *definition.mutable_attr());
   }
 
-  absl::Status WritePlaceholder(const AttrMap& attrs, proto::NodeDef& definition) const {
+  absl::Status WritePlaceholder(AttrMap attrs, proto::NodeDef& definition) const {
     if (attrs.Type("dtype") == DType::kUnknown) {
       return InvalidArgument("it can't become a placeholder, since its dtype is not known");
     }
@@ -116,6 +128,7 @@ class GraphExporter {
     const bool needs_v2 = attrs.Get<Shape>("shape").is_scalar() &&
                           module_.producer_version < kFirstVersionWithScalarPlaceholders;
     definition.set_op(needs_v2 ? "PlaceholderV2" : "Placeholder");
+    if (!attrs.Get<Shape>("shape").has_rank()) attrs.Erase("shape");
     return EncodeAttrs(attrs, *definition.mutable_attr());
   }
 

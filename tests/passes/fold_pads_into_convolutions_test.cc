@@ -7,7 +7,8 @@ namespace {
 
 class FoldPadsIntoConvolutionsTest : public ExpressionTest {
  protected:
-  FoldPadsIntoConvolutionsTest() : ExpressionTest(FoldPadsIntoConvolutions) {}
+  FoldPadsIntoConvolutionsTest()
+      : ExpressionTest(FoldPadsIntoConvolutions{.is_for_export = true}) {}
 };
 
 std::string Convolution(absl::string_view input, absl::string_view attrs = R"(padding = "VALID")",
@@ -34,6 +35,9 @@ TEST_F(FoldPadsIntoConvolutionsTest, SaysWhyAPadStays) {
   const std::string pad = "Pad(%x, int32[4,2]{0, 0, 1, 1, 1, 1, 0, 0})";
   Stays(Convolution("PadV2(%x, int32[4,2]{0, 0, 1, 1, 1, 1, 0, 0}, 1.0)"), "not zero");
   Stays(Convolution("Pad(%x, int32[4,2]{1, 0, 0, 0, 0, 0, 0, 0})"), "the batch or the channels");
+  Stays(Convolution("Pad(%x, int32[4,2]{0, 0, 2, 0, 0, 3, 0, 0})", R"(padding = "VALID")",
+                    "DepthwiseConv2dNative"),
+        "TensorFlow 1.15");
   Stays(Convolution(pad) + ", " + pad, "other readers");
   Stays("Conv2D(" + pad + R"(, %w) {strides = [1, 1, 1, 1], padding = "VALID"})",
         "may not be finite");
