@@ -27,6 +27,11 @@ ObjectRef ResourceTable::FindOrCreate(absl::string_view key,
   return object;
 }
 
+std::map<std::string, ObjectRef> ResourceTable::List() const {
+  const std::lock_guard lock(mutex_);
+  return {objects_.begin(), objects_.end()};
+}
+
 std::string ResourceKey(absl::string_view kind, const AttrMap& attrs, const Origin& origin) {
   const std::string shared_name = TextOf(attrs, "shared_name");
   return absl::StrCat(kind, ":", TextOf(attrs, "container"), ":",

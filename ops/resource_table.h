@@ -1,6 +1,7 @@
 // The state that a session keeps between runs: variables, hash tables, random generators.
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <string>
 
@@ -19,6 +20,7 @@ class ResourceTable {
   // Null if there is none.
   ObjectRef Find(absl::string_view key) const;
   ObjectRef FindOrCreate(absl::string_view key, absl::FunctionRef<ObjectRef()> create);
+  std::map<std::string, ObjectRef> List() const;
 
  private:
   mutable std::mutex mutex_;

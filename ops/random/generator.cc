@@ -1,34 +1,23 @@
 #include "ops/random/generator.h"
 
-#include <atomic>
 #include <memory>
 #include <random>
 #include <utility>
 
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
+#include "ops/random/generator_state.h"
 #include "ops/resource_table.h"
 
 namespace planish::random {
 namespace {
 
-// Where in its sequence one node is.
-class GeneratorState : public Object {
- public:
-  explicit GeneratorState(const Philox& first) : first_(first) {
-    if (first.key != 0 || first.counter_high != 0) return;
-    std::random_device entropy;
-    first_.key = JoinWords(entropy(), entropy());
-    first_.counter_high = JoinWords(entropy(), entropy());
-  }
-
-  absl::string_view kind() const override { return "random generator"; }
-  Philox Reserve(uint64_t blocks) { return first_.Skipped(used_.fetch_add(blocks)); }
-
- private:
-  Philox first_;
-  std::atomic<uint64_t> used_ = 0;
-};
+// Seeds that are both zero ask for a sequence of its own.
+Philox SeededOrRandom(const Philox& seeded) {
+  if (seeded.key != 0 || seeded.counter_high != 0) return seeded;
+  std::random_device entropy;
+  return {.key = JoinWords(entropy(), entropy()), .counter_high = JoinWords(entropy(), entropy())};
+}
 
 // One block under a fixed key scrambles the seed, so that similar seeds give unrelated sequences.
 Philox FromSeed(const Tensor& seed) {
@@ -74,9 +63,9 @@ absl::StatusOr<Philox> Generator::Reserve(const KernelArgs& args, uint64_t block
     return Philox{*args.input(input).data<uint64_t>(), counter[0], counter[1]};
   }
   ResourceTable* resources = args.context().resources;
-  if (resources == nullptr) return GeneratorState(first_).Reserve(blocks);
+  if (resources == nullptr) return SeededOrRandom(first_);
   const ObjectRef state = resources->FindOrCreate(
-      resource_key_, [&] { return std::make_shared<GeneratorState>(first_); });
+      resource_key_, [&] { return std::make_shared<GeneratorState>(SeededOrRandom(first_)); });
   return static_cast<GeneratorState&>(*state).Reserve(blocks);
 }
 

@@ -1,6 +1,5 @@
 // Ops through which a model speaks: assertions, and printing.
 
-#include <atomic>
 #include <iostream>
 #include <memory>
 #include <string>
@@ -8,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "core/status.h"
 #include "ops/resource_table.h"
+#include "ops/structure/print_count.h"
 #include "ops/structure/register.h"
 
 namespace planish {
@@ -43,13 +43,6 @@ absl::StatusOr<Kernel> AssertKernel(const KernelSetup& op) {
     return InvalidArgument(message);
   }};
 }
-
-// How often a Print has run in this session.
-struct PrintCount : Object {
-  absl::string_view kind() const override { return "print count"; }
-
-  std::atomic<int64_t> runs = 0;
-};
 
 absl::Status PrintShape(OpContext& op) {
   op.set_output_shape(0, op.input_shape(0));
