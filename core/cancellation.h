@@ -1,38 +1,99 @@
-// Stops a run early.
+// Stops loading, compiling or running early.
+//
+// Long work calls Poll every few milliseconds. A stop unwinds as an exception does, and not as a
+// status, since passes and plans take a failed status for a property of the graph and remember it.
 #pragma once
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
+#include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "core/ambient.h"
 
 namespace planish {
 
+// What Poll throws and Cancellable catches.
+struct Interrupted {
+  absl::Status status;
+};
+
 class Cancellation {
  public:
-  using Clock = std::chrono::steady_clock;
-
-  Cancellation() = default;
-  explicit Cancellation(Clock::time_point deadline) : deadline_(deadline) {}
+  // The timeout counts from now. Any thread may raise the flag.
+  explicit Cancellation(std::optional<double> timeout_seconds = std::nullopt,
+                        const std::atomic<bool>* flag = nullptr);
   virtual ~Cancellation() = default;
 
-  // From any thread, or a signal handler.
-  void Cancel() { is_cancelled_.store(true, std::memory_order_relaxed); }
+  bool has_deadline() const { return deadline_ != Clock::time_point::max(); }
+  // An error if the work is to stop. Any thread may ask.
+  virtual absl::Status Check() const;
+  // Whether Check may block, which pauses the work. No other thread may then wait for this one.
+  virtual bool may_pause() const { return false; }
 
-  // On the thread that started the run, between its steps.
-  virtual absl::Status Check() const {
-    if (is_cancelled_.load(std::memory_order_relaxed)) {
-      return absl::CancelledError("the run was cancelled");
-    }
-    if (deadline_ != Clock::time_point::max() && Clock::now() >= deadline_) {
-      return absl::DeadlineExceededError("the run passed its deadline");
-    }
-    return absl::OkStatus();
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point deadline_ = Clock::time_point::max();
+  const std::atomic<bool>* flag_;
+};
+
+// With null, the work in the scope is never cut off.
+using CancellationScope = Ambient<const Cancellation>;
+
+// Throws Interrupted if this thread's work is to stop. The caller must hold no lock that other runs
+// need, and be inside no library that can't unwind.
+inline void Poll() {
+  const Cancellation* cancellation = CancellationScope::current();
+  if (cancellation == nullptr) return;
+  if (absl::Status status = cancellation->Check(); !status.ok()) throw Interrupted{status};
+}
+
+// For a loop whose turns are too short to poll in each.
+class Poller {
+ public:
+  // `steps` counts operations of a few nanoseconds.
+  void Advance(int64_t steps = 1) {
+    if ((steps_ += steps) < kStepsBetweenPolls) return;
+    steps_ = 0;
+    Poll();
   }
 
  private:
-  std::atomic<bool> is_cancelled_ = false;
-  Clock::time_point deadline_ = Clock::time_point::max();
+  static constexpr int64_t kStepsBetweenPolls = 1 << 14;
+
+  int64_t steps_ = 0;
 };
+
+// A comparison for a sort that may be long.
+template <typename Less>
+auto Polling(Poller& poller, Less less) {
+  return [&poller, less](const auto& a, const auto& b) {
+    poller.Advance();
+    return less(a, b);
+  };
+}
+
+using RangeFn = absl::FunctionRef<void(int64_t begin, int64_t end)>;
+
+// Calls `body` on consecutive slices of [begin, end), and polls before each. `cost` is roughly the
+// nanoseconds that one index takes.
+void ForEachSlice(int64_t begin, int64_t end, double cost, RangeFn body);
+
+// Returns the Status or StatusOr that `work` does, or the error of a stop. Work that ends after its
+// deadline fails too.
+template <typename Work>
+auto Cancellable(const Cancellation& cancellation, Work work) -> decltype(work()) {
+  const CancellationScope scope(&cancellation);
+  try {
+    auto result = work();
+    if (result.ok()) Poll();
+    return result;
+  } catch (const Interrupted& interrupted) {
+    return interrupted.status;
+  }
+}
 
 }  // namespace planish

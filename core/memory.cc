@@ -68,20 +68,23 @@ std::shared_ptr<std::byte> AllocateSmall(int64_t bytes) {
   return {std::move(block), aligned};
 }
 
+absl::Status CheckRoomFor(int64_t bytes) {
+  const int64_t total = live_bytes.load(std::memory_order_relaxed) + bytes;
+  RETURN_IF_ERROR(limits::total_bytes.Check(total, "the memory of all tensors"));
+  // The system would grant more than it has, and then kill the process for using it.
+  static const int64_t machine_bytes = MachineBytes();
+  if (total <= machine_bytes) return absl::OkStatus();
+  return ResourceExhausted("out of memory allocating ", bytes, " bytes: the machine has ",
+                           machine_bytes, " for all tensors");
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<std::byte>> AllocateBuffer(int64_t bytes) {
   RETURN_IF_ERROR(limits::tensor_bytes.Check(bytes, "the size in bytes"));
-  const int64_t total = live_bytes.load(std::memory_order_relaxed) + bytes;
-  RETURN_IF_ERROR(limits::total_bytes.Check(total, "the memory of all tensors"));
+  RETURN_IF_ERROR(CheckRoomFor(bytes));
   const int64_t rounded = RoundUp(std::max<int64_t>(bytes, 1), kBufferAlignment);
   if (rounded <= kSmallBytes) return AllocateSmall(rounded);
-  // The system would grant more than it has, and then kill the process for using it.
-  static const int64_t machine_bytes = MachineBytes();
-  if (total > machine_bytes) {
-    return ResourceExhausted("out of memory allocating ", bytes, " bytes: the machine has ",
-                             machine_bytes, " for all tensors");
-  }
   std::byte* memory = AllocateBlock(rounded);
   if (memory == nullptr) return ResourceExhausted("out of memory allocating ", bytes, " bytes");
   Count(rounded);
@@ -90,6 +93,14 @@ absl::StatusOr<std::shared_ptr<std::byte>> AllocateBuffer(int64_t bytes) {
     std::free(buffer);
   });
 }
+
+absl::Status ReserveBytes(int64_t bytes) {
+  RETURN_IF_ERROR(CheckRoomFor(bytes));
+  Count(bytes);
+  return absl::OkStatus();
+}
+
+void ReleaseBytes(int64_t bytes) { Count(-bytes); }
 
 int64_t LiveBufferBytes() { return live_bytes; }
 

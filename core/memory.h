@@ -14,6 +14,10 @@ inline constexpr size_t kBufferAlignment = 64;
 // Uninitialized memory aligned to kBufferAlignment, or an error if there is not enough.
 absl::StatusOr<std::shared_ptr<std::byte>> AllocateBuffer(int64_t bytes);
 
+// Counts memory that is allocated elsewhere against the same limits, unless it would not fit.
+absl::Status ReserveBytes(int64_t bytes);
+void ReleaseBytes(int64_t bytes);
+
 // Of all buffers in the process.
 int64_t LiveBufferBytes();
 // The most that there has been since the last call.

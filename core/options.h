@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -90,6 +91,8 @@ struct SessionOptions {
   // 0 means as many as CPU affinity and the cgroup quota allow.
   int threads = 0;
   ProfilingMode profiling = 0;
+  // For starting the session, and for each run that brings no timeout of its own.
+  std::optional<double> timeout_seconds;
   // If it can `run`, it takes the place of the session's own threads.
   HostThreads host_threads;
 };

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
+#include "core/character_meter.h"
 #include "core/strided_view.h"
 #include "core/tensor.h"
 #include "core/thread_pool.h"
@@ -16,7 +16,7 @@ namespace planish {
 // returns. T{} is a zero, an empty string or a null handle.
 template <typename Visitor>
 decltype(auto) VisitStorageType(DType dtype, Visitor&& visit) {
-  if (dtype == DType::kString) return visit(std::string());
+  if (dtype == DType::kString) return visit(MeteredString());
   if (IsHandle(dtype)) return visit(ObjectRef());
   switch (ElementSize(dtype)) {
     case 1:

@@ -1,23 +1,40 @@
 #include "core/tensor.h"
 
+#include <atomic>
 #include <cstring>
 
 #include "absl/hash/hash.h"
+#include "core/character_meter.h"
 #include "core/release_object.h"
 #include "core/status.h"
 
 namespace planish {
 namespace {
 
-// Gives `buffer`, which holds `count` objects, a deleter that also destroys them.
-template <typename T>
-std::shared_ptr<void> ConstructElements(std::shared_ptr<std::byte> buffer, int64_t count) {
-  T* elements = reinterpret_cast<T*>(buffer.get());
-  std::uninitialized_default_construct_n(elements, count);
-  return {elements, [buffer = std::move(buffer), count](T* first) {
-            if constexpr (std::is_same_v<T, ObjectRef>) {
-              for (T& element : absl::MakeSpan(first, count)) ReleaseObject(std::move(element));
-            }
+// The deleter of a buffer that holds strings.
+struct StringStorage {
+  void operator()(std::string* /*first*/) const {
+    std::destroy(strings.begin(), strings.end());
+    ReleaseBytes(charged_bytes);
+  }
+
+  std::shared_ptr<std::byte> buffer;
+  absl::Span<std::string> strings;
+  int64_t charged_bytes = 0;
+  bool is_charged = false;
+};
+
+std::shared_ptr<void> ConstructStrings(std::shared_ptr<std::byte> buffer, int64_t count) {
+  auto* strings = reinterpret_cast<std::string*>(buffer.get());
+  std::uninitialized_default_construct_n(strings, count);
+  return {strings, StringStorage{std::move(buffer), absl::MakeSpan(strings, count)}};
+}
+
+std::shared_ptr<void> ConstructHandles(std::shared_ptr<std::byte> buffer, int64_t count) {
+  auto* handles = reinterpret_cast<ObjectRef*>(buffer.get());
+  std::uninitialized_default_construct_n(handles, count);
+  return {handles, [buffer = std::move(buffer), count](ObjectRef* first) {
+            for (ObjectRef& handle : absl::MakeSpan(first, count)) ReleaseObject(std::move(handle));
             std::destroy_n(first, count);
           }};
 }
@@ -42,9 +59,9 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
   void* data = buffer->get();
   std::shared_ptr<void> owner;
   if (dtype == DType::kString) {
-    owner = ConstructElements<std::string>(*std::move(buffer), type.shape.num_elements());
+    owner = ConstructStrings(*std::move(buffer), type.shape.num_elements());
   } else if (IsHandle(dtype)) {
-    owner = ConstructElements<ObjectRef>(*std::move(buffer), type.shape.num_elements());
+    owner = ConstructHandles(*std::move(buffer), type.shape.num_elements());
   } else {
     owner = *std::move(buffer);
   }
@@ -66,6 +83,22 @@ int64_t Tensor::footprint() const {
     for (const std::string& text : values<std::string>()) total += std::ssize(text);
   }
   return total;
+}
+
+absl::Status Tensor::ChargeCharacters() const {
+  auto* storage = std::get_deleter<StringStorage>(owner_);
+  if (storage == nullptr || std::atomic_ref(storage->is_charged).exchange(true)) {
+    return absl::OkStatus();
+  }
+  // A short string lies within its element.
+  const size_t inline_capacity = std::string().capacity();
+  int64_t bytes = 0;
+  for (const std::string& text : storage->strings) {
+    if (text.capacity() > inline_capacity) bytes += static_cast<int64_t>(text.capacity());
+  }
+  RETURN_IF_ERROR(ReserveBytes(bytes));
+  storage->charged_bytes = bytes;
+  return absl::OkStatus();
 }
 
 int64_t Tensor::IntAt(int64_t index) const {
@@ -97,7 +130,7 @@ absl::StatusOr<Tensor> Tensor::Retained() const {
 
 void Tensor::CopyFrom(const Tensor& source) {
   if (dtype() == DType::kString) {
-    std::copy_n(source.data<std::string>(), size_, mutable_data<std::string>());
+    std::copy_n(source.data<MeteredString>(), size_, mutable_data<MeteredString>());
   } else if (IsHandle(dtype())) {
     std::copy_n(source.data<ObjectRef>(), size_, mutable_data<ObjectRef>());
   } else if (size_ > 0) {

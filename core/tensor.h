@@ -76,6 +76,8 @@ class Tensor {
   int64_t byte_size() const { return size_ * static_cast<int64_t>(ElementSize(dtype())); }
   // What the contents weigh: for strings, their characters too.
   int64_t footprint() const;
+  // Counts the characters of allocated strings against the limits, once, for as long as they live.
+  absl::Status ChargeCharacters() const;
 
   const std::byte* raw() const { return data_; }
   std::byte* mutable_raw() { return data_; }

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/character_meter.h"
 #include "core/float_mode.h"
 #include "core/shape.h"
 
@@ -32,8 +33,6 @@ void Pause() {
   __builtin_arm_yield();
 #endif
 }
-
-thread_local ChunkObserver* chunk_observer = nullptr;
 
 // How many forks lie between this process and the one that first asked.
 int CountForks() {
@@ -65,9 +64,6 @@ int AvailableThreads() {
   if (const int64_t limit = CgroupCpuLimit(); limit > 0) threads = std::min(threads, limit);
   return static_cast<int>(std::max<int64_t>(threads, 1));
 }
-
-ChunkObserver::ChunkObserver() : outer_(std::exchange(chunk_observer, this)) {}
-ChunkObserver::~ChunkObserver() { chunk_observer = outer_; }
 
 ThreadPool::ThreadPool(int threads) : ThreadPool(HostThreads{threads}) {
   if (threads_ > 1) StartWorkers();
@@ -108,25 +104,28 @@ void ThreadPool::ParallelFor(int64_t count, double cost, RangeFn body) {
   const double worthwhile = static_cast<double>(count) * cost / kMinChunkNanoseconds;
   const int64_t most = std::min(count, kChunksPerThread * threads());
   int64_t chunks = worthwhile < static_cast<double>(most) ? static_cast<int64_t>(worthwhile) : most;
-  if (threads_ == 1 || chunks < 2 || busy_.exchange(true, std::memory_order_acquire)) {
-    body(0, count);
-    return;
-  }
+  if (threads_ == 1 || chunks < 2) return ForEachSlice(0, count, cost, body);
+  const Cancellation* cancellation = CancellationScope::current();
+  if (cancellation != nullptr && cancellation->may_pause()) return RunInRounds(count, cost, body);
+  if (busy_.exchange(true, std::memory_order_acquire)) return ForEachSlice(0, count, cost, body);
   if (chunks > threads()) chunks -= chunks % threads();
 
   // An exception must neither end a worker nor leave this function while they work.
   std::once_flag has_thrown;
   std::exception_ptr exception;
+  CharacterMeter* const meter = Ambient<CharacterMeter>::current();
   const auto guarded = [&](int64_t begin, int64_t end) {
+    const CancellationScope cancellation_scope(cancellation);
+    const Ambient<CharacterMeter> meter_scope(meter);
     try {
-      body(begin, end);
+      ForEachSlice(begin, end, cost, body);
     } catch (...) {
       std::call_once(has_thrown, [&] { exception = std::current_exception(); });
     }
   };
   const RangeFn guarded_body = guarded;
   body_ = &guarded_body;
-  observer_ = chunk_observer;
+  observer_ = Ambient<ChunkObserver>::current();
   count_ = count;
   chunk_count_ = chunks;
   unfinished_chunks_.store(chunks, std::memory_order_relaxed);
@@ -148,11 +147,25 @@ void ThreadPool::ParallelFor(int64_t count, double cost, RangeFn body) {
 
   RunChunks(0);
   for (int spins = 1; unfinished_chunks_.load(std::memory_order_acquire) != 0; ++spins) {
+    Pause();
+    if (spins % kSpinsBetweenChecks != 0) continue;
     // The thread that holds the last chunk may be waiting for this very core.
-    spins % kSpinsBetweenChecks == 0 ? std::this_thread::yield() : Pause();
+    std::this_thread::yield();
+    // Some requests to stop, such as Ctrl-C, reach the workers only through this thread.
+    if (cancellation != nullptr) cancellation->Check().IgnoreError();
   }
   busy_.store(false, std::memory_order_release);
   if (exception) std::rethrow_exception(exception);
+}
+
+// Work that pauses must not keep the pool busy, so it polls only between loops.
+void ThreadPool::RunInRounds(int64_t count, double cost, RangeFn body) {
+  ForEachSlice(0, CeilDiv(count, threads_), cost, [&](int64_t first_round, int64_t end_round) {
+    const CancellationScope unpausable(nullptr);
+    const int64_t first = first_round * threads_;
+    ParallelFor(std::min(end_round * threads_, count) - first, cost,
+                [&](int64_t begin, int64_t end) { body(first + begin, first + end); });
+  });
 }
 
 void ThreadPool::WorkerMain(int index) {

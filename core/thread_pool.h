@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/cancellation.h"
 
 namespace planish {
 
@@ -27,23 +28,18 @@ struct HostThreads {
 // thread that is about to run the chunk.
 class ChunkObserver {
  public:
-  ChunkObserver();
-  ChunkObserver(const ChunkObserver&) = delete;
-  ChunkObserver& operator=(const ChunkObserver&) = delete;
-  virtual ~ChunkObserver();
+  virtual ~ChunkObserver() = default;
 
   virtual void Observe(absl::FunctionRef<void()> run_chunk) = 0;
 
  private:
-  ChunkObserver* const outer_;
+  const Ambient<ChunkObserver> scope_{this};
 };
 
 // The calling thread works too, so a pool of one thread creates none. Workers stay awake for a
 // short while after a loop, because the next kernel usually follows within microseconds.
 class ThreadPool {
  public:
-  using RangeFn = absl::FunctionRef<void(int64_t begin, int64_t end)>;
-
   // If the system refuses some threads, the others do their share.
   explicit ThreadPool(int threads);
   // Starts no thread of its own.
@@ -56,7 +52,8 @@ class ThreadPool {
 
   // Calls `body` on disjoint ranges that cover [0, count) and returns when all are done. `cost` is
   // roughly the nanoseconds that one index takes; a cheap loop stays on the calling thread. So does
-  // one that finds the pool busy, which makes nested and concurrent calls safe.
+  // one that finds the pool busy, which makes nested and concurrent calls safe. It polls
+  // between ranges.
   void ParallelFor(int64_t count, double cost, RangeFn body);
 
  private:
@@ -67,6 +64,7 @@ class ThreadPool {
   };
 
   void StartWorkers();
+  void RunInRounds(int64_t count, double cost, RangeFn body);
   void WorkerMain(int index);
   void AwaitLoopAfter(uint32_t generation);
   void RunChunks(int index);

@@ -67,6 +67,38 @@ OptimizerOptions FromProto(const proto::OptimizerOptions& options) {
   };
 }
 
+// Each of Grappler's optimizers stands for the passes that do its work here.
+void ApplyToggles(const proto::RewriterConfig& rewriter, OptimizerOptions& options) {
+  using Toggle = proto::RewriterConfig::Toggle;
+  const auto apply = [&](Toggle toggle, std::initializer_list<const char*> passes) {
+    const bool is_off = toggle == proto::RewriterConfig::OFF;
+    if (!is_off && (toggle == proto::RewriterConfig::DEFAULT || rewriter.disable_meta_optimizer()))
+      return;
+    std::vector<std::string>& names = is_off ? options.disabled_passes : options.enabled_passes;
+    names.insert(names.end(), passes.begin(), passes.end());
+  };
+  // In TensorFlow these two flags work whatever Grappler is told.
+  if (!options.do_constant_folding) apply(rewriter.constant_folding(), {"fold-constants"});
+  if (!options.do_common_subexpression_elimination)
+    apply(rewriter.common_subgraph_elimination(), {"cse"});
+  apply(rewriter.function_optimization(), {"inline-functions"});
+  apply(rewriter.arithmetic_optimization(),
+        {"remove-no-ops", "simplify-casts", "simplify-concats", "simplify-transposes",
+         "simplify-reshapes", "simplify-algebra", "simplify-float-arithmetic",
+         "fold-transposes-into-products", "fold-input-scales"});
+  apply(rewriter.dependency_optimization(),
+        {"relax-control-edges", "reduce-control-edges", "forward-identities"});
+  apply(rewriter.loop_optimization(), {"fold-branches", "hoist-invariants"});
+  apply(rewriter.shape_optimization(), {"fold-shape-arithmetic"});
+  apply(rewriter.remapping(), {"fold-affine-into-weights", "fold-pads-into-convolutions"});
+  apply(rewriter.debug_stripper(), {"drop-asserts"});
+}
+
+std::optional<double> TimeoutOf(int64_t milliseconds) {
+  if (milliseconds <= 0) return std::nullopt;
+  return static_cast<double>(milliseconds) / 1e3;
+}
+
 }  // namespace
 
 absl::StatusOr<SessionOptions> ParseConfig(std::string bytes) {
@@ -76,6 +108,8 @@ absl::StatusOr<SessionOptions> ParseConfig(std::string bytes) {
   SessionOptions options;
   if (graph.has_optimizer_options()) options.optimizer = FromProto(graph.optimizer_options());
   options.optimizer.disable_meta_optimizer = graph.rewrite_options().disable_meta_optimizer();
+  ApplyToggles(graph.rewrite_options(), options.optimizer);
+  options.timeout_seconds = TimeoutOf(config.operation_timeout_in_ms());
   options.threads = std::max(config.intra_op_parallelism_threads(), 0);
   return options;
 }
@@ -90,10 +124,8 @@ absl::StatusOr<SessionOptions> ReadConfig(const std::string& path) {
 absl::StatusOr<RunRequest> ParseRunOptions(absl::string_view binary) {
   proto::RunOptions message;
   if (!ParseBinary(binary, message)) return InvalidArgument("the RunOptions are malformed");
-  RunRequest request{static_cast<TraceLevel>(std::clamp(message.trace_level(), 0, 3))};
-  if (message.timeout_in_ms() > 0)
-    request.timeout_seconds = static_cast<double>(message.timeout_in_ms()) / 1e3;
-  return request;
+  return RunRequest{static_cast<TraceLevel>(std::clamp(message.trace_level(), 0, 3)),
+                    TimeoutOf(message.timeout_in_ms())};
 }
 
 std::string PrintConfig(const SessionOptions& options) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/cancellation.h"
 #include "core/status.h"
 
 namespace planish {
@@ -63,6 +64,9 @@ Node* Graph::Insert(NodeSpec spec, absl::Span<Value* const> inputs, Node* positi
 }
 
 Node* Graph::Emplace(NodeStore::iterator position, NodeSpec spec) {
+  // Importing, copying and inlining all come through here.
+  constexpr int kNodesBetweenPolls = 1024;
+  if ((id_limit() + 1) % kNodesBetweenPolls == 0) Poll();
   const auto node = nodes_.emplace(position, id_limit(), std::move(spec), maybe_unused_.get());
   maybe_unused_->push_back(node->id());
   node->position_ = node;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/cancellation.h"
 #include "core/limits.h"
 #include "jit/chain.h"
 #include "jit/schedule.h"
@@ -115,6 +116,7 @@ class BandFormer {
     for (std::set<int> tried; std::ssize(tried) < kMaxBuffersTried;) {
       const std::optional<int> buffer = NextBuffer(chain, tried);
       if (!buffer) break;
+      Poll();
       tried.insert(*buffer);
       Chain longer = chain;
       longer.TakeIn(*buffer, users_[*buffer].writers);

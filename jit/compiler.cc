@@ -5,6 +5,7 @@
 
 #include "core/status.h"
 #include "jit/executable.h"
+#include "jit/executable_memory.h"
 #include "jit/kernel_cache.h"
 #include "jit/pipeline.h"
 
@@ -19,6 +20,7 @@ class JitCompiler : public ClusterCompiler {
   absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
                                                            CompileOptions options,
                                                            ThreadPool& pool) override {
+    if (!CanMakeMemoryExecutable()) return nullptr;
     ASSIGN_OR_RETURN(
         const ScheduledProgram scheduled,
         ScheduleProgram(program, options, kernels_.target(), pool.threads(), weights_));

@@ -125,7 +125,6 @@ class Executable : public CompiledCluster {
            std::byte* scratch, ThreadPool& pool, const ClusterHooks& hooks) const override {
     const Memory memory{parameters, results, scratch};
     for (const Step& step : steps_) {
-      if (hooks.cancellation != nullptr && !hooks.cancellation->Check().ok()) return false;
       step.is_chain() ? RunChain(step, memory, pool, hooks)
                       : RunNest(step.bands[0][0], memory, &pool, hooks);
     }
@@ -219,7 +218,7 @@ class Executable : public CompiledCluster {
       CallGenerated(call.function, arguments.data(), begin, end);
     };
     const auto run = [&] {
-      if (pool == nullptr || call.tasks == 1) return run_tasks(0, call.tasks);
+      if (pool == nullptr) return ForEachSlice(0, call.tasks, call.nanoseconds_per_task, run_tasks);
       pool->ParallelFor(call.tasks, call.nanoseconds_per_task, run_tasks);
     };
     hooks.observe ? hooks.observe(id, ScratchUsesOf(list_.launches[id], memory), run) : run();

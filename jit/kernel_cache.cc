@@ -25,7 +25,7 @@ absl::StatusOr<std::vector<NestCode>> KernelCache::Get(absl::Span<const Schedule
   std::vector<std::string> keys;
   for (const ScheduledNest& nest : nests) keys.push_back(CodeKey(nest));
 
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   absl::erase_if(entries_, [](const auto& entry) { return entry.second.owner.expired(); });
   absl::flat_hash_map<absl::string_view, NestCode> found;
   std::vector<NamedNest> missing;
@@ -42,7 +42,10 @@ absl::StatusOr<std::vector<NestCode>> KernelCache::Get(absl::Span<const Schedule
     }
   }
   if (!missing.empty()) {
+    // Compiling may pause. Two threads that miss the same nest both compile it.
+    lock.unlock();
     ASSIGN_OR_RETURN(const LoadedCode code, CompileAndLoad(missing, target_, pool));
+    lock.lock();
     for (size_t i = 0; i < missing.size(); ++i) {
       found[missing_keys[i]] = {code.functions[i], code.owner};
       entries_[missing_keys[i]] = {code.functions[i], code.owner};

@@ -3,10 +3,11 @@
 #include <optional>
 #include <utility>
 
+#include "core/cancellation.h"
 #include "core/status.h"
 #include "jit/bands.h"
-#include "jit/depth_split.h"
 #include "jit/fusion.h"
+#include "jit/reduction_split.h"
 
 namespace planish::jit {
 
@@ -16,10 +17,11 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
   const bool may_recompute = options.level == JitLevel::kOn2;
   NestProgram fused = Fuse(program, {.may_recompute = may_recompute});
   if (may_recompute) FormBands(fused, target, threads, options.shapes_vary);
-  SplitDeepProducts(fused, target);
+  SplitLongReductions(fused, target);
 
   ScheduledProgram result{.buffers = std::move(fused.buffers), .guards = std::move(fused.guards)};
   for (LoopNest& nest : fused.nests) {
+    Poll();
     Schedule schedule = ChooseSchedule(nest, target, options.shapes_vary);
     ScheduledNest scheduled{std::move(nest), std::move(schedule)};
     if (scheduled.nest.is_matrix_product) {

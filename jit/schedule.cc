@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/summation.h"
 #include "jit/product_schedule.h"
 
 namespace planish::jit {
@@ -236,7 +237,39 @@ class GeneralScheduler {
   Schedule schedule_;
 };
 
+std::optional<Schedule::SumBlock> ChooseSumBlock(const LoopNest& nest, const Schedule& schedule) {
+  const Expr* sum = nest.reduction();
+  if (sum == nullptr || sum->opcode != prim::Opcode::kAdd || !IsFloat(sum->dtype)) {
+    return std::nullopt;
+  }
+  // Along the vector loop, the terms of a tile go to different accumulators.
+  const auto terms_along = [&](int loop) {
+    return loop == schedule.vector_loop ? schedule.TileCount(nest, loop) : nest.extents[loop];
+  };
+  const std::vector<int> order = schedule.ReductionOrder(nest);
+  int64_t terms = 1;
+  for (const int loop : order) terms *= terms_along(loop);
+  const Summation summation = nest.is_matrix_product ? kMatMulSum : kPlainSum;
+  if (!summation.IsLong(terms)) return std::nullopt;
+  for (const int loop : order) {
+    const int64_t in_tile = terms / schedule.TileCount(nest, loop);
+    terms /= terms_along(loop);
+    if (in_tile > summation.block) continue;
+    // A power of two, so that more shapes share the code.
+    const auto tiles = std::bit_floor(static_cast<uint64_t>(summation.block / in_tile));
+    return Schedule::SumBlock{loop, static_cast<int64_t>(tiles)};
+  }
+  return Schedule::SumBlock{order.back(), 1};
+}
+
 }  // namespace
+
+std::vector<int> Schedule::ReductionOrder(const LoopNest& nest) const {
+  std::vector<int> loops(nest.loop_count() - nest.parallel_loops);
+  std::iota(loops.begin(), loops.end(), nest.parallel_loops);
+  std::ranges::stable_partition(loops, [&](int loop) { return loop != vector_loop; });
+  return loops;
+}
 
 int64_t Schedule::Extent(const LoopNest& nest, int loop) const {
   if (wrap && loop == wrap->outer) return 1;
@@ -255,8 +288,11 @@ int64_t Schedule::MaxVectors(const LoopNest& nest) const {
 }
 
 Schedule ChooseSchedule(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
-  return nest.is_matrix_product ? ScheduleProduct(nest, target, has_variable_sizes)
-                                : GeneralScheduler(nest, target, has_variable_sizes).Run();
+  Schedule schedule = nest.is_matrix_product
+                          ? ScheduleProduct(nest, target, has_variable_sizes)
+                          : GeneralScheduler(nest, target, has_variable_sizes).Run();
+  schedule.sum_block = ChooseSumBlock(nest, schedule);
+  return schedule;
 }
 
 std::string ToString(const Schedule& schedule) {
@@ -273,6 +309,8 @@ std::string ToString(const Schedule& schedule) {
     absl::StrAppend(&text, " wrap ", wrap->outer, " ", wrap->inner);
   if (const auto& slide = schedule.slide)
     absl::StrAppend(&text, " slide ", slide->loop, " ", slide->step);
+  if (const auto& block = schedule.sum_block)
+    absl::StrAppend(&text, " sum ", block->loop, " ", block->tiles);
   return text;
 }
 

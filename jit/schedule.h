@@ -52,6 +52,15 @@ struct Schedule {
     int64_t step;
   };
 
+  // A long sum puts its accumulators aside after this many tiles of a reduction loop, and starts
+  // again from zero. See core/summation.h.
+  struct SumBlock {
+    int loop;
+    int64_t tiles;
+  };
+
+  // The reduction loops as they nest, outermost first. The vector loop comes last.
+  std::vector<int> ReductionOrder(const LoopNest& nest) const;
   // What the tiles of the loop cover. In a wrap the inner loop covers both.
   int64_t Extent(const LoopNest& nest, int loop) const;
   int64_t TileCount(const LoopNest& nest, int loop) const {
@@ -71,6 +80,7 @@ struct Schedule {
   std::optional<int> transposed_loop;
   std::optional<Wrap> wrap;
   std::optional<Slide> slide;
+  std::optional<SumBlock> sum_block;
   // Parallel loops, outermost first.
   std::vector<int> task_order;
   std::vector<int> tile_order;

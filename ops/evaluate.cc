@@ -1,7 +1,10 @@
 #include "ops/evaluate.h"
 
+#include <algorithm>
 #include <memory>
+#include <utility>
 
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "ops/op.h"
 #include "ops/tensor_sizes.h"
@@ -12,6 +15,15 @@ namespace {
 const KernelFactory* FindKernelFactory(const Node& node) {
   const auto* op = dynamic_cast<const Op*>(&node.op());
   return op != nullptr && op->make_kernel ? &op->make_kernel : nullptr;
+}
+
+Kernel CountingCharacters(Kernel kernel) {
+  kernel.run = [run = std::move(kernel.run)](const KernelArgs& args) {
+    RETURN_IF_ERROR(CharacterMeter::Around([&] { return run(args); }));
+    for (const Tensor* output : args.outputs()) RETURN_IF_ERROR(output->ChargeCharacters());
+    return absl::OkStatus();
+  };
+  return kernel;
 }
 
 }  // namespace
@@ -26,7 +38,13 @@ absl::StatusOr<Kernel> MakeKernel(const Node& node, absl::Span<const Operand> op
   if (factory == nullptr) return Unimplemented("op ", node.op().name(), " is not supported");
   RETURN_IF_ERROR(CheckTensorSizes(operands, output_types));
   const OpContext context(node.attrs(), operands, absl::MakeSpan(output_types));
-  return (*factory)(KernelSetup(context, node.origins().front(), callees));
+  ASSIGN_OR_RETURN(Kernel kernel,
+                   (*factory)(KernelSetup(context, node.origins().front(), callees)));
+  // Calls and control flow only hand on what other kernels have made.
+  const bool makes_strings =
+      std::ranges::count(output_types, DType::kString, &TensorType::dtype) > 0 &&
+      !node.Has(kCall | kControlFlow);
+  return makes_strings ? CountingCharacters(std::move(kernel)) : std::move(kernel);
 }
 
 absl::Status EvaluateNode(const Node& node, absl::Span<const Tensor* const> inputs,

@@ -25,8 +25,6 @@ struct RunContext {
   ThreadPool& pool;
   // Null outside a session, where no stateful op runs.
   ResourceTable* resources = nullptr;
-  // Null if nothing can stop the run.
-  const Cancellation* cancellation = nullptr;
   int call_depth = 0;
   // Null unless the run is traced or profiled.
   StepObserver* observer = nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/cancellation.h"
 #include "core/status.h"
 #include "graph/call_graph.h"
 
@@ -68,6 +69,7 @@ OptimizationReport PassManager::Finish() && {
 bool PassManager::ShouldRun(const Pass& pass) const { return pass.RunsUnder(context_.options); }
 
 absl::StatusOr<bool> PassManager::RunOne(const Pass& pass) {
+  Poll();
   PassObserver* observer = context_.observer;
   if (observer != nullptr) RETURN_IF_ERROR(observer->BeforePass(pass.name, module_));
 

@@ -5,9 +5,11 @@
 #include <optional>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/float_mode.h"
 #include "core/status.h"
 #include "runtime/graph_runner.h"
+#include "runtime/resumable_once.h"
 #include "runtime/runnable.h"
 #include "runtime/session_state.h"
 #include "runtime/watch/run_watch.h"
@@ -57,16 +59,17 @@ class Optimized {
 absl::Status RunInContext(SessionState& session, const RunOptions& options,
                           absl::FunctionRef<absl::Status(const RunContext&)> run) {
   const ScopedKernelFloatMode float_mode;
-  RunContext context{session.pool, &session.resources, options.cancellation, 0, options.observer};
+  RunContext context{session.pool, &session.resources, 0, options.observer};
   if (session.profiling == 0 && options.trace_level == TraceLevel::kNone) return run(context);
   RunWatch watch(session.profiling, options.trace_level);
   context.observer = &watch;
-  absl::Status status = run(context);
-  if (options.trace != nullptr) *options.trace = watch.TakeTrace();
-  const Profile profile = watch.profile();
-  const std::lock_guard lock(session.profile_mutex);
-  session.profile += profile;
-  return status;
+  const absl::Cleanup even_if_interrupted = [&] {
+    if (options.trace != nullptr) *options.trace = watch.TakeTrace();
+    const Profile profile = watch.profile();
+    const std::lock_guard lock(session.profile_mutex);
+    session.profile += profile;
+  };
+  return run(context);
 }
 
 // Optimizes again when a frozen variable has changed. Runs under way keep what they started with.
@@ -126,6 +129,8 @@ class SelectionCallable : public Callable {
   }
 
  private:
+  using Renewal = Resumable<absl::StatusOr<std::shared_ptr<Optimized>>>;
+
   struct Planned {
     std::shared_ptr<Optimized> optimized;
     GraphRunner::Prepared main;
@@ -138,12 +143,12 @@ class SelectionCallable : public Callable {
 
     const std::vector<TensorType>& fetch_types() const override { return fetch_types_; }
 
-    absl::Status Run(absl::Span<const void* const> feeds, absl::Span<void* const> fetches,
-                     const Cancellation* cancellation) override {
+    absl::Status Run(absl::Span<const void* const> feeds,
+                     absl::Span<void* const> fetches) override {
       RETURN_IF_ERROR(CheckBuffers(feeds, feed_types_, "input"));
       RETURN_IF_ERROR(CheckBuffers(fetches, fetch_types_, "output"));
       if (planned_->optimized->is_stale()) RETURN_IF_ERROR(Refresh());
-      return RunInContext(owner_.session_, {cancellation}, [&](const RunContext& context) {
+      return RunInContext(owner_.session_, {}, [&](const RunContext& context) {
         return bound_->Run(feeds, fetches, context);
       });
     }
@@ -203,10 +208,19 @@ class SelectionCallable : public Callable {
     return planned;
   }
 
+  // A variable may change again while the optimizer works or is paused.
   absl::StatusOr<std::shared_ptr<Optimized>> Current() {
-    const std::lock_guard lock(mutex_);
-    if (optimized_->is_stale()) {
-      ASSIGN_OR_RETURN(optimized_, Optimized::Make(session_, selection_, /*may_use_cache=*/false));
+    std::unique_lock lock(mutex_);
+    while (optimized_->is_stale()) {
+      if (renewal_ == nullptr) renewal_ = std::make_shared<Renewal>();
+      const std::shared_ptr<Renewal> renewal = renewal_;
+      lock.unlock();
+      const auto& renewed = renewal->Get(
+          [this] { return Optimized::Make(session_, selection_, /*may_use_cache=*/false); });
+      lock.lock();
+      if (renewal != renewal_) continue;
+      renewal_ = nullptr;
+      ASSIGN_OR_RETURN(optimized_, renewed);
     }
     return optimized_;
   }
@@ -239,6 +253,7 @@ class SelectionCallable : public Callable {
 
   mutable std::mutex mutex_;
   std::shared_ptr<Optimized> optimized_;
+  std::shared_ptr<Renewal> renewal_;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/cancellation.h"
 #include "formats/trace.h"
 #include "runtime/selection_optimizer.h"
 
@@ -14,8 +13,6 @@ namespace planish {
 class StepObserver;
 
 struct RunOptions {
-  // Is checked before each step, inside loops and clusters too.
-  const Cancellation* cancellation = nullptr;
   TraceLevel trace_level = TraceLevel::kNone;
   // Gets the trace, even of a run that fails.
   Trace* trace = nullptr;
@@ -31,8 +28,8 @@ class BoundCall {
 
   virtual const std::vector<TensorType>& fetch_types() const = 0;
   // A buffer for each feed and fetch. Those of the fetches overlap nothing.
-  virtual absl::Status Run(absl::Span<const void* const> feeds, absl::Span<void* const> fetches,
-                           const Cancellation* cancellation) = 0;
+  virtual absl::Status Run(absl::Span<const void* const> feeds,
+                           absl::Span<void* const> fetches) = 0;
 };
 
 // It plans and compiles when it first meets a set of input shapes. Many threads may use it at once.

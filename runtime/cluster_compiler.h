@@ -7,7 +7,6 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/cancellation.h"
 #include "core/options.h"
 #include "core/tensor.h"
 #include "core/thread_pool.h"
@@ -33,8 +32,6 @@ struct ScratchUse {
 };
 
 struct ClusterHooks {
-  // Is checked between parts.
-  const Cancellation* cancellation = nullptr;
   // If set, it is to run each part, on the thread that calls it.
   std::function<void(int part, absl::Span<const ScratchUse> uses, absl::FunctionRef<void()> run)>
       observe;
@@ -46,8 +43,8 @@ class CompiledCluster {
 
   virtual int64_t scratch_bytes() const = 0;
   virtual absl::Span<const ClusterPart> parts() const = 0;
-  // The results are allocated and overlap nothing else. Returns false if a guard failed, or if it
-  // was cancelled. Many threads may run it at once, each with its own scratch memory.
+  // The results are allocated and overlap nothing else. Returns false if a guard failed.
+  // Many threads may run it at once, each with its own scratch memory.
   virtual bool Run(absl::Span<const Tensor* const> parameters, absl::Span<Tensor* const> results,
                    std::byte* scratch, ThreadPool& pool, const ClusterHooks& hooks) const = 0;
 };

@@ -22,7 +22,7 @@ class Cluster {
 
   absl::Status RunCompiled(const KernelArgs& args) {
     const RunContext& context = args.context();
-    ClusterHooks hooks{context.cancellation};
+    ClusterHooks hooks;
     if (context.observer != nullptr) {
       std::call_once(has_parts_, [&] { DescribeParts(); });
       hooks.observe = [&](int id, absl::Span<const ScratchUse> uses, auto run) {
@@ -33,7 +33,6 @@ class Cluster {
     if (compiled_->Run(args.inputs(), args.outputs(), args.scratch(), args.pool(), hooks)) {
       return absl::OkStatus();
     }
-    if (context.cancellation != nullptr) RETURN_IF_ERROR(context.cancellation->Check());
     return RunOpByOp(args);
   }
 

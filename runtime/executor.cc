@@ -55,7 +55,7 @@ class Executor::Frame {
 
   absl::Status RunSteps(const RunContext& context) {
     for (size_t i = 0; i < bindings_.size(); ++i) {
-      if (context.cancellation != nullptr) RETURN_IF_ERROR(context.cancellation->Check());
+      Poll();
       const Plan::Step& step = plan_.steps[i];
       const absl::Status status = step.liveness == Plan::Step::Liveness::kAlways
                                       ? RunStep(step, bindings_[i], context)

@@ -9,9 +9,9 @@
 #include "absl/hash/hash.h"
 #include "core/limits.h"
 #include "core/status.h"
-#include "core/stopwatch.h"
 #include "runtime/cluster_kernel.h"
 #include "runtime/executor.h"
+#include "runtime/resumable_once.h"
 
 namespace planish {
 namespace {
@@ -24,6 +24,8 @@ constexpr size_t kMaxSpecializations = 1024;
 constexpr int64_t kMaxBytesOfSpecializations = int64_t{256} << 20;
 constexpr int64_t kBytesPerNode = 1 << 10;
 constexpr size_t kSpecializationsWithArenas = 4;
+// A build that was cut off holds a thread, and memory that is not counted yet.
+constexpr size_t kSpecializationsThatMayBePaused = 32;
 // How often a function must see a set of shapes before it is worth planning and compiling for.
 constexpr int kSightingsForOwnPlan = 4;
 constexpr size_t kMaxSightings = 4096;
@@ -86,14 +88,14 @@ struct GraphRunner::Specialization {
 
   const Types argument_types;
   const bool shapes_vary;
-  // Built outside the cache's lock, so that other shapes keep running meanwhile.
-  std::once_flag built;
   absl::Status status;
   std::optional<Module> module;
   std::optional<ModuleRunner> functions;
   std::optional<Executor> executor;
   // Not 0 once there is an executor.
   std::atomic<int64_t> bytes = 0;
+  // Outside the cache's lock, so that other shapes keep running meanwhile.
+  ResumableOnce built;
 };
 
 GraphRunner::GraphRunner(const Graph& graph, ModuleRunner& owner) : graph_(graph), owner_(owner) {
@@ -107,7 +109,7 @@ GraphRunner::~GraphRunner() = default;
 absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::SpecializationFor(
     TypeSource type_of, bool is_declared) {
   ASSIGN_OR_RETURN(std::shared_ptr<Specialization> found, Choose(type_of, is_declared));
-  std::call_once(found->built, [&] { found->status = Build(*found); });
+  found->built.Run([this, &wanted = *found] { wanted.status = Build(wanted); });
   RETURN_IF_ERROR(found->status);
   return found;
 }
@@ -156,6 +158,8 @@ void GraphRunner::Trim() {
     // Plans move back one place at a time.
     if (position == kSpecializationsWithArenas && own_bytes > 0)
       (*entry)->executor->ReleaseFrames();
+    if (position == kSpecializationsThatMayBePaused && own_bytes == 0)
+      entry = std::prev(cache_.erase(entry));
   }
 }
 
@@ -167,7 +171,7 @@ bool GraphRunner::DeservesOwnPlan(const Types& types) {
 }
 
 absl::Status GraphRunner::Tailor(Specialization& specialization) {
-  const Stopwatch tailoring;
+  const WorkStopwatch tailoring;
   Module& module = *specialization.module;
   CopyCallees(owner_.module_, module);
   if (const auto& specialize = owner_.root_.policy_.specialize) {
@@ -184,6 +188,9 @@ absl::Status GraphRunner::Tailor(Specialization& specialization) {
 }
 
 absl::Status GraphRunner::Build(Specialization& specialization) {
+  // An attempt that was unwound may have left these.
+  specialization.executor.reset();
+  specialization.functions.reset();
   Module& module = specialization.module.emplace(*owner_.module_.ops);
   module.main = graph_.Clone();
   module.main.EraseUnreachable();
@@ -193,7 +200,7 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   if (owner_.MayTailorPlans()) RETURN_IF_ERROR(Tailor(specialization));
   ModuleRunner& functions = specialization.functions ? *specialization.functions : owner_;
 
-  const Stopwatch compiling;
+  const WorkStopwatch compiling;
   const auto compile = [&](const Node& cluster) -> absl::StatusOr<ClusterKernels> {
     if (compiling.seconds() >= static_cast<double>(limits::compile_seconds.value()))
       return MakeUncompiledKernels(functions.module_, cluster);

@@ -111,6 +111,7 @@ class Planner {
   }
 
   absl::Status AddNode(const Node& node) {
+    Poll();
     Plan::Step step{.node = &node, .inputs = SlotsOf(node.inputs()), .outputs = AddSlots(node)};
     DecideLiveness(step);
     if (node.Has(kConstant)) {

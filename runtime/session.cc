@@ -4,12 +4,13 @@
 #include <mutex>
 #include <optional>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "core/status.h"
 #include "ops/resource_table.h"
 #include "ops/state/variable.h"
 #include "ops/table/model_files.h"
 #include "passes/variable_uses.h"
+#include "runtime/resumable_once.h"
 #include "runtime/session_state.h"
 #include "runtime/setup.h"
 
@@ -18,8 +19,10 @@ namespace planish {
 struct Session::State : SessionState {
   using SessionState::SessionState;
 
+  using Entry = Resumable<absl::StatusOr<std::unique_ptr<Callable>>>;
+
   std::mutex mutex;
-  absl::flat_hash_map<Selection, std::unique_ptr<Callable>> callables;
+  absl::node_hash_map<Selection, std::shared_ptr<Entry>> callables;
 };
 
 Session::Session(Module module, const SessionOptions& options,
@@ -55,6 +58,8 @@ int Session::threads() const { return state_->pool.threads(); }
 
 ProfilingMode Session::profiling() const { return state_->profiling; }
 
+std::optional<double> Session::timeout_seconds() const { return state_->timeout_seconds; }
+
 Profile Session::TakeProfile() {
   const std::lock_guard lock(state_->profile_mutex);
   return std::exchange(state_->profile, {});
@@ -84,15 +89,19 @@ absl::Status Session::WriteVariables(const VariableValues& values) {
 }
 
 absl::StatusOr<Callable*> Session::MakeCallable(const Selection& selection) {
-  {
-    const std::lock_guard lock(state_->mutex);
-    const auto entry = state_->callables.find(selection);
-    if (entry != state_->callables.end()) return entry->second.get();
-  }
-  // Not under the lock, so that other selections keep running. If two threads race, the first wins.
-  ASSIGN_OR_RETURN(std::unique_ptr<Callable> callable, NewCallable(*state_, selection));
-  const std::lock_guard lock(state_->mutex);
-  return state_->callables.try_emplace(selection, std::move(callable)).first->second.get();
+  std::unique_lock lock(state_->mutex);
+  auto& [key, slot] = *state_->callables.try_emplace(selection).first;
+  if (slot == nullptr) slot = std::make_shared<State::Entry>();
+  const std::shared_ptr<State::Entry> entry = slot;
+  // Other selections keep running meanwhile.
+  lock.unlock();
+  const auto& callable =
+      entry->Get([&state = *state_, &key = key] { return NewCallable(state, key); });
+  if (callable.ok()) return callable->get();
+  lock.lock();
+  const auto failed = state_->callables.find(selection);
+  if (failed != state_->callables.end() && failed->second == entry) state_->callables.erase(failed);
+  return callable.status();
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,6 +43,7 @@ class Session {
   const Module& module() const;
   int threads() const;
   ProfilingMode profiling() const;
+  std::optional<double> timeout_seconds() const;
   // Of the runs since the last call, if the profiling mode times them.
   Profile TakeProfile();
 

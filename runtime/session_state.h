@@ -25,6 +25,7 @@ struct SessionState {
         compiler(std::move(cluster_compiler)),
         extensions(std::move(pipeline_extensions)),
         profiling(session_options.profiling),
+        timeout_seconds(session_options.timeout_seconds),
         pool(MakePool(session_options)) {
     if (compiler == nullptr) options.global_jit_level = JitLevel::kOff;
   }
@@ -66,6 +67,7 @@ struct SessionState {
   const std::unique_ptr<ClusterCompiler> compiler;
   const PipelineExtensions extensions;
   const ProfilingMode profiling;
+  const std::optional<double> timeout_seconds;
   ThreadPool pool;
   ResourceTable resources;
   // Signatures write these, so freezing them would only be undone.

@@ -17,7 +17,7 @@
 #include "ops/builtin_ops.h"
 
 struct TF_SessionOptions {
-  planish::SessionOptions options;
+  planish::SessionOptions options = planish::OptionFlags().AppliedTo({}).value();
   std::string target;
   std::vector<std::string> allowed_folders;
 };
@@ -57,6 +57,12 @@ absl::StatusOr<Session*> SessionFor(const Import& import, TF_Session& owner) {
   return session.get();
 }
 
+Cancellation CancellationFor(const RunRequest& request, const TF_Session& session) {
+  return Cancellation(
+      request.timeout_seconds ? request.timeout_seconds : session.options.options.timeout_seconds,
+      &session.is_closed);
+}
+
 // One call of TF_SessionRun.
 class Run {
  public:
@@ -84,8 +90,15 @@ class Run {
   }
 
   absl::Status Make(const RunRequest& request, TF_Tensor** outputs, TF_Buffer* metadata) {
-    const FlagOrDeadline cancellation(&session_.is_closed, request.timeout_seconds);
-    RETURN_IF_ERROR(cancellation.Check());
+    RETURN_IF_ERROR(Cancellable(CancellationFor(request, session_),
+                                [&] { return Compute(request.trace_level, metadata); }));
+    for (size_t i = 0; i < results_.size(); ++i) outputs[i] = results_[i].release();
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Compute(TraceLevel trace_level, TF_Buffer* metadata) {
+    Poll();
     // Messages that follow one another read as one.
     std::string traces;
     for (const auto& [import, part] : parts_) {
@@ -94,20 +107,17 @@ class Run {
       ASSIGN_OR_RETURN(Callable * callable, session->MakeCallable(part.selection));
       Trace trace;
       ASSIGN_OR_RETURN(std::vector<Tensor> fetches,
-                       callable->Run(part.feeds, {&cancellation, request.trace_level, &trace}));
+                       callable->Run(part.feeds, {trace_level, &trace}));
       for (size_t i = 0; i < fetches.size(); ++i) {
         ASSIGN_OR_RETURN(results_[part.positions[i]], ToC(std::move(fetches[i])));
       }
-      if (request.trace_level == TraceLevel::kNone) continue;
+      if (trace_level == TraceLevel::kNone) continue;
       ASSIGN_OR_RETURN(const std::string bytes, SerializeRunMetadata(trace));
       traces += bytes;
     }
-    if (metadata != nullptr) RETURN_IF_ERROR(Fill(*metadata, traces));
-    for (size_t i = 0; i < results_.size(); ++i) outputs[i] = results_[i].release();
-    return absl::OkStatus();
+    return metadata != nullptr ? Fill(*metadata, traces) : absl::OkStatus();
   }
 
- private:
   // What concerns one import.
   struct Part {
     Selection selection;
@@ -171,22 +181,26 @@ TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_
 }
 
 TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
-                                         const TF_Buffer* /*run_options*/, const char* folder,
+                                         const TF_Buffer* run_options, const char* folder,
                                          const char* const* tags, int num_tags, TF_Graph* graph,
                                          TF_Buffer* meta_graph_def, TF_Status* status) {
   TF_Session* result = nullptr;
   Report(status, [&]() -> absl::Status {
     if (graph->shared->At(0) != nullptr) return planish::InvalidArgument("the graph must be empty");
     ASSIGN_OR_RETURN(std::unique_ptr<TF_Session> session, planish::c::NewSession(*graph, options));
-    ASSIGN_OR_RETURN(planish::LoadedModel loaded,
-                     LoadModel(folder, planish::BuiltinOps(),
-                               {.tags = {tags, tags + std::max(num_tags, 0)},
-                                .allowed_folders = session->options.allowed_folders,
-                                .keeps_meta_graph = meta_graph_def != nullptr}));
-    const std::string meta_graph = std::exchange(loaded.source.meta_graph, {});
-    ASSIGN_OR_RETURN(const auto* import, graph->shared->Add(std::move(loaded), ""));
-    RETURN_IF_ERROR(
-        planish::WithContext(planish::c::SessionFor(*import, *session).status(), folder));
+    ASSIGN_OR_RETURN(const planish::RunRequest request,
+                     planish::ParseRunOptions(planish::c::BytesOf(run_options)));
+    std::string meta_graph;
+    RETURN_IF_ERROR(Cancellable(planish::c::CancellationFor(request, *session), [&] {
+      ASSIGN_OR_RETURN(planish::LoadedModel loaded,
+                       LoadModel(folder, planish::BuiltinOps(),
+                                 {.tags = {tags, tags + std::max(num_tags, 0)},
+                                  .allowed_folders = session->options.allowed_folders,
+                                  .keeps_meta_graph = meta_graph_def != nullptr}));
+      meta_graph = std::exchange(loaded.source.meta_graph, {});
+      ASSIGN_OR_RETURN(const auto* import, graph->shared->Add(std::move(loaded), ""));
+      return planish::WithContext(planish::c::SessionFor(*import, *session).status(), folder);
+    }));
     if (meta_graph_def != nullptr) RETURN_IF_ERROR(planish::c::Fill(*meta_graph_def, meta_graph));
     result = session.release();
     return absl::OkStatus();

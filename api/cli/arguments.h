@@ -61,7 +61,6 @@ struct Arguments : Choice, OptionFlags {
   std::optional<double> tolerance;
   std::optional<double> seconds;
   // For each run.
-  std::optional<double> timeout_seconds;
   bool json = false;
   bool ir = false;
   bool dot = false;

@@ -163,7 +163,7 @@ void AddRunOptions(CLI::App& app, Arguments& arguments) {
       ->type_name("FOLDER");
   AddSize(app, "--max-cache-bytes", "The size of that folder. Default: 1GiB",
           arguments.max_cache_bytes);
-  AddSeconds(app, "--timeout", "Stop a run that takes longer than this many seconds",
+  AddSeconds(app, "--timeout", "Stop after this many seconds, loading and compiling included",
              arguments.timeout_seconds);
 }
 

@@ -28,9 +28,8 @@ class ProgressLine {
  public:
   ~ProgressLine() { Write(""); }
 
-  absl::Status Show(const std::string& next, double share) const {
+  void Show(const std::string& next, double share) const {
     Write(absl::StrFormat("%3.0f%%  %s", 100 * share, next));
-    return absl::OkStatus();
   }
 
  private:

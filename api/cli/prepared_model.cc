@@ -17,9 +17,10 @@
 namespace planish::cli {
 
 absl::StatusOr<std::vector<Tensor>> PreparedModel::Run() {
-  const Cancellation deadline(DeadlineAfter(timeout_seconds));
+  const Cancellation deadline = std::exchange(first_deadline, std::nullopt)
+                                    .value_or(Cancellation(session->timeout_seconds()));
   absl::StatusOr<std::vector<Tensor>> results =
-      callable->Run(feeds, {timeout_seconds ? &deadline : nullptr, trace_level, &trace});
+      Cancellable(deadline, [&] { return callable->Run(feeds, {trace_level, &trace}); });
   if (!results.ok()) return Explain(results.status());
   return results;
 }
@@ -35,13 +36,14 @@ absl::Status PreparedModel::Explain(const absl::Status& error) const {
   return {error.code(), absl::StrCat(path, ": ", error.message(), "\n", advice)};
 }
 
-absl::StatusOr<PreparedModel> PrepareModel(const Arguments& arguments, MissingValues missing) {
-  ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
+namespace {
+
+absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments,
+                                             const SessionOptions& options, MissingValues missing) {
   ASSIGN_OR_RETURN(PipelineExtensions watching, WatchPasses(arguments));
   ASSIGN_OR_RETURN(ChosenRun chosen, ChooseRun(arguments, missing));
   const bool writes_trace = !arguments.chrome_trace.empty() || !arguments.run_metadata.empty();
   PreparedModel model{.path = arguments.model,
-                      .timeout_seconds = arguments.timeout_seconds,
                       .trace_level = arguments.trace_level.value_or(
                           writes_trace ? TraceLevel::kSoftware : TraceLevel::kNone),
                       .lacks_setup = chosen.loaded.model.setup.empty(),
@@ -75,6 +77,18 @@ absl::StatusOr<PreparedModel> PrepareModel(const Arguments& arguments, MissingVa
     RETURN_IF_ERROR(WriteFile(arguments.dot_file, Drawing(**planned).ToDot()));
   }
   return model;
+}
+
+}  // namespace
+
+absl::StatusOr<PreparedModel> PrepareModel(const Arguments& arguments, MissingValues missing) {
+  ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
+  const Cancellation deadline(options.timeout_seconds);
+  absl::StatusOr<PreparedModel> model =
+      Cancellable(deadline, [&] { return LoadAndCompile(arguments, options, missing); });
+  if (model.ok()) model->first_deadline = deadline;
+  if (!absl::IsDeadlineExceeded(model.status())) return model;
+  return WithContext(model.status(), arguments.model, ": loading, initializing and compiling");
 }
 
 }  // namespace planish::cli

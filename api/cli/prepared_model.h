@@ -19,7 +19,8 @@ struct PreparedModel {
   absl::Status Explain(const absl::Status& error) const;
 
   std::string path;
-  std::optional<double> timeout_seconds;
+  // What is left of the timeout for the first run, after loading and compiling.
+  std::optional<Cancellation> first_deadline;
   TraceLevel trace_level = TraceLevel::kNone;
   // Of the last run.
   Trace trace;

@@ -122,15 +122,15 @@ absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs, const Signature& sign
 }
 
 absl::StatusOr<SessionOptions> FromPublic(const v1::Options& options) {
-  OptionFlags flags{
-      .max_folded_constant_bytes = options.max_folded_constant_bytes,
-      .cse = options.cse,
-      .constant_folding = options.constant_folding,
-      .function_inlining = options.function_inlining,
-      .strict_math = options.strict_math,
-      .enabled_passes = options.enable_passes,
-      .disabled_passes = options.disable_passes,
-      .threads = options.thread_pool ? options.thread_pool->threads : options.threads};
+  OptionFlags flags{.max_folded_constant_bytes = options.max_folded_constant_bytes,
+                    .cse = options.cse,
+                    .constant_folding = options.constant_folding,
+                    .function_inlining = options.function_inlining,
+                    .strict_math = options.strict_math,
+                    .enabled_passes = options.enable_passes,
+                    .disabled_passes = options.disable_passes,
+                    .threads = options.thread_pool ? options.thread_pool->threads : options.threads,
+                    .timeout_seconds = options.timeout_seconds};
   if (options.opt_level) flags.opt_level = static_cast<OptLevel>(*options.opt_level);
   if (options.jit) flags.jit_level = static_cast<JitLevel>(*options.jit);
   if (!options.profiling_mode.empty()) {

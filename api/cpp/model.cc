@@ -8,6 +8,7 @@
 #include "api/model/in_process.h"
 #include "api/model/interface.h"
 #include "api/report/optimization_json.h"
+#include "core/cancellation.h"
 
 namespace planish::v1 {
 namespace {
@@ -37,7 +38,9 @@ Model Model::Impl::Make(std::shared_ptr<const OpRegistry> ops, LoadedModel loade
 Result<Model> Model::Impl::Load(const LoadOptions& options, Loader load) {
   return PublicResult<Model>([&]() -> absl::StatusOr<Model> {
     ASSIGN_OR_RETURN(std::shared_ptr<const OpRegistry> ops, OpsWith(options.custom_ops));
-    ASSIGN_OR_RETURN(LoadedModel loaded, load(*ops));
+    ASSIGN_OR_RETURN(LoadedModel loaded,
+                     Cancellable(Cancellation(options.timeout_seconds, options.cancel),
+                                 [&] { return load(*ops); }));
     return Make(std::move(ops), std::move(loaded));
   });
 }
@@ -68,8 +71,11 @@ Result<Model> Model::Optimize(const Part& part, const Options& options, std::str
     ASSIGN_OR_RETURN(const SessionOptions converted, FromPublic(options));
     OptimizationReport done;
     ASSIGN_OR_RETURN(LoadedModel optimized,
-                     OptimizeModel(impl_->loaded, {part.signatures, part.feeds, part.fetches},
-                                   converted.optimizer, done));
+                     Cancellable(Cancellation(converted.timeout_seconds, options.cancel), [&] {
+                       return OptimizeModel(impl_->loaded,
+                                            {part.signatures, part.feeds, part.fetches},
+                                            converted.optimizer, done);
+                     }));
     if (report != nullptr) *report = Json::Object(DescribeOptimization(done)).ToString();
     return Impl::Make(impl_->ops, std::move(optimized));
   });

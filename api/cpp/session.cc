@@ -25,14 +25,19 @@ Selection Select(const planish::Session& session,
 absl::StatusOr<std::vector<Tensor>> RunSelection(planish::Session& session, Selection selection,
                                                  absl::Span<const planish::Tensor> feeds,
                                                  const RunOptions& options) {
-  const FlagOrDeadline cancellation(options.cancel, options.timeout_seconds);
+  const Cancellation cancellation(
+      options.timeout_seconds ? options.timeout_seconds : session.timeout_seconds(),
+      options.cancel);
   selection.targets = options.targets;
-  ASSIGN_OR_RETURN(Callable * callable, session.MakeCallable(selection));
   planish::Trace trace;
-  planish::RunOptions converted{.cancellation = &cancellation, .trace = &trace};
+  planish::RunOptions converted{.trace = &trace};
   if (options.trace != nullptr)
     converted.trace_level = static_cast<planish::TraceLevel>(options.trace_level);
-  const absl::StatusOr<std::vector<planish::Tensor>> results = callable->Run(feeds, converted);
+  const auto results =
+      Cancellable(cancellation, [&]() -> absl::StatusOr<std::vector<planish::Tensor>> {
+        ASSIGN_OR_RETURN(Callable * callable, session.MakeCallable(selection));
+        return callable->Run(feeds, converted);
+      });
   if (options.trace != nullptr) {
     options.trace->chrome_json = SerializeChromeTrace(trace);
     ASSIGN_OR_RETURN(options.trace->run_metadata, SerializeRunMetadata(trace));
@@ -73,6 +78,7 @@ struct Session::Impl {
 
 struct PreparedCall::Impl {
   Session session;
+  std::optional<double> timeout_seconds;
   std::unique_ptr<BoundCall> call;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
@@ -80,10 +86,12 @@ struct PreparedCall::Impl {
 
 Result<Session> Session::Create(const Model& model, const Options& options) {
   return PublicResult<Session>([&]() -> absl::StatusOr<Session> {
-    ASSIGN_OR_RETURN(SessionOptions converted, FromPublic(options));
+    ASSIGN_OR_RETURN(const SessionOptions converted, FromPublic(options));
     const LoadedModel& loaded = model.impl_->loaded;
     ASSIGN_OR_RETURN(std::unique_ptr<planish::Session> session,
-                     StartSession(loaded.model.Clone(), loaded.source, std::move(converted)));
+                     Cancellable(Cancellation(converted.timeout_seconds, options.cancel), [&] {
+                       return StartSession(loaded.model.Clone(), loaded.source, converted);
+                     }));
     if (!options.cache.empty()) session->UseCache({options.cache});
     return Session(std::make_shared<Impl>(Impl{model, std::move(session)}));
   });
@@ -126,16 +134,19 @@ Result<PreparedCall> Session::Prepare(const std::vector<std::pair<std::string, S
   return PublicResult<PreparedCall>([&]() -> absl::StatusOr<PreparedCall> {
     planish::Session& session = *impl_->session;
     const Selection selection = Select(session, feeds, fetches);
-    ASSIGN_OR_RETURN(Callable * callable, session.MakeCallable(selection));
+    const Cancellation cancellation(session.timeout_seconds());
+    ASSIGN_OR_RETURN(Callable * callable,
+                     Cancellable(cancellation, [&] { return session.MakeCallable(selection); }));
 
-    auto impl = std::make_unique<PreparedCall::Impl>(PreparedCall::Impl{*this});
+    auto impl =
+        std::make_unique<PreparedCall::Impl>(PreparedCall::Impl{*this, session.timeout_seconds()});
     std::vector<TensorType> types = callable->feed_types();
     for (size_t i = 0; i < feeds.size(); ++i) {
       const auto& [name, shape] = feeds[i];
       ASSIGN_OR_RETURN(types[i].shape, WithContext(FromPublic(shape), "feed '", name, "'"));
       impl->inputs.push_back(ToPublic(selection.feeds[i], types[i]));
     }
-    ASSIGN_OR_RETURN(impl->call, callable->Bind(std::move(types)));
+    ASSIGN_OR_RETURN(impl->call, Cancellable(cancellation, [&] { return callable->Bind(types); }));
     for (size_t i = 0; i < fetches.size(); ++i) {
       impl->outputs.push_back(ToPublic(selection.fetches[i], impl->call->fetch_types()[i]));
     }
@@ -162,8 +173,10 @@ const std::vector<TensorInfo>& PreparedCall::outputs() const { return impl_->out
 
 Status PreparedCall::Run(const void* const* inputs, size_t num_inputs, void* const* outputs,
                          size_t num_outputs) {
-  return ToPublic(Guarded(
-      [&] { return impl_->call->Run({inputs, num_inputs}, {outputs, num_outputs}, nullptr); }));
+  const auto run = [&] { return impl_->call->Run({inputs, num_inputs}, {outputs, num_outputs}); };
+  return ToPublic(Guarded([&] {
+    return impl_->timeout_seconds ? Cancellable(Cancellation(impl_->timeout_seconds), run) : run();
+  }));
 }
 
 }  // namespace planish::v1

@@ -162,7 +162,7 @@ class Study {
   absl::StatusOr<SpecimenPtr> Make(const std::string& what, const SessionOptions& options) {
     constexpr size_t kOtherSteps = 6 + std::size(kJitLevels);
     const double share = steps_done_++ / static_cast<double>(2 * passes_.size() + kOtherSteps);
-    if (progress_) RETURN_IF_ERROR(progress_(what, std::min(share, 1.0)));
+    if (progress_) progress_(what, std::min(share, 1.0));
     absl::StatusOr<SpecimenPtr> specimen = Specimen::Make(workload_, options);
     // An error of the graph as written is the model's own.
     if (!specimen.ok() && !impact_.added.empty()) return WithContext(specimen.status(), what);

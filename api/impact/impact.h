@@ -44,8 +44,8 @@ struct Impact {
   Specimen::Log log;
 };
 
-// Is told what comes next, and how much of the work is done. An error stops the measurement.
-using Progress = std::function<absl::Status(const std::string& next, double share)>;
+// Is told what comes next, and how much of the work is done.
+using Progress = std::function<void(const std::string& next, double share)>;
 
 // `seconds` is for each comparison.
 absl::StatusOr<Impact> MeasureImpact(const Workload& workload, const SessionOptions& options,

@@ -31,6 +31,7 @@ struct OptionFlags {
   std::vector<std::string> pass_order;
   ProfilingMode profiling = 0;
   std::optional<int> threads;
+  std::optional<double> timeout_seconds;
 };
 
 }  // namespace planish

@@ -1,6 +1,5 @@
 #include "api/model/sessions.h"
 
-#include <chrono>
 #include <utility>
 
 #include "core/status.h"
@@ -28,14 +27,6 @@ absl::StatusOr<Tensor> Unshared(Tensor result) {
   RETURN_IF_ERROR(CheckFetchable(result));
   if (result.owner().use_count() == 1) return result;
   return result.Clone();
-}
-
-Cancellation::Clock::time_point DeadlineAfter(std::optional<double> seconds) {
-  using Clock = Cancellation::Clock;
-  constexpr double kForever = 1e9;  // The clock counts to 292 years.
-  if (!seconds || !(*seconds < kForever)) return Clock::time_point::max();
-  const std::chrono::duration<double> limit(std::max(*seconds, 0.0));
-  return Clock::now() + std::chrono::ceil<Clock::duration>(limit);
 }
 
 }  // namespace planish

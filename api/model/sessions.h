@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "absl/status/statusor.h"
 #include "formats/load_model.h"
@@ -22,23 +21,5 @@ absl::StatusOr<std::unique_ptr<Session>> StartSession(Model model, const ModelSo
 absl::Status CheckFetchable(const Tensor& result);
 // For a caller who may write to it. A result can be a weight, or the same as another.
 absl::StatusOr<Tensor> Unshared(Tensor result);
-
-// Never, without a timeout.
-Cancellation::Clock::time_point DeadlineAfter(std::optional<double> seconds);
-
-class FlagOrDeadline : public Cancellation {
- public:
-  // The flag may be null.
-  FlagOrDeadline(const std::atomic<bool>* flag, std::optional<double> seconds)
-      : Cancellation(DeadlineAfter(seconds)), flag_(flag) {}
-
-  absl::Status Check() const override {
-    if (flag_ != nullptr && *flag_) return absl::CancelledError("the run was cancelled");
-    return Cancellation::Check();
-  }
-
- private:
-  const std::atomic<bool>* const flag_;
-};
 
 }  // namespace planish

@@ -43,13 +43,9 @@ Ref MeasureImpact(Arguments arguments) {
   const std::string title = ToString(arguments[6]);
 
   std::string page;
-  const Interruption interruption;
   const Impact impact = WithoutGil([&]() -> absl::StatusOr<Impact> {
     RETURN_IF_ERROR(FitFeeds(workload, options));
-    ASSIGN_OR_RETURN(Impact measured, planish::MeasureImpact(workload, options, seconds,
-                                                             [&](const std::string&, double) {
-                                                               return interruption.Check();
-                                                             }));
+    ASSIGN_OR_RETURN(Impact measured, planish::MeasureImpact(workload, options, seconds));
     if (!title.empty()) {
       ASSIGN_OR_RETURN(page, MakeImpactPage(title, measured, workload, options));
     }

@@ -1,49 +1,43 @@
-// Lets Ctrl-C stop work that has released the GIL.
+// Work that has released the GIL, and what stops it: a timeout, Ctrl-C, or the interpreter's exit.
 #pragma once
 
-#include <unistd.h>
-
-#include <ctime>
+#include <atomic>
+#include <cstdint>
 #include <optional>
+#include <thread>
+#include <utility>
 
-#include "api/model/sessions.h"
 #include "api/python/objects.h"
+#include "core/cancellation.h"
 
 namespace planish::python {
 
 // Now and then it runs Python's signal handlers, and leaves an exception of theirs set.
 class Interruption : public Cancellation {
  public:
-  explicit Interruption(std::optional<double> timeout_seconds = std::nullopt)
-      : Cancellation(DeadlineAfter(timeout_seconds)) {}
+  explicit Interruption(std::optional<double> timeout_seconds);
+  ~Interruption() override;
 
-  absl::Status Check() const override {
-    constexpr int64_t kMillisecondsBetweenChecks = 50;
-    if (const int64_t now = CoarseMilliseconds(); !has_raised_ && now >= next_check_) {
-      if (next_check_ != 0) RunHandlers();
-      next_check_ = now + kMillisecondsBetweenChecks;
-    }
-    return has_raised_ ? absl::CancelledError("interrupted") : Cancellation::Check();
-  }
+  absl::Status Check() const override;
 
  private:
-  // A fraction of the cost of the exact time.
-  static int64_t CoarseMilliseconds() {
-    timespec now = {};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
-  }
+  void RunHandlersIfDue() const;
 
-  void RunHandlers() const {
-    // Only the main thread has them, and another might wait long for the GIL.
-    if (gettid() != getpid()) return;
-    const PyGILState_STATE gil = PyGILState_Ensure();
-    has_raised_ = PyErr_CheckSignals() != 0;
-    PyGILState_Release(gil);
-  }
-
-  mutable int64_t next_check_ = 0;
-  mutable bool has_raised_ = false;
+  const std::thread::id caller_ = std::this_thread::get_id();
+  mutable int64_t next_check_ms_ = 0;
+  mutable std::atomic<bool> has_raised_ = false;
 };
+
+// Has the interpreter's exit stop the work of daemon threads, before static objects are destroyed.
+void StopWorkAtExit();
+
+// `work` returns a Status or a StatusOr, and touches no Python object.
+template <typename Work>
+auto WithoutGil(Work work, std::optional<double> timeout_seconds = std::nullopt) {
+  PyThreadState* const thread = PyEval_SaveThread();
+  auto result = Guarded([&] { return Cancellable(Interruption(timeout_seconds), work); });
+  PyEval_RestoreThread(thread);
+  return Check(std::move(result));
+}
 
 }  // namespace planish::python

@@ -5,6 +5,7 @@
 #include "api/model/in_process.h"
 #include "api/model/interface.h"
 #include "api/python/functions.h"
+#include "api/python/interruption.h"
 #include "api/python/tensors.h"
 #include "api/report/optimization_json.h"
 #include "ops/builtin_ops.h"
@@ -32,10 +33,12 @@ Ref Load(Arguments arguments) {
   if (const auto value = Entry(given, "compiled")) options.compiled = ToBool(*value);
   if (const auto value = Entry(given, "allowed_folders"))
     options.allowed_folders = ToStrings(*value);
-  return Wrap(std::make_shared<LoadedModel>(WithoutGil([&] {
-    return is_path ? LoadModel(source, BuiltinOps(), options)
-                   : ParseModel(std::move(source), BuiltinOps(), options);
-  })));
+  return Wrap(std::make_shared<LoadedModel>(WithoutGil(
+      [&] {
+        return is_path ? LoadModel(source, BuiltinOps(), options)
+                       : ParseModel(std::move(source), BuiltinOps(), options);
+      },
+      ToOptions(given).timeout_seconds)));
 }
 
 Ref Signatures(Arguments arguments) {
@@ -52,7 +55,8 @@ Ref Optimize(Arguments arguments) {
   const SessionOptions options = ToOptions(arguments[4]);
   OptimizationReport report;
   const Ref optimized = Wrap(std::make_shared<LoadedModel>(
-      WithoutGil([&] { return OptimizeModel(loaded, choice, options.optimizer, report); })));
+      WithoutGil([&] { return OptimizeModel(loaded, choice, options.optimizer, report); },
+                 options.timeout_seconds)));
   return Tuple(optimized, Str(Json::Object(DescribeOptimization(report)).ToLine()));
 }
 

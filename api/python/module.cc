@@ -2,6 +2,7 @@
 
 #include "api/cli/program.h"
 #include "api/python/functions.h"
+#include "api/python/interruption.h"
 #include "core/file.h"
 #include "core/limits.h"
 #include "core/version.h"
@@ -68,7 +69,7 @@ PyMODINIT_FUNC PyInit__native() {
       Define<MeasureImpact, 7>("impact"),
       Define<NewSession, 2>("new_session"),
       Define<HasOutputs, 2>("has_outputs"),
-      Define<Select, 4>("select"),
+      Define<Select, 5>("select"),
       Define<Run, 4>("run"),
       Define<Bind, 3>("bind"),
       Define<TakeProfile, 1>("take_profile"),
@@ -78,5 +79,6 @@ PyMODINIT_FUNC PyInit__native() {
       {},
   };
   static PyModuleDef module = {PyModuleDef_HEAD_INIT, "planish._native", nullptr, -1, functions};
+  StopWorkAtExit();
   return PyModule_Create(&module);
 }

@@ -19,6 +19,10 @@ namespace planish::python {
 // Python's error indicator is set.
 struct PythonError {};
 
+// An exiting interpreter ends a daemon thread by unwinding it, without the GIL. Destructors must
+// then leave Python's objects alone.
+inline bool IsInterpreterAlive() { return Py_IsInitialized() != 0; }
+
 // An owned reference.
 class Ref {
  public:
@@ -34,7 +38,9 @@ class Ref {
 
  private:
   struct Decrement {
-    void operator()(PyObject* object) const { Py_DECREF(object); }
+    void operator()(PyObject* object) const {
+      if (IsInterpreterAlive()) Py_DECREF(object);
+    }
   };
   std::unique_ptr<PyObject, Decrement> object_;
 };
@@ -49,15 +55,6 @@ template <typename T>
 T Check(absl::StatusOr<T> result) {
   if (!result.ok()) Raise(result.status());
   return *std::move(result);
-}
-
-// `work` returns a Status or a StatusOr, and touches no Python object.
-template <typename Work>
-auto WithoutGil(Work work) {
-  PyThreadState* const thread = PyEval_SaveThread();
-  auto result = Guarded(work);
-  PyEval_RestoreThread(thread);
-  return Check(std::move(result));
 }
 
 // What Python calls, around `work` that returns a Ref.

@@ -37,6 +37,7 @@ SessionOptions ToOptions(const Ref& options) {
   read("max_folded_constant_bytes", ToInt, flags.max_folded_constant_bytes);
   read("enable_passes", ToStrings, flags.enabled_passes);
   read("disable_passes", ToStrings, flags.disabled_passes);
+  read("timeout", ToDouble, flags.timeout_seconds);
   read("threads", to_count, flags.threads);
   return Check(flags.AppliedToConfig(config));
 }

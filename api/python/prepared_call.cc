@@ -50,11 +50,11 @@ class PreparedCall {
     for (size_t i = 0; i < views.size(); ++i) buffers[i] = views[i]->buf;
 
     std::unique_ptr<BoundCall> call = TakeCall();
-    const Interruption interruption;
-    WithoutGil([&] {
-      return call->Run({buffers.data(), count}, {buffers.data() + count, outputs_.size()},
-                       &interruption);
-    });
+    WithoutGil(
+        [&] {
+          return call->Run({buffers.data(), count}, {buffers.data() + count, outputs_.size()});
+        },
+        timeout_seconds_);
     idle_.push_back(std::move(call));
     return is_single_ ? Ref::Share(PyTuple_GetItem(results.get(), 0)) : std::move(results);
   }
@@ -62,7 +62,8 @@ class PreparedCall {
  private:
   // Each thread that is in a call has its own. The GIL guards the idle ones.
   std::unique_ptr<BoundCall> TakeCall() {
-    if (idle_.empty()) return WithoutGil([&] { return open_->callable->Bind(feeds_); });
+    if (idle_.empty())
+      return WithoutGil([&] { return open_->callable->Bind(feeds_); }, timeout_seconds_);
     std::unique_ptr<BoundCall> call = std::move(idle_.back());
     idle_.pop_back();
     return call;
@@ -126,6 +127,7 @@ class PreparedCall {
   }
 
   const std::shared_ptr<OpenCallable> open_;
+  const std::optional<double> timeout_seconds_ = open_->owner->session->timeout_seconds();
   const std::vector<TensorType> feeds_;
   const Ref helper_;
   const Ref empty_;

@@ -18,6 +18,10 @@ namespace {
 
 Session& SessionOf(const Ref& capsule) { return *Unwrap<OpenSession>(capsule)->session; }
 
+std::optional<double> TimeoutOf(const Ref& given, const OpenSession& open) {
+  return given.get() != Py_None ? ToDouble(given) : open.session->timeout_seconds();
+}
+
 absl::StatusOr<std::vector<Tensor>> ConvertAndRun(const OpenCallable& open,
                                                   std::vector<Tensor> feeds,
                                                   const RunOptions& options) {
@@ -47,7 +51,8 @@ Ref NewSession(Arguments arguments) {
   const SessionOptions options = ToOptions(arguments[1]);
   auto open = std::make_shared<OpenSession>();
   open->session =
-      WithoutGil([&] { return StartSession(loaded.model.Clone(), loaded.source, options); });
+      WithoutGil([&] { return StartSession(loaded.model.Clone(), loaded.source, options); },
+                 options.timeout_seconds);
   if (const std::optional<Ref> cache = Entry(arguments[1], "cache"))
     open->session->UseCache({ToString(*cache)});
   open->first_values = open->session->ReadVariables();
@@ -68,7 +73,8 @@ Ref Select(Arguments arguments) {
   std::vector<std::string> feeds = ToStrings(arguments[1]);
   const Selection selection =
       ResolveKeys(model, {feeds, ToStrings(arguments[2]), ToStrings(arguments[3])});
-  Callable* callable = WithoutGil([&] { return open->session->MakeCallable(selection); });
+  Callable* callable = WithoutGil([&] { return open->session->MakeCallable(selection); },
+                                  TimeoutOf(arguments[4], *open));
   return Tuple(Wrap(std::make_shared<OpenCallable>(OpenCallable{open, callable, std::move(feeds)})),
                TupleOf(callable->feed_types(),
                        [](const TensorType& type) { return Int(static_cast<int>(type.dtype)); }));
@@ -79,10 +85,8 @@ Ref Run(Arguments arguments) {
   Borrower borrower;
   std::vector<Tensor> feeds;
   for (const Ref& value : Items(arguments[1])) feeds.push_back(borrower.Borrow(value));
-  const Interruption interruption(
-      arguments[2].get() == Py_None ? std::nullopt : std::optional(ToDouble(arguments[2])));
   Trace trace;
-  RunOptions options{.cancellation = &interruption, .trace = &trace};
+  RunOptions options{.trace = &trace};
   if (arguments[3].get() != Py_None) {
     const std::string name = ToString(arguments[3]);
     const absl::StatusOr<TraceLevel> level = ParseTraceLevel(name);
@@ -90,7 +94,8 @@ Ref Run(Arguments arguments) {
     options.trace_level = *level;
   }
   std::vector<Tensor> results =
-      WithoutGil([&] { return ConvertAndRun(open, std::move(feeds), options); });
+      WithoutGil([&] { return ConvertAndRun(open, std::move(feeds), options); },
+                 TimeoutOf(arguments[2], *open.owner));
   return Tuple(TupleOf(results, [](Tensor& result) { return ToPython(std::move(result)); }),
                Describe(trace));
 }

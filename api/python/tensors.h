@@ -14,7 +14,9 @@ class View {
   View() = default;
   View(const View&) = delete;
   View& operator=(const View&) = delete;
-  ~View() { PyBuffer_Release(&buffer_); }
+  ~View() {
+    if (IsInterpreterAlive()) PyBuffer_Release(&buffer_);
+  }
 
   // On failure Python's error indicator is set.
   bool Open(PyObject* object, int flags) {

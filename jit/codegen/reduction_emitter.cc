@@ -1,7 +1,6 @@
 #include "jit/codegen/reduction_emitter.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 
 #include "jit/codegen/opcodes.h"
@@ -26,30 +25,27 @@ class ReductionEmitter {
   // The vector loop is a parallel one: each lane of each point has its own total.
   std::vector<Value*> ReduceInLanes(const Points& points) {
     const std::vector<Term> terms = TermsOfStep(points);
-    const std::vector<llvm::AllocaInst*> accumulators = MakeAccumulators(points.size());
+    MakeAccumulators(points.size());
     ForEachStep(ScalarLoops(), [&] {
       prefetcher_.Step();
       for (const auto& [point, total] : terms) {
         // A product's tile fills the registers, so loading early for the next tap would spill it.
         if (nest_.is_matrix_product && total == 0) ir_.Barrier();
-        ir_.CreateStore(Accumulate(ir_.Read(accumulators[total]), point), accumulators[total]);
+        ir_.CreateStore(Accumulate(ir_.Read(accumulators_[total]), point), accumulators_[total]);
       }
     });
-    std::vector<Value*> totals;
-    totals.reserve(points.size());
-    for (llvm::AllocaInst* accumulator : accumulators) totals.push_back(ir_.Read(accumulator));
-    return totals;
+    return Totals();
   }
 
   // The vector loop is a reduction loop: lanes hold partial totals, which are combined at the end.
   std::vector<Value*> ReduceAcrossLanes(const Points& points) {
     const int loop = schedule_.vector_loop;
     const size_t partials = CeilDiv(schedule_.loops[loop].tile, schedule_.lanes);
-    const std::vector<llvm::AllocaInst*> accumulators = MakeAccumulators(points.size() * partials);
+    MakeAccumulators(points.size() * partials);
     // Takes in the current tile, but for its first `skipped` elements.
     const auto accumulate = [&](Value* skipped) {
       VectorMemory& memory = cursor_.memory();
-      auto accumulator = accumulators.begin();
+      auto accumulator = accumulators_.begin();
       for (const Point& point : cursor_.Spread(points, loop)) {
         Value* counts =
             ir_.CreateAnd(memory.MaskFrom(ir_.CreateSub(skipped, ir_.Int(point.offsets[loop]))),
@@ -70,11 +66,12 @@ class ReductionEmitter {
       cursor_.MoveTo(loop, ir_.Int(0));
     });
 
+    const std::vector<Value*> partial_totals = Totals();
     std::vector<Value*> totals;
     for (size_t i = 0; i < points.size(); ++i) {
-      Value* total = ir_.Read(accumulators[i * partials]);
+      Value* total = partial_totals[i * partials];
       for (size_t j = 1; j < partials; ++j)
-        total = Combine(total, ir_.Read(accumulators[i * partials + j]));
+        total = Combine(total, partial_totals[i * partials + j]);
       totals.push_back(CombineLanes(total));
     }
     return totals;
@@ -110,18 +107,44 @@ class ReductionEmitter {
   }
 
   std::vector<int> ScalarLoops() const {
-    std::vector<int> loops(nest_.loop_count() - nest_.parallel_loops);
-    std::iota(loops.begin(), loops.end(), nest_.parallel_loops);
+    std::vector<int> loops = schedule_.ReductionOrder(nest_);
     std::erase(loops, schedule_.vector_loop);
     return loops;
   }
 
-  std::vector<llvm::AllocaInst*> MakeAccumulators(size_t count) {
-    Value* neutral = NeutralElement(reduction_.opcode, reduction_.dtype,
-                                    cursor_.memory().RegisterType(reduction_.dtype));
-    std::vector<llvm::AllocaInst*> accumulators(count);
-    for (llvm::AllocaInst*& accumulator : accumulators) accumulator = ir_.Variable(neutral);
-    return accumulators;
+  void MakeAccumulators(size_t count) {
+    llvm::VectorType* type = cursor_.memory().RegisterType(reduction_.dtype);
+    Value* neutral = NeutralElement(reduction_.opcode, reduction_.dtype, type);
+    for (size_t i = 0; i < count; ++i) accumulators_.push_back(ir_.Variable(neutral));
+    if (!schedule_.sum_block) return;
+    Value* zero = llvm::Constant::getNullValue(cursor_.memory().RegisterType(DType::kFloat64));
+    for (size_t i = 0; i < count; ++i) block_sums_.push_back(ir_.Variable(zero));
+  }
+
+  // The access is volatile, so that these sums stay in memory and leave the registers to the tile.
+  Value* WithEarlierBlocks(size_t i) {
+    llvm::Type* wide = block_sums_[i]->getAllocatedType();
+    return ir_.CreateFAdd(ir_.CreateLoad(wide, block_sums_[i], /*isVolatile=*/true),
+                          ir_.CreateFPCast(ir_.Read(accumulators_[i]), wide));
+  }
+
+  void EndBlock() {
+    for (size_t i = 0; i < accumulators_.size(); ++i) {
+      ir_.CreateStore(WithEarlierBlocks(i), block_sums_[i], /*isVolatile=*/true);
+      ir_.CreateStore(llvm::Constant::getNullValue(accumulators_[i]->getAllocatedType()),
+                      accumulators_[i]);
+    }
+  }
+
+  // One for each accumulator.
+  std::vector<Value*> Totals() {
+    std::vector<Value*> totals;
+    for (size_t i = 0; i < accumulators_.size(); ++i) {
+      totals.push_back(schedule_.sum_block ? ir_.CreateFPCast(WithEarlierBlocks(i),
+                                                              accumulators_[i]->getAllocatedType())
+                                           : ir_.Read(accumulators_[i]));
+    }
+    return totals;
   }
 
   // Runs `body` for each whole tile of the given loops.
@@ -133,7 +156,18 @@ class ReductionEmitter {
       ForEachStep(loops.subspan(1), body);
     };
     Value* steps = ir_.CreateUDiv(cursor_.Extent(loop), ir_.Int(schedule_.loops[loop].tile));
-    ScalarBuilder::SurelyIs(steps, 1) ? step(ir_.Int(0)) : ir_.For(ir_.Int(0), steps, step);
+    if (schedule_.sum_block && schedule_.sum_block->loop == loop) {
+      Value* size = ir_.Int(schedule_.sum_block->tiles);
+      ir_.For(ir_.Int(0), ir_.CeilOf(steps, size), [&](Value* block) {
+        Value* first = ir_.CreateNSWMul(block, size);
+        ir_.For(first, ir_.Min(ir_.CreateNSWAdd(first, size), steps), step);
+        EndBlock();
+      });
+    } else if (ScalarBuilder::SurelyIs(steps, 1)) {
+      step(ir_.Int(0));
+    } else {
+      ir_.For(ir_.Int(0), steps, step);
+    }
     cursor_.MoveTo(loop, ir_.Int(0));
   }
 
@@ -169,6 +203,9 @@ class ReductionEmitter {
   const LoopNest& nest_;
   const Schedule& schedule_;
   const Expr& reduction_;
+  std::vector<llvm::AllocaInst*> accumulators_;
+  // For each accumulator of a long sum, the float64 sum of the blocks that have ended.
+  std::vector<llvm::AllocaInst*> block_sums_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/status.h"
 #include "jit/executable.h"
+#include "jit/executable_memory.h"
 #include "jit/stored/program_key.h"
 #include "jit/stored/stored_code.h"
 #include "jit/stored/targets.h"
@@ -53,6 +54,7 @@ class StoredCompiler : public ClusterCompiler {
 }  // namespace jit
 
 const CodeSection* FindUsableCode(const Container& container) {
+  if (!jit::CanMakeMemoryExecutable()) return nullptr;
   for (const jit::NamedTarget& target : jit::NamedTargets()) {
     for (const CodeSection& section : container.code) {
       if (target.runs_here && section.target == target.name &&

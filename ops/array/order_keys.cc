@@ -1,10 +1,12 @@
 #include "ops/array/order_keys.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/cancellation.h"
 #include "core/status.h"
 #include "ops/support/element_types.h"
 
@@ -16,7 +18,9 @@ std::vector<int64_t> Intern(const Tensor& strings, std::vector<absl::string_view
   absl::flat_hash_map<absl::string_view, int64_t> ids;
   std::vector<int64_t> keys;
   keys.reserve(strings.size());
+  Poller poller;
   for (const std::string& text : strings.values<std::string>()) {
+    poller.Advance();
     const auto [entry, is_new] = ids.try_emplace(text, std::ssize(distinct));
     if (is_new) distinct.push_back(text);
     keys.push_back(entry->second);
@@ -28,8 +32,10 @@ std::vector<int64_t> StringOrderKeys(const Tensor& strings) {
   std::vector<absl::string_view> distinct;
   std::vector<int64_t> keys = Intern(strings, distinct);
   std::vector<absl::string_view> sorted = distinct;
-  std::sort(sorted.begin(), sorted.end());
+  Poller poller;
+  std::sort(sorted.begin(), sorted.end(), Polling(poller, std::less()));
   for (int64_t& key : keys) {
+    poller.Advance();
     key = std::lower_bound(sorted.begin(), sorted.end(), distinct[key]) - sorted.begin();
   }
   return keys;
@@ -45,8 +51,10 @@ absl::StatusOr<std::vector<int64_t>> OrderKeys(const Tensor& tensor) {
     VisitFloatFormat(tensor.dtype(), [&]<typename Format>(Format) { key = FloatKey<Format>; });
   }
   if (key == nullptr) return NoKernelFor(tensor.dtype());
-  std::vector<int64_t> keys(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) keys[i] = key(tensor, i);
+  std::vector<int64_t> keys;
+  keys.reserve(tensor.size());
+  Poller poller;
+  for (int64_t i = 0; i < tensor.size(); ++i, poller.Advance()) keys.push_back(key(tensor, i));
   return keys;
 }
 
@@ -73,7 +81,8 @@ std::vector<int64_t> SortedRows(DimSpan keys, int64_t rows, int64_t width) {
     return x == first + width ? a < b : *x < *y;
   };
   if (!std::is_sorted(order.begin(), order.end(), precedes)) {
-    std::sort(order.begin(), order.end(), precedes);
+    Poller poller;
+    std::sort(order.begin(), order.end(), Polling(poller, precedes));
   }
   return order;
 }

@@ -162,7 +162,8 @@ TensorsOr MirrorPadGrad(const AttrMap& attrs, const KernelArgs& args) {
       const int64_t inside = i < 0 ? skipped - 1 - i : std::min(i, 2 * size - 1 - skipped - i);
       return row / extent * size + inside;
     };
-    add.Scatter(folded, padded, mirrored, args.pool());
+    add.Scatter(folded, padded, Product({Product(DimSpan(dims).first(axis)), extent}), mirrored,
+                args.pool());
     padded = folded;
   }
   return std::vector{padded};

@@ -27,7 +27,9 @@ TensorsOr Partition(const AttrMap& /*attrs*/, const KernelArgs& args) {
   const Indices partitions(args.input(1));
   RETURN_IF_ERROR(partitions.CheckBelow(std::ssize(args.outputs()), "partitions"));
   std::vector<Dims> picks(args.outputs().size());
-  for (int64_t i = 0; i < partitions.size(); ++i) picks[partitions[i]].push_back(i);
+  Poller poller;
+  for (int64_t i = 0; i < partitions.size(); ++i, poller.Advance())
+    picks[partitions[i]].push_back(i);
 
   const DimSpan slice = DimSpan(args.input(0).shape().dims()).subspan(args.input(1).shape().rank());
   const Tensor rows = args.input(0).Reshaped(Shape(RowsOf(partitions.size(), slice)));

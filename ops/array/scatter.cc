@@ -66,14 +66,14 @@ absl::Status Scatter(Update update, Tensor& target, const Tensor& indices, const
   ASSIGN_OR_RETURN(const RowUpdate merge, SliceUpdate(update, target, 1, updates));
   const Indices rows(indices);
   RETURN_IF_ERROR(rows.CheckBelow(target.shape()[0], "indices"));
-  if (!updates.shape().is_scalar()) {
-    merge.Scatter(target, updates, [&](int64_t i) { return rows[i]; }, pool);
-  } else if (rows.size() > 0) {
-    ASSIGN_OR_RETURN(Tensor row,
+  Tensor source = updates;
+  if (updates.shape().is_scalar()) {
+    if (rows.size() == 0) return absl::OkStatus();
+    ASSIGN_OR_RETURN(source,
                      Tensor::Allocate(target.dtype(), Shape(UpdateDims(target.shape(), {}, 1))));
-    FillWith(row, updates);
-    for (int64_t i = 0; i < rows.size(); ++i) merge(target, rows[i], row, 0);
+    FillWith(source, updates);
   }
+  merge.Scatter(target, source, rows.size(), [&](int64_t i) { return rows[i]; }, pool);
   return absl::OkStatus();
 }
 
@@ -86,7 +86,9 @@ absl::Status ScatterNd(Update update, Tensor& target, const Tensor& indices, con
   const DimSpan limits = DimSpan(target.shape().dims()).first(depth);
   const Indices tuples(indices);
   if (!ignores_bad_indices) RETURN_IF_ERROR(tuples.CheckWithin(TupleDims(indices.shape()), limits));
-  merge.Scatter(target, updates, [&](int64_t i) { return tuples.Flatten(i, limits); }, pool);
+  merge.Scatter(
+      target, updates, Product(TupleDims(indices.shape())),
+      [&](int64_t i) { return tuples.Flatten(i, limits); }, pool);
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <type_traits>
 #include <vector>
@@ -116,9 +117,10 @@ TensorsOr NthElement(const AttrMap& attrs, const KernelArgs& args) {
   ASSIGN_OR_RETURN(const std::vector<int64_t> keys, OrderKeys(input));
   std::vector<int64_t> shuffled = keys;
   Dims picks;
+  Poller poller;
   for (int64_t first = 0; first < input.size(); first += length) {
     const auto row = shuffled.begin() + first;
-    std::nth_element(row, row + rank, row + length);
+    std::nth_element(row, row + rank, row + length, Polling(poller, std::less()));
     picks.push_back(std::find(keys.begin() + first, keys.end(), row[rank]) - keys.begin());
   }
   ASSIGN_OR_RETURN(const Tensor values, Take(input.Reshaped({input.size()}), picks));

@@ -1,6 +1,7 @@
 // The greatest elements along the last axis. They always come sorted, ties by position, NaN first.
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -61,17 +62,19 @@ using Selector = void (*)(const Tensor& input, int64_t first, int64_t length,
 template <int64_t (*kKey)(const Tensor&, int64_t)>
 void Select(const Tensor& input, int64_t first, int64_t length, absl::Span<Candidate> best) {
   const int64_t k = std::ssize(best);
-  for (int64_t i = 0; i < k; ++i) best[i] = {kKey(input, first + i), i};
+  Poller poller;
+  for (int64_t i = 0; i < k; ++i, poller.Advance()) best[i] = {kKey(input, first + i), i};
   // The heap's front is the weakest so far, which most elements fail to beat.
-  std::make_heap(best.begin(), best.end());
+  const auto ranks_first = Polling(poller, std::less());
+  std::make_heap(best.begin(), best.end(), ranks_first);
   for (int64_t i = k; i < length; ++i) {
     const int64_t key = kKey(input, first + i);
     if (key <= best.front().key) continue;
-    std::pop_heap(best.begin(), best.end());
+    std::pop_heap(best.begin(), best.end(), ranks_first);
     best.back() = {key, i};
-    std::push_heap(best.begin(), best.end());
+    std::push_heap(best.begin(), best.end(), ranks_first);
   }
-  std::sort(best.begin(), best.end());
+  std::sort(best.begin(), best.end(), ranks_first);
 }
 
 Selector SelectorFor(DType dtype) {

@@ -67,7 +67,8 @@ TensorsOr Unique(const AttrMap& attrs, const KernelArgs& args) {
   absl::flat_hash_map<DimSpan, int64_t> seen;
   Dims firsts;
   Dims counts;
-  for (int64_t i = 0; i < extent; ++i) {
+  Poller poller;
+  for (int64_t i = 0; i < extent; ++i, poller.Advance()) {
     const int64_t width = input.size() / extent;
     const auto [entry, is_new] =
         seen.try_emplace(DimSpan(keys).subspan(i * width, width), std::ssize(firsts));
@@ -100,9 +101,11 @@ TensorsOr ListDiff(const AttrMap& attrs, const KernelArgs& args) {
   ASSIGN_OR_RETURN(const Tensor both, Joined(args.inputs()));
   ASSIGN_OR_RETURN(const std::vector<int64_t> keys, EqualityKeys(both));
   const int64_t count = args.input(0).size();
-  const absl::flat_hash_set<int64_t> removed(keys.begin() + count, keys.end());
+  absl::flat_hash_set<int64_t> removed(keys.size() - count);
+  Poller poller;
+  for (size_t i = count; i < keys.size(); ++i, poller.Advance()) removed.insert(keys[i]);
   Dims kept;
-  for (int64_t i = 0; i < count; ++i) {
+  for (int64_t i = 0; i < count; ++i, poller.Advance()) {
     if (!removed.contains(keys[i])) kept.push_back(i);
   }
   ASSIGN_OR_RETURN(const Tensor values, Take(args.input(0), kept));

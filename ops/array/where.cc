@@ -33,8 +33,10 @@ absl::Status RunWhere(const KernelArgs& args) {
   for (int64_t i = 0; i < input.size(); ++i) count += kIsChosen(input, i) ? 1 : 0;
   ASSIGN_OR_RETURN(args.output(), Tensor::Allocate(DType::kInt64, {count, shape.rank()}));
   int64_t* coordinates = args.output().mutable_data<int64_t>();
+  Poller poller;
   for (int64_t i = 0; i < input.size(); ++i) {
     if (!kIsChosen(input, i)) continue;
+    poller.Advance();
     int64_t rest = i;
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
       coordinates[axis] = rest % shape[axis];

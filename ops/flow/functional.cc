@@ -60,7 +60,7 @@ absl::Status RunWhile(Callee* cond, Callee* body, const KernelArgs& args) {
   }
   const RunContext& context = args.context();
   while (true) {
-    if (context.cancellation != nullptr) RETURN_IF_ERROR(context.cancellation->Check());
+    Poll();
     Tensor verdict;
     RETURN_IF_ERROR(cond->Call(pointers, {&verdict}, context));
     ASSIGN_OR_RETURN(const bool goes_on, TruthOf(verdict));

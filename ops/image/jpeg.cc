@@ -9,6 +9,7 @@
 #include <jerror.h>
 // clang-format on
 
+#include "core/cancellation.h"
 #include "ops/image/codecs.h"
 #include "ops/image/error_trap.h"
 
@@ -149,6 +150,7 @@ absl::StatusOr<Tensor> DecodeJpeg(absl::string_view file, const JpegDecoding& op
     const uint8_t* pixels = buffer + (window.left - left) * info.output_components;
     for (int64_t y = 0; y < window.height; ++y) {
       uint8_t* row = image.mutable_data<uint8_t>() + y * row_size;
+      Poll();
       jpeg_read_scanlines(&info, &buffer, 1);
       if (info.out_color_space == JCS_CMYK) {
         InksToRgb(pixels, window.width, info.saw_Adobe_marker, row);
@@ -198,6 +200,7 @@ absl::StatusOr<std::string> EncodeJpeg(const Tensor& image, const JpegEncoding& 
     }
     for (int64_t y = 0; y < shape[0]; ++y) {
       auto* row = const_cast<uint8_t*>(image.data<uint8_t>()) + y * shape[1] * shape[2];
+      Poll();
       jpeg_write_scanlines(&info, &row, 1);
     }
     jpeg_finish_compress(&info);

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "absl/cleanup/cleanup.h"
+#include "core/cancellation.h"
 #include "ops/image/codecs.h"
 #include "ops/image/error_trap.h"
 
@@ -86,6 +87,7 @@ absl::StatusOr<Tensor> DecodePng(absl::string_view file, int channels, bool keep
   RETURN_IF_ERROR(trap.Run([&] {
     const int64_t row_bytes = image.byte_size() / height;
     for (int64_t i = 0; i < passes * height; ++i) {
+      Poll();
       png_read_row(png, image.mutable_data<uint8_t>() + i % height * row_bytes, nullptr);
     }
     png_read_end(png, nullptr);
@@ -114,6 +116,7 @@ absl::StatusOr<std::string> EncodePng(const Tensor& image, int compression) {
     png_write_info(png, info);
     png_set_swap(png);
     for (int64_t y = 0; y < shape[0]; ++y) {
+      Poll();
       png_write_row(png, image.data<uint8_t>() + y * (image.byte_size() / shape[0]));
     }
     png_write_end(png, nullptr);

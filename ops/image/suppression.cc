@@ -81,7 +81,8 @@ std::vector<Candidate> Pick(const float* scores, int64_t count, int64_t step, co
     candidate.picks_seen = picks.size();
     return true;
   };
-  while (!heap.empty() && std::ssize(picks) < rule.most_picks) {
+  for (Poller poller; !heap.empty() && std::ssize(picks) < rule.most_picks;) {
+    poller.Advance(std::ssize(picks) + 1);
     std::pop_heap(heap.begin(), heap.end());
     const float score = heap.back().score;
     const bool survived = survives(heap.back());

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <mutex>
+#include <vector>
 
 #include "core/status.h"
 #include "core/strided_view.h"
 #include "ops/array/shape_rules.h"
+#include "ops/support/abandonable.h"
 #include "ops/support/broadcast.h"
 #include "ops/support/compute_as.h"
 #include "ops/support/element_types.h"
@@ -16,6 +19,8 @@ namespace {
 
 // Besides about a nanosecond for each element and row.
 constexpr double kNanosecondsPerProblem = 200;
+// Iterative decompositions take up to a hundred times that estimate.
+constexpr double kMaxNanosecondsWithoutPolling = 2e6;
 
 DimSpan BatchDims(const Shape& matrices) {
   return DimSpan(matrices.dims()).first(matrices.rank() - 2);
@@ -89,12 +94,44 @@ struct BatchKernel {
     return problem;
   }
 
+  // Eigen's decompositions can't be interrupted, so a long one works on copies.
+  absl::Status SolveAbandonably(const KernelArgs& args, const Problem& problem) const {
+    struct Copy {
+      AttrMap attrs;
+      Problem problem{attrs};
+      std::vector<Tensor> tensors;
+    };
+    const auto copy = std::make_shared<Copy>(attrs);
+    copy->problem.epsilon = epsilon;
+    for (int i = 0; i < std::ssize(problem.inputs); ++i) {
+      const auto& [data, rows, columns] = problem.inputs[i];
+      ASSIGN_OR_RETURN(
+          const Tensor& input = copy->tensors.emplace_back(),
+          Tensor::Wrap(args.input(i).dtype(), {rows, columns}, const_cast<void*>(data)).Clone());
+      copy->problem.inputs.push_back({input.raw(), rows, columns});
+    }
+    for (const Tensor* output : args.outputs()) {
+      ASSIGN_OR_RETURN(Tensor& entry = copy->tensors.emplace_back(),
+                       Tensor::Allocate(output->dtype(), {output->size() / count}));
+      copy->problem.outputs.push_back(entry.mutable_raw());
+    }
+    RETURN_IF_ERROR(RunAbandonable([copy, solve = solve] { return solve(copy->problem); }));
+    for (size_t i = 0; i < problem.outputs.size(); ++i) {
+      const Tensor& entry = copy->tensors[problem.inputs.size() + i];
+      std::copy_n(entry.raw(), entry.byte_size(), static_cast<std::byte*>(problem.outputs[i]));
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status operator()(const KernelArgs& args) const {
+    const bool abandons =
+        cost > kMaxNanosecondsWithoutPolling && CancellationScope::current() != nullptr;
     std::mutex mutex;
     absl::Status failure;
     args.pool().ParallelFor(count, cost, [&](int64_t begin, int64_t end) {
       for (int64_t index = begin; index < end; ++index) {
-        const absl::Status status = solve(ProblemAt(args, index));
+        const Problem problem = ProblemAt(args, index);
+        const absl::Status status = abandons ? SolveAbandonably(args, problem) : solve(problem);
         if (status.ok()) continue;
         const std::scoped_lock lock(mutex);
         failure = status;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "core/character_meter.h"
 #include "ops/math/register.h"
 #include "ops/support/elementwise.h"
 #include "ops/support/scalar_math.h"
@@ -127,7 +128,12 @@ void RegisterArithmeticOps(OpTable& ops) {
     ops.Add(ElementwiseOp(BinarySignature(name), loops, lower, traits));
   };
   const LoopTable sums = BinaryLoops(kNumbers, Plus{});
-  binary("Add", sums | BinaryLoops(TypeList<std::string>{}, std::plus{}), LowerTo(kAdd));
+  const auto concatenate = [](const std::string& x, const std::string& y) {
+    std::string both = CopyMetered(x);
+    AppendMetered(both, y);
+    return both;
+  };
+  binary("Add", sums | BinaryLoops(TypeList<std::string>{}, concatenate), LowerTo(kAdd));
   binary("AddV2", sums, LowerTo(kAdd), kCommutative);
   binary("Sub", BinaryLoops(kNumbers, Minus{}), LowerTo(kSub));
   binary("Mul", BinaryLoops(kNumbers, Times{}), LowerTo(kMul), kCommutative);

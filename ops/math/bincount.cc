@@ -31,19 +31,21 @@ absl::StatusOr<int64_t> CheckBinning(const OpContext& op, int values, int size) 
 // The last axis of `counts` holds the bins, and value i counts in row `row_of(i)`. Values beyond
 // the last bin are dropped.
 absl::Status CountInto(Tensor& counts, const Tensor& values, const Tensor& weights, bool is_binary,
-                       absl::FunctionRef<int64_t(int64_t)> row_of) {
+                       absl::FunctionRef<int64_t(int64_t)> row_of, ThreadPool& pool) {
   ASSIGN_OR_RETURN(const RowUpdate count,
                    RowUpdate::Of(is_binary ? Update::kAssign : Update::kAdd, counts.dtype(), 1));
   ASSIGN_OR_RETURN(const Tensor one, FromInts(counts.dtype(), {}, {1}));
   const bool is_weighted = weights.size() > 0 && !is_binary;
   const int64_t bins = counts.shape().dims().back();
   const Indices bin_of(values);
-  FillWithZeros(counts);
   for (int64_t i = 0; i < bin_of.size(); ++i) {
     if (bin_of[i] < 0) return InvalidArgument("the value ", bin_of[i], " is negative");
-    if (bin_of[i] >= bins) continue;
-    count(counts, row_of(i) * bins + bin_of[i], is_weighted ? weights : one, is_weighted ? i : 0);
   }
+  FillWithZeros(counts);
+  const auto place = [&](int64_t i) {
+    return bin_of[i] < bins ? row_of(i) * bins + bin_of[i] : kNoRow;
+  };
+  count.Scatter(counts, is_weighted ? weights : one, bin_of.size(), place, pool);
   return absl::OkStatus();
 }
 
@@ -65,8 +67,9 @@ Kernel DenseKernel(const OpContext& op, bool is_binary) {
   const Shape& input = op.input_shape(0);
   const int64_t row_length = op.output_shape().rank() == 2 ? input[1] : input.num_elements();
   return {[=](const KernelArgs& args) {
-    return CountInto(args.output(), args.input(0), args.input(2), is_binary,
-                     [&](int64_t i) { return i / row_length; });
+    return CountInto(
+        args.output(), args.input(0), args.input(2), is_binary,
+        [&](int64_t i) { return i / row_length; }, args.pool());
   }};
 }
 
@@ -88,8 +91,9 @@ absl::StatusOr<Kernel> SparseBincountKernel(const KernelSetup& op) {
     const Indices indices(args.input(0));
     RETURN_IF_ERROR(indices.CheckWithin({args.input(1).size()}, dense));
     const int64_t rank = std::ssize(dense);
-    return CountInto(args.output(), args.input(1), args.input(4), is_binary,
-                     [&](int64_t i) { return rank > 1 ? indices[i * rank] : 0; });
+    return CountInto(
+        args.output(), args.input(1), args.input(4), is_binary,
+        [&](int64_t i) { return rank > 1 ? indices[i * rank] : 0; }, args.pool());
   }};
 }
 

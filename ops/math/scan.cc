@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 
+#include "absl/container/fixed_array.h"
+#include "core/summation.h"
 #include "ops/array/shape_rules.h"
 #include "ops/math/register.h"
 #include "ops/support/compute_as.h"
@@ -16,7 +19,7 @@ namespace {
 
 // Each step waits for the one before.
 constexpr double kNanosecondsPerStep = 1;
-// A task's previous row stays in the L1 cache.
+// A task's running totals stay in the L1 cache.
 constexpr int64_t kMaxColumns = 512;
 
 struct LogAddExp {
@@ -37,28 +40,31 @@ struct Strip {
   bool is_exclusive;
 };
 
-template <typename Combine, typename T>
+template <typename Combine, typename T, typename Total>
 void ScanStrip(const Tensor& input, Tensor& output, const Strip strip) {
   const Combine combine;
   const T* terms = input.data<T>() + strip.first;
-  T* totals = output.mutable_data<T>() + strip.first;
+  T* results = output.mutable_data<T>() + strip.first;
   if (strip.is_exclusive) {
-    std::fill_n(totals, strip.width, Combine::template kIdentity<T>);
+    std::fill_n(results, strip.width, Combine::template kIdentity<T>);
   } else {
-    std::copy_n(terms, strip.width, totals);
+    std::copy_n(terms, strip.width, results);
   }
   const int64_t lag = strip.is_exclusive ? strip.stride : 0;
+  const auto step = [&](Total& total, int64_t position) {
+    total = combine(total, static_cast<Total>(terms[position - lag]));
+    results[position] = static_cast<T>(total);
+  };
+  Poller poller;
   if (strip.width == 1) {
-    T total = *totals;
-    for (int64_t row = 1; row < strip.length; ++row) {
-      totals[row * strip.stride] = total = combine(total, terms[row * strip.stride - lag]);
-    }
+    Total total = *results;
+    for (int64_t row = 1; row < strip.length; ++row, poller.Advance())
+      step(total, row * strip.stride);
     return;
   }
-  for (int64_t row = 1; row < strip.length; ++row) {
-    const T* previous = totals + (row - 1) * strip.stride;
-    std::transform(previous, previous + strip.width, terms + (row * strip.stride - lag),
-                   totals + row * strip.stride, combine);
+  absl::FixedArray<Total, kMaxColumns> totals(results, results + strip.width);
+  for (int64_t row = 1; row < strip.length; ++row, poller.Advance(strip.width)) {
+    for (int64_t i = 0; i < strip.width; ++i) step(totals[i], row * strip.stride + i);
   }
 }
 
@@ -68,10 +74,13 @@ absl::Status ScanShape(OpContext& op) {
   return array::UnchangedShape(op);
 }
 
-Kernel ScanKernel(const OpContext& op, void (*scan)(const Tensor&, Tensor&, Strip)) {
+using ScanFunction = void(const Tensor&, Tensor&, Strip);
+
+Kernel ScanKernel(const OpContext& op, ScanFunction* short_scan, ScanFunction* long_scan) {
   const DimSpan dims = op.input_shape(0).dims();
   const int axis = array::WrapAxis(op.input_value(1)->IntAt(0), op.input_shape(0).rank());
   const int64_t length = dims[axis];
+  ScanFunction* const scan = kPlainSum.IsLong(length) ? long_scan : short_scan;
   const int64_t inner = Product(dims) == 0 ? 0 : Product(dims.subspan(axis + 1));
   const int64_t strips = CeilDiv(inner, kMaxColumns);
   const int64_t tasks = Product({Product(dims.first(axis)), strips});
@@ -99,11 +108,14 @@ OpSpec ScanOp(const char* name, Types types) {
               {exclusive: bool = false, reverse: bool = false, Tidx: type = int32})"),
           .shape = ScanShape,
           .kernel = ViaFloat32([types](const OpContext& op) -> absl::StatusOr<Kernel> {
-            decltype(&ScanStrip<Plus, float>) scan = nullptr;
-            VisitType(types, op.output_dtype(),
-                      [&]<typename T>(T) { scan = ScanStrip<Combine, T>; });
-            if (scan == nullptr) return NoKernelFor(op.output_dtype());
-            return ScanKernel(op, scan);
+            Kernel kernel;
+            VisitType(types, op.output_dtype(), [&]<typename T>(T) {
+              // A product's error does not depend on the size of its total.
+              using LongTotal = std::conditional_t<std::is_same_v<Combine, Times>, T, WideSum<T>>;
+              kernel = ScanKernel(op, ScanStrip<Combine, T, T>, ScanStrip<Combine, T, LongTotal>);
+            });
+            if (!kernel.run) return NoKernelFor(op.output_dtype());
+            return kernel;
           })};
 }
 

@@ -103,20 +103,20 @@ absl::StatusOr<Tensor> CombineSorted(Combiner combiner, const Tensor& data, cons
   ASSIGN_OR_RETURN(const RowUpdate merge, RowUpdate::Of(combiner.update, data.dtype(), width));
   const int64_t runs = std::ssize(starts) - 1;
   const int64_t mean_length = ids.size() / std::max<int64_t>(runs, 1);
-  pool.ParallelFor(runs, merge.cost() * static_cast<double>(mean_length),
-                   [&](int64_t begin, int64_t end) {
-                     for (int64_t run = begin; run < end; ++run) {
-                       const int64_t id = ids[starts[run]];
-                       for (int64_t i = starts[run]; i < starts[run + 1]; ++i) {
-                         (i == starts[run] ? start : merge)(totals, id, data,
-                                                            picks != nullptr ? (*picks)[i] : i);
-                       }
-                       const auto count = static_cast<double>(starts[run + 1] - starts[run]);
-                       if (combiner.divisor == Divisor::kOne || count == 1) continue;
-                       DivideRow(totals, id, width,
-                                 combiner.divisor == Divisor::kCount ? count : std::sqrt(count));
-                     }
-                   });
+  pool.ParallelFor(
+      runs, merge.cost() * static_cast<double>(mean_length), [&](int64_t begin, int64_t end) {
+        for (int64_t run = begin; run < end; ++run) {
+          const int64_t id = ids[starts[run]];
+          const auto row_of = [&](int64_t i) { return picks != nullptr ? (*picks)[i] : i; };
+          start(totals, id, data, row_of(starts[run]));
+          merge.Merge(totals, id, data, starts[run + 1] - starts[run] - 1,
+                      [&](int64_t i) { return row_of(starts[run] + 1 + i); });
+          const auto count = static_cast<double>(starts[run + 1] - starts[run]);
+          if (combiner.divisor == Divisor::kOne || count == 1) continue;
+          DivideRow(totals, id, width,
+                    combiner.divisor == Divisor::kCount ? count : std::sqrt(count));
+        }
+      });
   return totals;
 }
 
@@ -205,8 +205,8 @@ absl::StatusOr<Kernel> UnsortedKernel(const OpContext& op, Update update) {
     }
     FillWith(args.output(), initial);
     merge.Scatter(
-        args.output(), args.input(0), [&](int64_t i) { return std::max(ids[i], kNoRow); },
-        args.pool());
+        args.output(), args.input(0), ids.size(),
+        [&](int64_t i) { return std::max(ids[i], kNoRow); }, args.pool());
     return absl::OkStatus();
   }};
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <complex>
 #include <optional>
-#include <string>
 #include <utility>
 
+#include "core/character_meter.h"
 #include "ops/math/register.h"
 #include "ops/support/elementwise.h"
 
@@ -23,7 +23,7 @@ struct Choose {
 };
 
 absl::StatusOr<Loop> SelectLoop(DType dtype) {
-  if (dtype == DType::kString) return Loop{MapLoop<Choose, bool, std::string, std::string>};
+  if (dtype == DType::kString) return Loop{MapLoop<Choose, bool, MeteredString, MeteredString>};
   LoopFunction* function = nullptr;
   const auto match_size = [&]<typename... Types>(TypeList<Types...>) {
     ((function =

@@ -6,6 +6,7 @@
 #include "core/status.h"
 #include "ops/formula/formula.h"
 #include "ops/nn/convolution_kernel.h"
+#include "ops/nn/depthwise_kernel.h"
 #include "ops/nn/register.h"
 #include "ops/support/compute_as.h"
 
@@ -26,8 +27,13 @@ absl::Status ConvolutionShape(OpContext& op, ConvolutionKind kind) {
 
 absl::StatusOr<Kernel> MakeKernel(const OpContext& op, ConvolutionKind kind) {
   ASSIGN_OR_RETURN(const Convolution conv, Describe(op, kind));
-  ASSIGN_OR_RETURN(Kernel kernel, ConvolutionKernel(op.output_dtype(), conv));
-  return conv.geometry.format.Adapt(op, std::move(kernel));
+  // The other kernels' sums are those of a matrix product, which blocks them itself.
+  const int64_t terms = SuitsDepthwiseKernels(op.output_dtype(), conv) ? conv.geometry.taps() : 0;
+  return SummingKernel(
+      op, kMatMulSum, terms, [&](const OpContext& working) -> absl::StatusOr<Kernel> {
+        ASSIGN_OR_RETURN(Kernel kernel, ConvolutionKernel(working.output_dtype(), conv));
+        return conv.geometry.format.Adapt(working, std::move(kernel));
+      });
 }
 
 std::vector<Array> LowerConvolution(const LoweringContext& op, ConvolutionKind kind) {

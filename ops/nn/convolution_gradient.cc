@@ -57,8 +57,7 @@ absl::Status GradientShape(OpContext& op, GradientKind kind) {
   return array::SetOutputDims(op, wanted.dims());
 }
 
-absl::StatusOr<Kernel> GradientKernel(const OpContext& op, GradientKind kind) {
-  ASSIGN_OR_RETURN(const Convolution conv, Describe(op, kind, op.output_shape()));
+absl::StatusOr<Kernel> KernelFor(const OpContext& op, GradientKind kind, const Convolution& conv) {
   const DataFormat& format = conv.geometry.format;
   if (kind.wanted == kImage) {
     ASSIGN_OR_RETURN(Kernel kernel, TransposedConvolutionKernel(op.output_dtype(), conv));
@@ -66,6 +65,15 @@ absl::StatusOr<Kernel> GradientKernel(const OpContext& op, GradientKind kind) {
   }
   ASSIGN_OR_RETURN(Kernel kernel, FilterGradientKernel(op.output_dtype(), conv));
   return format.Adapt(op, std::move(kernel), {kImage, kOutputGradient}, /*output_is_image=*/false);
+}
+
+absl::StatusOr<Kernel> GradientKernel(const OpContext& op, GradientKind kind) {
+  ASSIGN_OR_RETURN(const Convolution conv, Describe(op, kind, op.output_shape()));
+  // A pixel takes a term from each tap, and a weight one from each slab of some hundred positions.
+  const int64_t terms =
+      kind.wanted == kImage ? conv.geometry.taps() : conv.geometry.positions() / kPlainSum.block;
+  return SummingKernel(op, kPlainSum, terms,
+                       [&](const OpContext& working) { return KernelFor(working, kind, conv); });
 }
 
 std::vector<prim::Array> LowerImageGradient(const LoweringContext& op, GradientKind kind) {

@@ -29,6 +29,7 @@ void CtcBeamSearch::Step(absl::Span<const double> logits) {
   for (const int64_t id : survivors) Prolong(prefixes_[id]);
   std::ranges::make_heap(beam_, Likelier());
   for (const int64_t id : survivors) {
+    poller_.Advance(std::ssize(logits));
     if (Admits(prefixes_[id].before.total)) Extend(id);
   }
 }

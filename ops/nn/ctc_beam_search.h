@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
+#include "core/cancellation.h"
 
 namespace planish {
 
@@ -66,6 +67,7 @@ class CtcBeamSearch {
   std::vector<int64_t> beam_;
   // Of each class in this step.
   std::vector<double> log_probabilities_;
+  Poller poller_;
 };
 
 }  // namespace planish

@@ -35,8 +35,9 @@ struct LocalResponse {
   template <typename Term>
   void SumNeighbours(int64_t count, Term term, float* __restrict sums) const {
     std::fill_n(sums, count, 0.0F);
+    Poller poller;
     for (int64_t pixel = 0; pixel < count; pixel += channels) {
-      for (int64_t shift = -radius; shift <= radius; ++shift) {
+      for (int64_t shift = -radius; shift <= radius; ++shift, poller.Advance(channels)) {
         const int64_t end = pixel + channels - std::max<int64_t>(shift, 0);
         for (int64_t i = pixel - std::min<int64_t>(shift, 0); i < end; ++i) {
           sums[i] += term(i + shift);

@@ -118,7 +118,7 @@ void AverageRange(const WindowGeometry& geometry, const KernelArgs& args, int64_
   }
 }
 
-absl::StatusOr<Kernel> PoolingKernel(const OpContext& op, PoolingKind kind) {
+absl::StatusOr<Kernel> TapByTapKernel(const OpContext& op, PoolingKind kind) {
   PoolRange* pool_range = nullptr;
   if (kind.statistic == Statistic::kMaximum) {
     VisitType(kFloats, op.output_dtype(),
@@ -142,6 +142,13 @@ absl::StatusOr<Kernel> PoolingKernel(const OpContext& op, PoolingKind kind) {
     return absl::OkStatus();
   };
   return geometry.format.Adapt(op, {run});
+}
+
+absl::StatusOr<Kernel> PoolingKernel(const OpContext& op, PoolingKind kind) {
+  ASSIGN_OR_RETURN(const Pooling pooling, Describe(op, kind));
+  const int64_t terms = kind.statistic == Statistic::kAverage ? pooling.geometry.taps() : 0;
+  return SummingKernel(op, kPlainSum, terms,
+                       [=](const OpContext& working) { return TapByTapKernel(working, kind); });
 }
 
 Array LowerMaximum(Builder& b, const Array& image, const WindowGeometry& geometry) {

@@ -49,11 +49,8 @@ void AddToMaxima(const WindowGeometry& geometry, const TapRun& run, const Kernel
   }
 }
 
-absl::StatusOr<Kernel> ScatteringKernel(const OpContext& op, AddRun* add_run,
-                                        absl::Span<const int> images) {
-  if (add_run == nullptr) return NoKernelFor(op.output_dtype());
-  ASSIGN_OR_RETURN(const WindowGeometry geometry,
-                   PoolingWindow::Read(op, op.num_inputs())->Place(op.attrs(), op.output_shape()));
+absl::StatusOr<Kernel> ScatteringKernel(const OpContext& op, const WindowGeometry& geometry,
+                                        AddRun* add_run, absl::Span<const int> images) {
   const auto run = [=](const KernelArgs& args) {
     if (args.output().size() == 0) return absl::OkStatus();
     std::fill_n(args.output().mutable_raw(), args.output().byte_size(), std::byte{0});
@@ -63,6 +60,18 @@ absl::StatusOr<Kernel> ScatteringKernel(const OpContext& op, AddRun* add_run,
     return absl::OkStatus();
   };
   return geometry.format.Adapt(op, {run}, images);
+}
+
+absl::StatusOr<Kernel> GradientKernel(const OpContext& op, AddRun* of_floats, AddRun* of_doubles,
+                                      absl::Span<const int> images) {
+  if (!IsFloat(op.output_dtype())) return NoKernelFor(op.output_dtype());
+  ASSIGN_OR_RETURN(const WindowGeometry geometry,
+                   PoolingWindow::Read(op, op.num_inputs())->Place(op.attrs(), op.output_shape()));
+  const int64_t terms = std::min(geometry.taps(), Product(geometry.output));
+  return SummingKernel(op, kPlainSum, terms, [&](const OpContext& working) {
+    const bool is_double = working.output_dtype() == DType::kFloat64;
+    return ScatteringKernel(working, geometry, is_double ? of_doubles : of_floats, images);
+  });
 }
 
 absl::Status AverageGradientShape(OpContext& op, int rank) {
@@ -76,16 +85,12 @@ absl::Status AverageGradientShape(OpContext& op, int rank) {
 }
 
 absl::StatusOr<Kernel> AverageGradientKernel(const OpContext& op) {
-  AddRun* add_run = nullptr;
-  VisitType(kFloats, op.output_dtype(), [&]<typename T>(T) { add_run = AddShares<T>; });
-  return ScatteringKernel(op, add_run, {1});
+  return GradientKernel(op, AddShares<float>, AddShares<double>, {1});
 }
 
 absl::StatusOr<Kernel> MaximumGradientKernel(const OpContext& op) {
   if (op.input_dtype(0) != op.output_dtype()) return NoKernelFor(op.input_dtype(0));
-  AddRun* add_run = nullptr;
-  VisitType(kFloats, op.output_dtype(), [&]<typename T>(T) { add_run = AddToMaxima<T>; });
-  return ScatteringKernel(op, add_run, {0, 1, 2});
+  return GradientKernel(op, AddToMaxima<float>, AddToMaxima<double>, {0, 1, 2});
 }
 
 OpSpec AverageGradientOp(absl::string_view name, absl::string_view format) {

@@ -131,12 +131,14 @@ void WindowGeometry::ForEachTapRun(int64_t begin, int64_t end,
 
   const int64_t step = window.strides[last];
   const int64_t tap_lines = taps() / window.sizes[last];
+  Poller poller;
   for (int64_t position = begin, count = 0; position < end; position += count) {
     const int64_t column = position % output[last];
     count = std::min(output[last] - column, end - position);
     for (int64_t tap_line = 0, tap = 0; tap_line < tap_lines; ++tap_line) {
       const int64_t line_start = input_line(position / output[last], tap_line);
       for (int64_t k = 0; k < window.sizes[last]; ++k, ++tap) {
+        poller.Advance(count);
         const int64_t x = column * step + k * window.dilations[last] - window.padding_before[last];
         const int64_t exit =
             line_start == TapRun::kPadding ? 0 : std::min(StepsBelow(input[last] - x, step), count);

@@ -281,13 +281,10 @@ Array Builder::Patches(const Array& x, const Window& window, const Array& paddin
 Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
   if (may_change_algorithms_ && status_.ok() && x.dtype == DType::kFloat32 &&
       program_[filter.id].As<prim::Constant>() != nullptr) {
-    if (const std::optional<Winograd> winograd = Winograd::Choose(x.dims, filter.dims, window)) {
-      return winograd->Convolve(*this, x, filter, window);
-    }
     const Tensor weights = program_[filter.id].As<prim::Constant>()->value;
-    if (std::optional<Array> result = ConvolveWidened(*this, x, weights, filter.dims, window)) {
-      return *result;
-    }
+    std::optional<Array> result = ConvolveByWinograd(*this, x, filter, weights, window);
+    if (!result) result = ConvolveWidened(*this, x, weights, filter.dims, window);
+    if (result) return *result;
   }
   const Array patches = Patches(x, window, Scalar(x.dtype, 0));
   const DimSpan positions = DimSpan(patches.dims).first(x.rank() - 1);

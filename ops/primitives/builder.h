@@ -91,7 +91,7 @@ class Builder {
   // Combines each channel over each window, reading `padding`, a scalar, outside x.
   Array Pool(Opcode combiner, const Array& x, const Window& window, const Array& padding);
 
-  // For an op that fails on some values: `condition` must be true everywhere.
+  // Unless `condition` is true everywhere, the ops run on their kernels instead.
   void Guard(const Array& condition);
 
  private:

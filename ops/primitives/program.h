@@ -97,10 +97,6 @@ struct Gather {
 
 // A few coefficients that are known when compiling.
 struct Matrix {
-  Matrix() = default;
-  Matrix(int64_t rows, int64_t columns) : rows(rows), columns(columns), values(rows * columns) {}
-
-  double& operator()(int64_t row, int64_t column) { return values[row * columns + column]; }
   double operator()(int64_t row, int64_t column) const { return values[row * columns + column]; }
 
   int64_t rows = 0;
@@ -139,7 +135,7 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<Id> results;
   // Single bools. If one is false the results mean nothing, and the ops' own kernels must run
-  // instead, to report the error.
+  // instead: to report an error, or for values that a fast algorithm would get wrong.
   std::vector<Id> guards;
 };
 

@@ -1,6 +1,7 @@
 #include "ops/primitives/widening.h"
 
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 namespace planish::prim {
@@ -56,6 +57,9 @@ std::optional<Array> ConvolveWidened(Builder& b, const Array& image, const Tenso
                   &shifted[(wide_row * copies + copy) * outputs]);
     }
   }
+  // The zeros around a window cancel any finite value exactly.
+  b.Guard(b.Binary(Opcode::kLessEqual, b.Unary(Opcode::kAbs, image),
+                   std::numeric_limits<float>::max()));
   const Array result =
       b.Conv(image, b.Constant(Tensor::Of<float>(Shape(wide_filter), shifted)), wide);
   Dims dims = result.dims;

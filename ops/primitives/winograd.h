@@ -1,31 +1,21 @@
-// Convolution with fewer multiplications, by the method of Winograd, Toom and Cook.
+// A 3x3 convolution with 16 multiplications for each 2x2 outputs, not 36: Winograd's F(2x2, 3x3).
+//
+// For a 4x4 square of inputs d and a filter g, the outputs are A ((G g G') * (B d B')) A', where *
+// is elementwise. Summed over channels, each element of that is a matrix product.
+//
+// With this tile an output reads only its own window. Larger ones save more, but cancel the inputs
+// beside a window only up to rounding, so that a NaN or a huge value there spoils it.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "ops/primitives/builder.h"
 
 namespace planish::prim {
 
-// For a square of inputs d and a filter g, a square of outputs is
-//
-//   output ((filter g filter') * (input d input')) output'
-//
-// where * is elementwise. Summed over channels, each element of that is a matrix product.
-struct Winograd {
-  // `span`, the side of a square of inputs, is 4 or 6, and more than `taps`.
-  Winograd(int64_t span, int64_t taps);
-
-  // The variant that suits a dense convolution, if any beats the direct algorithm.
-  static std::optional<Winograd> Choose(DimSpan image, DimSpan filter, const Window& window);
-
-  // As Builder::Conv.
-  Array Convolve(Builder& b, const Array& image, const Array& weights, const Window& window) const;
-
-  Matrix input;
-  Matrix filter;
-  Matrix output;
-};
+// As Builder::Conv, for a float32 `filter` that is the constant `weights`. Nothing if it would not
+// pay, or could differ from the direct sum by more than rounding.
+std::optional<Array> ConvolveByWinograd(Builder& b, const Array& image, const Array& filter,
+                                        const Tensor& weights, const Window& window);
 
 }  // namespace planish::prim

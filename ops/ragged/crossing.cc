@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "ops/string/hashes.h"
 
@@ -86,11 +87,11 @@ absl::StatusOr<Column> JoinCrosses(const std::vector<Column>& columns,
     std::string& text = crosses.values.mutable_data<std::string>()[place];
     for (size_t c = 0; c < columns.size(); ++c) {
       const Tensor& values = columns[c].values;
-      if (c > 0) absl::StrAppend(&text, separator);
+      if (c > 0) AppendMetered(text, separator);
       if (values.dtype() == DType::kString) {
-        text += values.data<std::string>()[picks[c]];
+        AppendMetered(text, values.data<std::string>()[picks[c]]);
       } else {
-        absl::StrAppend(&text, values.data<int64_t>()[picks[c]]);
+        AppendMetered(text, absl::AlphaNum(values.data<int64_t>()[picks[c]]).Piece());
       }
     }
   });

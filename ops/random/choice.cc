@@ -63,7 +63,8 @@ absl::StatusOr<Kernel> MultinomialKernel(const OpContext& op, Generator generato
         for (int64_t row = begin; row < end; ++row) {
           double* sums = all_sums.tensor(args).mutable_data<double>() + row * classes;
           Accumulate(logits.values<double>().subspan(row * classes, classes), sums);
-          for (int64_t i = row * samples; i < (row + 1) * samples; ++i) {
+          Poller poller;
+          for (int64_t i = row * samples; i < (row + 1) * samples; ++i, poller.Advance()) {
             const double target = UnitDoubles(philox[i / 2])[i % 2] * sums[classes - 1];
             output.mutable_data<int64_t>()[i] =
                 std::upper_bound(sums, sums + classes, target) - sums;
@@ -86,7 +87,8 @@ absl::StatusOr<Kernel> ShuffleKernel(const OpContext& /*op*/, Generator generato
     WordStream words(philox);
     VisitStorageType(output.dtype(), [&]<typename T>(const T&) {
       T* row = output.mutable_data<T>();
-      for (int64_t left = rows; left > 1; --left, row += width) {
+      Poller poller;
+      for (int64_t left = rows; left > 1; --left, row += width, poller.Advance(width)) {
         const int64_t distance = words.Next() % left;
         if (distance > 0) std::swap_ranges(row, row + width, row + distance * width);
       }

@@ -5,6 +5,7 @@
 #include <kissfft/kissfft.hh>
 #include <numbers>
 
+#include "core/cancellation.h"
 #include "core/status.h"
 
 namespace planish::dsp {
@@ -52,7 +53,8 @@ Fft::Fft(int64_t length) : length_(length) {
   while (!HasOnlySmallFactors(padded)) ++padded;
   mixed_radix_ = std::make_shared<MixedRadix>(padded);
   std::vector<Complex> filter(padded);
-  for (int64_t i = 0; i < length; ++i) {
+  Poller poller;
+  for (int64_t i = 0; i < length; ++i, poller.Advance()) {
     chirp_.push_back(RootOfUnity(i * i, 2 * length));
     filter[i] = filter[(padded - i) % padded] = std::conj(chirp_[i]) / static_cast<double>(padded);
   }
@@ -72,6 +74,7 @@ void Fft::Run(const Complex* input, Complex* output, Complex* workspace) const {
   for (int64_t i = 0; i < length_; ++i) from[i] = input[i] * chirp_[i];
   std::fill(from + length_, to, 0);
   mixed_radix_->transform(from, to);
+  Poll();
   // Between two conjugations, the forward transform is the inverse one.
   for (int64_t i = 0; i < padded; ++i) from[i] = std::conj(to[i] * filter_spectrum_[i]);
   mixed_radix_->transform(from, to);

@@ -1,9 +1,12 @@
 // Ops in which a sparse tensor meets or becomes a dense one.
 
+#include <algorithm>
 #include <complex>
+#include <vector>
 
 #include "core/status.h"
 #include "core/strided_view.h"
+#include "core/summation.h"
 #include "ops/array/indices.h"
 #include "ops/array/shape_rules.h"
 #include "ops/sparse/register.h"
@@ -141,51 +144,82 @@ T ConjugateIf(bool condition, T x) {
   return x;
 }
 
-// Adds every entry's terms to the product's rows from `begin` to `end`.
-template <typename T>
-void MultiplyRows(const KernelArgs& args, bool adjoint_a, bool adjoint_b, int64_t begin,
-                  int64_t end) {
-  const array::Indices indices(args.input(0));
-  const int64_t columns = args.output().shape()[1];
-  const int64_t b_width = args.input(3).shape()[1];
-  for (int64_t entry = 0; entry < args.input(1).size(); ++entry) {
-    const int64_t row = indices[2 * entry + (adjoint_a ? 1 : 0)];
-    if (row < begin || row >= end) continue;
-    const int64_t k = indices[2 * entry + (adjoint_a ? 0 : 1)];
-    const T factor = ConjugateIf(adjoint_a, args.input(1).data<T>()[entry]);
-    const T* b = args.input(3).data<T>();
-    T* __restrict sums = args.output().mutable_data<T>() + row * columns;
-    const auto add = [&](int64_t i, T x) { sums[i] = Plus{}(sums[i], Times{}(factor, x)); };
-    if (adjoint_b) {
-      for (int64_t i = 0; i < columns; ++i) add(i, ConjugateIf(true, b[i * b_width + k]));
-    } else {
-      for (int64_t i = 0; i < columns; ++i) add(i, b[k * b_width + i]);
+struct SparseProduct {
+  int64_t RowOf(int64_t entry) const { return indices[2 * entry + (adjoint_a ? 1 : 0)]; }
+  int64_t DepthOf(int64_t entry) const { return indices[2 * entry + (adjoint_a ? 0 : 1)]; }
+
+  bool HasLongSum() const {
+    if (!kMatMulSum.IsLong(args.input(1).size())) return false;
+    std::vector<int64_t> terms(args.output().shape()[0]);
+    for (int64_t entry = 0; entry < args.input(1).size(); ++entry) ++terms[RowOf(entry)];
+    return kMatMulSum.IsLong(std::ranges::max(terms));
+  }
+
+  // Adds every entry's terms to the rows from `begin` to `end`.
+  template <typename T, typename Sum>
+  void MultiplyRows(Tensor& product, int64_t begin, int64_t end) const {
+    const int64_t columns = product.shape()[1];
+    const int64_t b_width = args.input(3).shape()[1];
+    Poller poller;
+    for (int64_t entry = 0; entry < args.input(1).size(); ++entry, poller.Advance(columns)) {
+      const int64_t row = RowOf(entry);
+      if (row < begin || row >= end) continue;
+      const int64_t k = DepthOf(entry);
+      const T factor = ConjugateIf(adjoint_a, args.input(1).data<T>()[entry]);
+      const T* b = args.input(3).data<T>();
+      Sum* __restrict sums = product.mutable_data<Sum>() + row * columns;
+      const auto add = [&](int64_t i, T x) { sums[i] = Plus{}(sums[i], Sum{Times{}(factor, x)}); };
+      if (adjoint_b) {
+        for (int64_t i = 0; i < columns; ++i) add(i, ConjugateIf(true, b[i * b_width + k]));
+      } else {
+        for (int64_t i = 0; i < columns; ++i) add(i, b[k * b_width + i]);
+      }
     }
   }
-}
+
+  template <typename T, typename Sum>
+  void MultiplyInto(Tensor& product) const {
+    FillWithZeros(product);
+    // Each share reads all the entries, so there is only one for each thread.
+    const int64_t shares = args.pool().threads();
+    const int64_t share_rows = CeilDiv(product.shape()[0], shares);
+    const int64_t share_terms = Product({args.input(1).size(), product.shape()[1]}) / shares;
+    args.pool().ParallelFor(shares, kArithmeticCost * static_cast<double>(share_terms),
+                            [&](int64_t begin, int64_t end) {
+                              MultiplyRows<T, Sum>(product, begin * share_rows, end * share_rows);
+                            });
+  }
+
+  template <typename T>
+  absl::Status Multiply() const {
+    Tensor& output = args.output();
+    if (output.size() == 0) return absl::OkStatus();
+    RETURN_IF_ERROR(indices.CheckWithin({args.input(1).size()}, args.input(2).values<int64_t>()));
+    if (!HasLongSum()) {
+      MultiplyInto<T, T>(output);
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(Tensor sums, Tensor::Allocate(kDTypeOf<WideSum<T>>, output.shape()));
+    MultiplyInto<T, WideSum<T>>(sums);
+    ASSIGN_OR_RETURN(sums, Converted(sums, output.dtype()));
+    output.CopyFrom(sums);
+    return absl::OkStatus();
+  }
+
+  const KernelArgs& args;
+  bool adjoint_a;
+  bool adjoint_b;
+  array::Indices indices{args.input(0)};
+};
 
 absl::StatusOr<Kernel> MatMulKernel(const OpContext& op) {
-  decltype(&MultiplyRows<float>) multiply = nullptr;
+  absl::Status (SparseProduct::*multiply)() const = nullptr;
   VisitType(kFloatsAndComplexes | TypeList<int32_t>{}, op.output_dtype(),
-            [&]<typename T>(T) { multiply = MultiplyRows<T>; });
+            [&]<typename T>(T) { multiply = &SparseProduct::Multiply<T>; });
   if (multiply == nullptr) return NoKernelFor(op.output_dtype());
   return Kernel{[multiply, adjoint_a = op.attrs().Bool("adjoint_a"),
                  adjoint_b = op.attrs().Bool("adjoint_b")](const KernelArgs& args) {
-    if (args.output().size() == 0) return absl::OkStatus();
-    const int64_t entries = args.input(1).size();
-    RETURN_IF_ERROR(
-        array::Indices(args.input(0)).CheckWithin({entries}, args.input(2).values<int64_t>()));
-    FillWithZeros(args.output());
-    // Each share reads all the entries, so there is only one for each thread.
-    const int64_t shares = args.pool().threads();
-    const int64_t share_rows = CeilDiv(args.output().shape()[0], shares);
-    const int64_t share_terms = Product({entries, args.output().shape()[1]}) / shares;
-    args.pool().ParallelFor(shares, kArithmeticCost * static_cast<double>(share_terms),
-                            [&](int64_t begin, int64_t end) {
-                              multiply(args, adjoint_a, adjoint_b, begin * share_rows,
-                                       end * share_rows);
-                            });
-    return absl::OkStatus();
+    return (SparseProduct{args, adjoint_a, adjoint_b}.*multiply)();
   }};
 }
 

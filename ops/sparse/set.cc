@@ -163,10 +163,11 @@ absl::Status EditDistanceShape(OpContext& op) {
 }
 
 // The fewest insertions, deletions and replacements between two lists of entries.
-int64_t Levenshtein(DimSpan keys, DimSpan a, DimSpan b) {
+int64_t Levenshtein(DimSpan keys, DimSpan a, DimSpan b, Poller& poller) {
   std::vector<int64_t> distances(b.size() + 1);
   std::iota(distances.begin(), distances.end(), 0);
   for (const int64_t entry : a) {
+    poller.Advance(std::ssize(b));
     int64_t diagonal = distances[0]++;
     for (size_t j = 0; j < b.size(); ++j) {
       const int64_t replaced = diagonal + (keys[entry] == keys[b[j]] ? 0 : 1);
@@ -192,11 +193,12 @@ TensorsOr EditDistance(const AttrMap& attrs, const KernelArgs& args) {
   Dims positions(both.size());
   for (int64_t i = 0; i < both.size(); ++i) positions[i] = RowPosition(both, i, RowDims(both));
   const Groups rows(positions, both.size(), 1);
+  Poller poller;
   for (int64_t i = 0; i < rows.size(); ++i) {
     const DimSpan entries = rows[i];
     const size_t split = std::ranges::lower_bound(entries, hypothesis.size()) - entries.begin();
     auto distance =
-        static_cast<float>(Levenshtein(keys, entries.first(split), entries.subspan(split)));
+        static_cast<float>(Levenshtein(keys, entries.first(split), entries.subspan(split), poller));
     if (attrs.Bool("normalize")) distance /= static_cast<float>(entries.size() - split);
     distances.mutable_data<float>()[positions[entries.front()]] = distance;
   }

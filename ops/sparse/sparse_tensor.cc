@@ -82,7 +82,8 @@ absl::StatusOr<SparseTensor> SparseTensor::Coalesced(Update update) const {
   ASSIGN_OR_RETURN(SparseTensor result, Select(firsts));
   ASSIGN_OR_RETURN(const RowUpdate merge, RowUpdate::Of(update, values.dtype(), 1));
   for (int64_t i = 0; i < groups.size(); ++i) {
-    for (const int64_t entry : groups[i].subspan(1)) merge(result.values, i, values, entry);
+    const DimSpan rest = groups[i].subspan(1);
+    merge.Merge(result.values, i, values, std::ssize(rest), [&](int64_t j) { return rest[j]; });
   }
   return result;
 }
@@ -91,7 +92,8 @@ absl::Status SparseTensor::ScatterInto(Tensor& dense, Update update, ThreadPool&
   RETURN_IF_ERROR(CheckBounds());
   ASSIGN_OR_RETURN(const RowUpdate merge, RowUpdate::Of(update, values.dtype(), 1));
   const array::Indices tuples(indices);
-  merge.Scatter(dense, values, [&](int64_t entry) { return tuples.Flatten(entry, dims); }, pool);
+  merge.Scatter(
+      dense, values, size(), [&](int64_t entry) { return tuples.Flatten(entry, dims); }, pool);
   return absl::OkStatus();
 }
 

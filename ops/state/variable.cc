@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/cancellation.h"
 #include "core/status.h"
 #include "ops/resource_table.h"
 
@@ -54,6 +55,7 @@ absl::Status Variable::Update(absl::FunctionRef<absl::Status(Tensor&)> change) {
   // use_count() alone does not order the last reader's loads before our stores.
   std::atomic_thread_fence(std::memory_order_acquire);
   Thaw();
+  const CancellationScope never_half_done(nullptr);
   return change(value_);
 }
 

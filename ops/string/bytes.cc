@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/strip.h"
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/string/map_strings.h"
@@ -115,7 +116,8 @@ absl::Status Inflate(const std::string& input, bool is_gzip, std::string& output
     stream.next_out = reinterpret_cast<Bytef*>(buffer);
     stream.avail_out = sizeof(buffer);
     const int result = inflate(&stream, Z_NO_FLUSH);
-    output.append(buffer, sizeof(buffer) - stream.avail_out);
+    AppendMetered(output, {buffer, sizeof(buffer) - stream.avail_out});
+    Poll();
     if (result == Z_BUF_ERROR || (result == Z_STREAM_END && !is_gzip)) return absl::OkStatus();
     if (result == Z_STREAM_END) {
       inflateReset(&stream);

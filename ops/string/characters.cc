@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/string/map_strings.h"
@@ -131,7 +132,7 @@ absl::StatusOr<Kernel> SubstrKernel(const KernelSetup& op) {
       if (!piece) {
         return InvalidArgument("pos ", positions.IntAt(i), " is out of range for ", Quoted(text));
       }
-      output.mutable_data<std::string>()[i] = std::string(*piece);
+      output.mutable_data<std::string>()[i] = CopyMetered(*piece);
       return absl::OkStatus();
     });
   }};

@@ -12,6 +12,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/string/map_strings.h"
@@ -90,7 +91,11 @@ absl::StatusOr<Kernel> AsStringKernel(const KernelSetup& op) {
                      Converted(args.input(0), WidestLike(args.input(0).dtype())));
     std::string* output = args.output().mutable_data<std::string>();
     const auto print = [&]<typename T>(const T&) {
-      for (const T& value : wide.values<T>()) *output++ = Print(format, value);
+      Poller poller;
+      for (const T& value : wide.values<T>()) {
+        poller.Advance();
+        *output++ = CopyMetered(Print(format, value));
+      }
     };
     return VisitType(Types{}, wide.dtype(), print) ? absl::OkStatus() : NoKernelFor(wide.dtype());
   }};
@@ -135,7 +140,7 @@ struct Summary {
   void AppendBlock(int axis, int64_t block) const {
     const int rank = tensor.shape().rank();
     if (axis == rank) {
-      text += edge > 0 ? Element(block) : "...";
+      AppendMetered(text, edge > 0 ? Element(block) : "...");
       return;
     }
     const int newlines = rank - 1 - axis;

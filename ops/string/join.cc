@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_join.h"
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "core/strided_copy.h"
 #include "ops/array/shape_rules.h"
@@ -15,6 +15,16 @@
 
 namespace planish::strings {
 namespace {
+
+template <typename Piece>
+std::string Join(int64_t count, absl::string_view separator, Piece piece) {
+  std::string joined;
+  for (int64_t i = 0; i < count; ++i) {
+    if (i > 0) AppendMetered(joined, separator);
+    AppendMetered(joined, piece(i));
+  }
+  return joined;
+}
 
 // Scalars are repeated, and all other inputs have one shape.
 absl::Status JoinShape(OpContext& op) {
@@ -37,8 +47,9 @@ absl::StatusOr<Kernel> JoinKernel(const KernelSetup& op) {
   return Kernel{[separator = op.attrs().String("separator")](const KernelArgs& args) {
     for (int64_t i = 0; i < args.output().size(); ++i) {
       args.output().mutable_data<std::string>()[i] =
-          absl::StrJoin(args.inputs(), separator, [i](std::string* joined, const Tensor* input) {
-            *joined += input->data<std::string>()[input->shape().is_scalar() ? 0 : i];
+          Join(std::ssize(args.inputs()), separator, [&](int64_t j) -> const std::string& {
+            const Tensor& input = *args.inputs()[j];
+            return input.data<std::string>()[input.shape().is_scalar() ? 0 : i];
           });
     }
     return absl::OkStatus();
@@ -90,7 +101,9 @@ absl::StatusOr<Kernel> ReduceJoinKernel(const KernelSetup& op) {
     for (int64_t i = 0; i < output.size(); ++i) {
       const int64_t count = pieces.size() / output.size();
       output.mutable_data<std::string>()[i] =
-          absl::StrJoin(pieces.values<std::string>().subspan(i * count, count), separator);
+          Join(count, separator, [&](int64_t j) -> const std::string& {
+            return pieces.data<std::string>()[i * count + j];
+          });
     }
     return absl::OkStatus();
   }};
@@ -127,8 +140,8 @@ absl::StatusOr<Kernel> SegmentJoinKernel(const KernelSetup& op) {
       }
       for (int64_t j = 0; j < width; ++j) {
         std::string& joined = output.mutable_data<std::string>()[id * width + j];
-        if (!joined.empty()) joined += separator;  // Leading empty strings get none.
-        joined += args.input(0).data<std::string>()[i * width + j];
+        if (!joined.empty()) AppendMetered(joined, separator);  // Leading empty strings get none.
+        AppendMetered(joined, args.input(0).data<std::string>()[i * width + j]);
       }
     }
     return absl::OkStatus();

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/string/register.h"
@@ -70,8 +71,8 @@ class NGrams {
   std::string Join(absl::Span<const std::string> tokens, int64_t first, int64_t width) const {
     std::string ngram;
     for (int64_t i = first; i < first + width; ++i) {
-      if (i > first) ngram += separator_;
-      ngram += i < 0 ? left_pad_ : i < std::ssize(tokens) ? tokens[i] : right_pad_;
+      if (i > first) AppendMetered(ngram, separator_);
+      AppendMetered(ngram, i < 0 ? left_pad_ : i < std::ssize(tokens) ? tokens[i] : right_pad_);
     }
     return ngram;
   }

@@ -2,11 +2,13 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/character_meter.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/string/map_strings.h"
@@ -51,17 +53,32 @@ absl::StatusOr<Kernel> MatchKernel(const KernelSetup& op) {
   });
 }
 
+// RE2 builds its result in one call, so a trial that deletes the matches tells what it may grow to.
+int64_t BoundOfReplacing(std::string text, const RE2& regex, absl::string_view rewrite) {
+  const int64_t size = std::ssize(text);
+  const int64_t matches = RE2::GlobalReplace(&text, regex, "");
+  const int64_t references = std::ranges::count(rewrite, '\\');
+  return size + matches * std::ssize(rewrite) + references * (size - std::ssize(text));
+}
+
 absl::StatusOr<Kernel> ReplaceKernel(const KernelSetup& op) {
   ASSIGN_OR_RETURN(const Regex regex, Compile(TextArgument(op, 1, "pattern")));
   const std::string rewrite = TextArgument(op, 2, "rewrite");
   const bool replaces_all = op.attrs().Bool("replace_global");
   return MappingKernel<std::string>(kParseCost, [=](const std::string& input, std::string& output) {
+    // Below these, a result is announced only once it is there.
+    constexpr size_t kLongRewrite = 8;
+    constexpr size_t kLargeResult = 1 << 20;
+    const bool may_explode =
+        rewrite.size() > kLongRewrite && input.size() * rewrite.size() > kLargeResult;
+    if (may_explode) CharacterMeter::Announce(BoundOfReplacing(input, *regex, rewrite));
     output = input;
     if (replaces_all) {
       RE2::GlobalReplace(&output, *regex, rewrite);
     } else {
       RE2::Replace(&output, *regex, rewrite);
     }
+    if (!may_explode && output.size() > input.size()) CharacterMeter::Announce(std::ssize(output));
     return absl::OkStatus();
   });
 }

@@ -61,8 +61,10 @@ absl::StatusOr<Tensor> Converted(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
   ASSIGN_OR_RETURN(const Loop convert, ConversionLoop(tensor.dtype(), dtype));
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, tensor.shape()));
-  const void* operand = tensor.raw();
-  convert.run(&operand, result.mutable_raw(), tensor.size());
+  ForEachSlice(0, tensor.size(), convert.cost, [&](int64_t begin, int64_t end) {
+    const void* operand = tensor.raw() + begin * ElementSize(tensor.dtype());
+    convert.run(&operand, result.mutable_raw() + begin * ElementSize(dtype), end - begin);
+  });
   return result;
 }
 
@@ -81,8 +83,10 @@ absl::StatusOr<Tensor> Take(const Tensor& tensor, DimSpan picks, int axis) {
   const int64_t inner = Product(DimSpan(dims).subspan(axis + 1));
   VisitStorageType(tensor.dtype(), [&]<typename T>(const T& zero) {
     T* to = result.mutable_data<T>();
+    Poller poller;
     for (int64_t plane = 0; plane < outer; ++plane) {
       for (const int64_t pick : picks) {
+        poller.Advance(inner);
         to = pick == kNoRow
                  ? std::fill_n(to, inner, zero)
                  : std::copy_n(tensor.data<T>() + (plane * extent + pick) * inner, inner, to);

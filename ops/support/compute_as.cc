@@ -94,6 +94,12 @@ DType WidenedFloat(DType dtype) {
   return dtype == DType::kFloat16 || dtype == DType::kBFloat16 ? DType::kFloat32 : dtype;
 }
 
+absl::StatusOr<Kernel> SummingKernel(const OpContext& op, Summation summation, int64_t terms,
+                                     const LeafKernelFactory& make) {
+  if (!summation.IsLong(terms)) return make(op);
+  return ComputeAs(op, [](DType dtype) { return IsFloat(dtype) ? DType::kFloat64 : dtype; }, make);
+}
+
 LeafKernelFactory ViaFloat32(LeafKernelFactory make) {
   return
       [make = std::move(make)](const OpContext& op) { return ComputeAs(op, WidenedFloat, make); };

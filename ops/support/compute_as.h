@@ -5,6 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "core/summation.h"
 #include "ops/kernel.h"
 
 namespace planish {
@@ -19,6 +20,10 @@ absl::StatusOr<Kernel> ComputeAs(const OpContext& op, absl::FunctionRef<DType(DT
 
 // float32 for float16 and bfloat16; any other type itself.
 DType WidenedFloat(DType dtype);
+
+// For a kernel that keeps one running total of `terms` terms: a long one is kept in float64.
+absl::StatusOr<Kernel> SummingKernel(const OpContext& op, Summation summation, int64_t terms,
+                                     const LeafKernelFactory& make);
 
 // Computes 16-bit floats as float32, and rounds each output once.
 LeafKernelFactory ViaFloat32(LeafKernelFactory make);

@@ -6,6 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
+#include "core/summation.h"
 #include "ops/support/element_types.h"
 #include "ops/support/scalar_math.h"
 
@@ -31,6 +33,8 @@ constexpr int64_t kMinSideToHalve = 64;
 constexpr int64_t kMinSideToCutFurther = 256;
 constexpr int64_t kMinMultipliesToCut = 1 << 16;
 constexpr int64_t kMaxTiles = 64;
+// A run can be stopped only between tiles.
+constexpr int64_t kMaxSide = 1024;
 constexpr int64_t kTileAlignment = 8;
 constexpr double kMultiplyCost = 0.03;
 // A thin product is bound by reading its operands, as if it had this many rows and columns.
@@ -80,16 +84,40 @@ template <typename T>
 void MultiplyPlainly(const Gemm::Tile& tile) {
   const Gemm::Tile::Matrix b = tile.b;
   const int64_t columns = tile.columns;
+  Poller poller;
   for (int64_t row = 0; row < tile.rows; ++row) {
     T* sums = static_cast<T*>(tile.c) + row * tile.c_row_stride;
     std::fill_n(sums, columns, T(0));
     for (int64_t k = 0; k < tile.depth; ++k) {
+      poller.Advance(columns);
       const T factor = ElementOf<T>(tile.a, row, k);
       for (int64_t column = 0; column < columns; ++column) {
         sums[column] = Plus{}(sums[column], Times{}(factor, ElementOf<T>(b, k, column)));
       }
     }
   }
+}
+
+template <typename T, void (*kMultiply)(const Gemm::Tile&)>
+void MultiplyInBlocks(const Gemm::Tile& tile) {
+  if (!kMatMulSum.IsLong(tile.depth)) return kMultiply(tile);
+  absl::FixedArray<WideSum<T>, 1024> sums(tile.rows * tile.columns, 0);
+  const auto for_each_element = [&](auto visit) {
+    for (int64_t row = 0; row < tile.rows; ++row) {
+      T* c = static_cast<T*>(tile.c) + row * tile.c_row_stride;
+      for (int64_t i = 0; i < tile.columns; ++i) visit(c[i], sums[row * tile.columns + i]);
+    }
+  };
+  for (int64_t k = 0; k < tile.depth; k += kMatMulSum.block) {
+    Poll();
+    Gemm::Tile block = tile;
+    block.a.data = static_cast<const T*>(tile.a.data) + k * tile.a.column_stride;
+    block.b.data = static_cast<const T*>(tile.b.data) + k * tile.b.row_stride;
+    block.depth = std::min(kMatMulSum.block, tile.depth - k);
+    kMultiply(block);
+    for_each_element([](T c, WideSum<T>& sum) { sum += c; });
+  }
+  for_each_element([](T& c, WideSum<T> sum) { c = static_cast<T>(sum); });
 }
 
 // Where element (row, column) of one matrix of the batch lies.
@@ -111,8 +139,11 @@ bool Gemm::CanRead(const StridedView& matrices) {
 
 absl::StatusOr<Gemm> Gemm::Plan(GemmSpec spec) {
   Gemm gemm;
-  VisitType(kFloats, spec.dtype, [&]<typename T>(T) { gemm.multiply_ = MultiplyWithEigen<T>; });
-  VisitType(kSignedIntegers | kComplexes, spec.dtype,
+  VisitType(kFloats, spec.dtype,
+            [&]<typename T>(T) { gemm.multiply_ = MultiplyInBlocks<T, MultiplyWithEigen<T>>; });
+  VisitType(kComplexes, spec.dtype,
+            [&]<typename T>(T) { gemm.multiply_ = MultiplyInBlocks<T, MultiplyPlainly<T>>; });
+  VisitType(kSignedIntegers, spec.dtype,
             [&]<typename T>(T) { gemm.multiply_ = MultiplyPlainly<T>; });
   if (gemm.multiply_ == nullptr) return NoKernelFor(spec.dtype);
   gemm.spec_ = std::move(spec);
@@ -149,8 +180,9 @@ void Gemm::FoldBatchIntoRows() {
 void Gemm::ChooseTiles() {
   tile_rows_ = rows_;
   tile_columns_ = columns_;
-  for (int64_t tiles = batch_; tiles < kMaxTiles; tiles *= 2) {
+  for (int64_t tiles = batch_;; tiles *= 2) {
     int64_t& side = tile_rows_ > tile_columns_ ? tile_rows_ : tile_columns_;
+    if (tiles >= kMaxTiles && side <= kMaxSide) return;
     if (side < (tiles == 1 ? kMinSideToHalve : kMinSideToCutFurther)) return;
     if (Product({tile_rows_, depth_, tile_columns_}) < kMinMultipliesToCut) return;
     side = RoundUp(side - side / 2, kTileAlignment);

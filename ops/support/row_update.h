@@ -17,7 +17,8 @@ enum class Update { kAssign, kAdd, kSub, kMul, kDiv, kMin, kMax };
 // Stands for a row that is left out.
 inline constexpr int64_t kNoRow = -1;
 
-// Sees both tensors as rows of `width` elements. 16-bit floats are rounded after every update.
+// Sees both tensors as rows of `width` elements. 16-bit floats are rounded after every update,
+// unless Merge or Scatter finds a sum long enough to keep in float64.
 class RowUpdate {
  public:
   static absl::StatusOr<RowUpdate> Of(Update update, DType dtype, int64_t width);
@@ -28,10 +29,14 @@ class RowUpdate {
               source.raw() + source_row * row_bytes_, width_);
   }
 
-  // Merges each row i of `source` into row `target_row(i)`, unless that is kNoRow. Rows that meet
-  // do so in order, whatever the number of threads.
-  void Scatter(Tensor& target, const Tensor& source, absl::FunctionRef<int64_t(int64_t)> target_row,
-               ThreadPool& pool) const;
+  // Merges the rows `source_row(i)`, for i below `count`, into one row.
+  void Merge(Tensor& target, int64_t target_row, const Tensor& source, int64_t count,
+             absl::FunctionRef<int64_t(int64_t)> source_row) const;
+
+  // Merges row i of `source`, or else its only row, into row `target_row(i)`, unless that is
+  // kNoRow. Rows that meet do so in order, whatever the number of threads.
+  void Scatter(Tensor& target, const Tensor& source, int64_t count,
+               absl::FunctionRef<int64_t(int64_t)> target_row, ThreadPool& pool) const;
 
   // Rough nanoseconds a row.
   double cost() const;
@@ -40,6 +45,8 @@ class RowUpdate {
   void (*function_)(void* target, const void* source, int64_t count) = nullptr;
   int64_t width_ = 0;
   int64_t row_bytes_ = 0;
+  // 1 or -1 for a sum that can drift, and otherwise 0.
+  double sign_ = 0;
 };
 
 // Fails if the tensor holds integers and one is zero.

@@ -123,6 +123,8 @@ Trace Tracer::Finish() && {
   int64_t dropped = 0;
   for (auto& [id, thread] : threads_) {
     dropped += thread.dropped;
+    // An event that was interrupted has neither an end nor a site.
+    std::erase_if(thread.events, [](const TraceEvent& event) { return event.site == nullptr; });
     trace_.events = Merged(std::move(trace_.events), std::move(thread.events));
   }
   if (dropped > 0) {

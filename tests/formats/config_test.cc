@@ -13,6 +13,7 @@ TEST(Config, ReadsWhatTensorFlowWrote) {
   for (const char* path : {"tests/formats/data/config.pb", "tests/formats/data/config.pbtxt"}) {
     ASSERT_OK_AND_ASSIGN(const SessionOptions options, ReadConfig(path));
     EXPECT_EQ(options.threads, 3);
+    EXPECT_EQ(options.timeout_seconds, 0.001);
     EXPECT_EQ(options.optimizer.opt_level, OptLevel::kL0);
     EXPECT_EQ(options.optimizer.global_jit_level, JitLevel::kOff);
     EXPECT_EQ(options.optimizer.max_folded_constant_in_bytes, int64_t{1} << 33);
@@ -49,6 +50,23 @@ TEST(Config, BareOptionsCarryEveryField) {
   EXPECT_FALSE(options.optimizer.runs_folding());
   EXPECT_TRUE(options.optimizer.runs_inlining());
   EXPECT_EQ(options.optimizer.jit_level(), JitLevel::kOn1);
+}
+
+TEST(Config, GrapplersTogglesSwitchPasses) {
+  const auto options_for = [](const char* optimizer, const char* toggles) {
+    return ParseConfig(
+               absl::StrCat("graph_options { ", optimizer, " rewrite_options { ", toggles, " } }"))
+        .value()
+        .optimizer;
+  };
+  EXPECT_FALSE(options_for("", "constant_folding: OFF").RunsPass("fold-constants", true));
+  EXPECT_TRUE(options_for("", "constant_folding: OFF").RunsPass("cse", true));
+  EXPECT_TRUE(
+      options_for("optimizer_options { do_constant_folding: true }", "constant_folding: OFF")
+          .RunsPass("fold-constants", true));
+  EXPECT_TRUE(options_for("", "debug_stripper: ON").RunsPass("drop-asserts", false));
+  EXPECT_FALSE(options_for("", "debug_stripper: ON disable_meta_optimizer: true")
+                   .RunsPass("drop-asserts", false));
 }
 
 TEST(Config, ReadsTextHoweverItWasSaved) {

@@ -42,8 +42,7 @@ absl::StatusOr<Tensor> InputOf(TensorType type) {
 
 absl::Status Run(Session& session, const Selection& selection, absl::Span<const Tensor> feeds) {
   ASSIGN_OR_RETURN(Callable* const callable, session.MakeCallable(selection));
-  const FlagOrDeadline deadline(nullptr, kRunSeconds);
-  return callable->Run(feeds, {.cancellation = &deadline}).status();
+  return Cancellable(Cancellation(kRunSeconds), [&] { return callable->Run(feeds); }).status();
 }
 
 absl::Status RunSignature(Session& session, const EntryPoint& signature) {

@@ -8,7 +8,6 @@
 #include "jit/codegen/object_code.h"
 #include "jit/pipeline.h"
 #include "ops/primitives/builder.h"
-#include "ops/primitives/winograd.h"
 #include "tests/jit/harness.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/tensor_matchers.h"
@@ -123,27 +122,11 @@ jit::Target WithCache(jit::Target target, int64_t kibibytes) {
   return target;
 }
 
-TEST(WinogradTest, MatricesGiveEachProductOfTheConvolutionOnce) {
-  for (const auto& [span, taps] : {std::pair(4, 3), {6, 2}, {6, 3}, {6, 4}, {6, 5}}) {
-    const prim::Winograd winograd(span, taps);
-    for (int i = 0; i < winograd.output.rows; ++i) {
-      for (int term = 0; term < taps * span; ++term) {
-        double coefficient = 0;
-        for (int j = 0; j < span; ++j) {
-          coefficient += winograd.output(i, j) * winograd.filter(j, term / span) *
-                         winograd.input(j, term % span);
-        }
-        EXPECT_NEAR(coefficient, term % span == i + term / span ? 1 : 0, 1e-13);
-      }
-    }
-  }
-}
-
 TEST(WinogradTest, AgreesWithTheDirectSumAtRaggedSizes) {
   for (const Network& network :
-       {Network({1, 16, 16, 48}, {{3, 48}}), Network({2, 19, 15, 35}, {{3, 67}}),
-        Network({1, 22, 17, 40}, {{.taps = 3, .outputs = 56, .is_padded = false}}),
-        Network({1, 10, 10, 64}, {{3, 64}}), Network({1, 14, 15, 40}, {{5, 49}})}) {
+       {Network({1, 16, 16, 64}, {{3, 64}}), Network({2, 19, 15, 75}, {{3, 67}}),
+        Network({1, 22, 17, 72}, {{.taps = 3, .outputs = 88, .is_padded = false}}),
+        Network({1, 10, 10, 64}, {{3, 64}}), Network({1, 14, 15, 80}, {{3, 81}})}) {
     EXPECT_TRUE(network.UsesWinograd()) << network.input.shape().ToString();
     for (const jit::Target& target : RunnableTargets()) network.Check(target);
   }
@@ -152,7 +135,7 @@ TEST(WinogradTest, AgreesWithTheDirectSumAtRaggedSizes) {
 TEST(WinogradTest, LeavesWhatItWouldSlowDown) {
   EXPECT_FALSE(Network({1, 16, 16, 3}, {{3, 32}}).UsesWinograd());
   EXPECT_FALSE(Network({1, 2, 2, 64}, {{3, 64}}).UsesWinograd());
-  EXPECT_FALSE(Network({1, 16, 16, 48}, {{3, 48, 2}}).UsesWinograd());
+  EXPECT_FALSE(Network({1, 16, 16, 64}, {{3, 64, 2}}).UsesWinograd());
 }
 
 TEST(WideningTest, AgreesWithTheDirectSum) {
@@ -197,7 +180,7 @@ TEST(BandsTest, AgreeWithTheDirectSum) {
        {Network({1, 40, 24, 8}, {{1, 48}, {3, 48, 1, true}, {1, 8}}),
         Network({1, 53, 29, 5}, {{1, 37}, {5, 37, 2, true}, {1, 11}, {1, 40}, {3, 40, 1, true}}),
         Network({3, 37, 20, 3}, {{3, 24}, {3, 24, 2, true, false}, {1, 7}}),
-        Network({1, 61, 16, 32}, {{3, 40}, {1, 8}})}) {
+        Network({1, 61, 16, 64}, {{3, 72}, {1, 8}})}) {
     for (const int64_t kibibytes : {64, 192}) {
       const jit::Target target = WithCache(jit::HostTarget(), kibibytes);
       EXPECT_GT(network.CountBands(target), 1) << network.input.shape().ToString();
@@ -225,7 +208,7 @@ TEST(BandsTest, FormOnlyAtTheHighestLevelAndWhereTheCacheIsTooSmall) {
 }
 
 TEST(TargetTest, EveryKindOfKernelCompilesForEveryInstructionSet) {
-  const Network network({1, 16, 16, 48}, {{3, 48}, {3, 48, 2, true}, {1, 19}});
+  const Network network({1, 16, 16, 64}, {{3, 64}, {3, 64, 2, true}, {1, 19}});
   prim::Builder b;
   prim::Array x = b.Parameter(DType::kFloat32, {7, 37});
   for (const prim::Opcode opcode : {kExp, kExpm1, kLog, kLog1p, kTanh, kLogistic, kErf, kErfc}) {

@@ -4,12 +4,14 @@
 // --test_env.
 
 #include <cstdlib>
+#include <set>
 
 #include "absl/strings/numbers.h"
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
 #include "passes/rewriter.h"
 #include "tests/jit/harness.h"
+#include "tests/random/random_convolution.h"
 #include "tests/random/shrinker.h"
 #include "tests/support/status_matchers.h"
 
@@ -74,6 +76,26 @@ TEST(RandomGraphTest, OptimizingChangesNoResult) {
       break;
     }
   }
+}
+
+TEST(RandomGraphTest, EachOutputOfAConvolutionDependsOnItsWindowAlone) {
+  using Algorithm = RandomConvolution::Algorithm;
+  using Image = RandomConvolution::Image;
+  constexpr uint32_t kGraphsPerConvolution = 10;
+  constexpr uint32_t kSeedsForEveryKind = 48;
+  const std::vector<jit::Target> targets = RunnableTargets();
+  const uint32_t first = Setting("PLANISH_FIRST_SEED", 0);
+  const uint32_t count =
+      std::max(Setting("PLANISH_RANDOM_GRAPHS", 1000) / kGraphsPerConvolution, kSeedsForEveryKind);
+  std::set<std::pair<Algorithm, Image>> tried;
+  for (uint32_t seed = first; seed < first + count; ++seed) {
+    const RandomConvolution convolution(seed);
+    tried.emplace(convolution.algorithm(), convolution.image_kind());
+    EXPECT_EQ(convolution.FindMismatch(targets[seed / 7 % targets.size()]), std::nullopt)
+        << "seed " << seed;
+  }
+  // Each of the three algorithms has met each kind of image.
+  EXPECT_EQ(tried.size(), 3 * static_cast<size_t>(Image::kCount));
 }
 
 TEST(RandomGraphTest, CastsThatLlvmWouldCancelStillFlushADenormal) {

@@ -1,5 +1,6 @@
 // What loops cost and how they stop. The whole-graph cases check what they compute.
 
+#include <atomic>
 #include <chrono>
 #include <thread>
 
@@ -71,8 +72,8 @@ TEST_P(ControlFlowTest, AListGrowsInPlace) {
     Callable& callable = Load(Loop("variant", R"(%any = Const() {value = int32[]{-1}}
         %start = EmptyTensorList(%any, %any) {element_dtype = int32})",
                                    step, "%y = TensorListLength(%loop:2)"));
-    const Cancellation deadline(Cancellation::Clock::now() + 20s);
-    ASSERT_OK_AND_ASSIGN(const auto out, callable.Run({Tensor::Scalar(kLength)}, {&deadline}));
+    const auto run = [&] { return callable.Run({Tensor::Scalar(kLength)}); };
+    ASSERT_OK_AND_ASSIGN(const auto out, Cancellable(Cancellation(20), run));
     EXPECT_EQ(out[0], Tensor::Scalar(kLength)) << step;
   }
 }
@@ -116,20 +117,20 @@ TEST_P(ControlFlowTest, ALoopWhoseShapesChangeIsNotCompiledForEach) {
 }
 
 TEST_P(ControlFlowTest, AnEndlessLoopStopsAtTheDeadline) {
-  const Cancellation deadline(Cancellation::Clock::now() + 20ms);
-  EXPECT_TRUE(absl::IsDeadlineExceeded(Load(kEndless, {}).Run({}, {&deadline}).status()));
+  const auto run = [&] { return Load(kEndless, {}).Run({}); };
+  EXPECT_TRUE(absl::IsDeadlineExceeded(Cancellable(Cancellation(0.02), run).status()));
 }
 
 TEST_P(ControlFlowTest, AnotherThreadCanCancelARunAndTheNextIsUnharmed) {
   Callable& callable = Load(
       Loop("int32", "%start = Identity(%zero)", "%next = Identity(%j)", "%y = Identity(%loop:2)"));
-  Cancellation cancellation;
+  std::atomic<bool> cancel = false;
   const std::jthread canceller([&] {
     std::this_thread::sleep_for(20ms);
-    cancellation.Cancel();
+    cancel = true;
   });
-  EXPECT_TRUE(
-      absl::IsCancelled(callable.Run({Tensor::Scalar(INT32_MAX)}, {&cancellation}).status()));
+  const auto run = [&] { return callable.Run({Tensor::Scalar(INT32_MAX)}); };
+  EXPECT_TRUE(absl::IsCancelled(Cancellable(Cancellation(std::nullopt, &cancel), run).status()));
   ASSERT_OK_AND_ASSIGN(const auto out, callable.Run({Tensor::Scalar(3)}));
   EXPECT_EQ(out[0], Tensor::Scalar(3));
 }

@@ -1,6 +1,7 @@
 // A graph with its weights and signatures.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -26,6 +27,9 @@ struct LoadOptions {
   std::vector<CustomOp> custom_ops;
   // Where the model may read files, besides its own folder.
   std::vector<std::string> allowed_folders;
+  // Either stops the loading.
+  std::optional<double> timeout_seconds;
+  const std::atomic<bool>* cancel = nullptr;
 };
 
 struct TensorInfo {

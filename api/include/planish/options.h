@@ -1,6 +1,7 @@
 // How a model is optimized and run.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -37,12 +38,17 @@ struct Options {
   std::vector<std::string> enable_passes;
   std::vector<std::string> disable_passes;
 
-  // The rest are for sessions.
+  // These are for sessions.
   std::optional<int> threads;
   std::optional<ThreadPool> thread_pool;
   // Such as "NAN_PANIC" or "OPERATIONS,BANDWIDTH".
   std::string profiling_mode;
   std::string cache;
+
+  // Either stops Model::Optimize, or Session::Create with the model's initializers. The timeout
+  // then bounds each call of the session that brings none of its own.
+  std::optional<double> timeout_seconds;
+  const std::atomic<bool>* cancel = nullptr;
 };
 
 // Changes a bound on what any model in this process may take, such as "total_bytes" or "nodes".

@@ -30,7 +30,8 @@ struct Trace {
 struct RunOptions {
   // Nodes to run for their effects.
   std::vector<std::string> targets;
-  // These two are checked between kernels. Compiling counts, but can't be stopped.
+  // Either stops the run, and the compiling for it, which the next run resumes. The default timeout
+  // is the session's.
   std::optional<double> timeout_seconds;
   const std::atomic<bool>* cancel = nullptr;
   // If set, it gets the run's trace.

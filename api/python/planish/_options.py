@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     disable_passes: Names | None
     profiling_mode: Names | None
     cache: PathLike | None
+    timeout: float | None
 
 
 def set_limit(name: str, value: int) -> None:

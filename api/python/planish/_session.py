@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, Unpack
@@ -80,7 +81,7 @@ class Session:
         """As tf.compat.v1.Session.run, whose RunOptions and RunMetadata it takes too.
 
         A name is a tensor's, a node's, or a key of the default signature. A node's gives its first
-        output, or None if it has none. `timeout` is in seconds.
+        output, or None if it has none. `timeout` is in seconds, and replaces the session's.
         """
         if options is None:
             return self._run(fetches, feed_dict or {}, timeout, None)[0]
@@ -107,7 +108,7 @@ class Session:
     def prepare(self, fetches: Any, feed_shapes: Mapping[Any, Sequence[int]]) -> PreparedCall:
         """The cheapest way to run one fetch, or a list of them, again and again on fixed shapes."""
         feeds = _options.listed(feed_shapes)
-        selected, dtypes = _native.select(self._open(), feeds, _options.listed(fetches), ())
+        selected, dtypes = _native.select(self._open(), feeds, _options.listed(fetches), (), None)
         helper = Helper(feeds, dtypes, is_single=not isinstance(fetches, list | tuple))
         return _native.bind(selected, list(feed_shapes.values()), helper)
 
@@ -163,21 +164,26 @@ class Session:
         key = (names, tuple(map(_fetch_name, _structure.leaves(fetches))))
         selection = self._selections.get(key)
         if selection is None:
-            selection = self._selections[key] = self._select(*key)
+            start = time.monotonic()
+            selection = self._selections[key] = self._select(*key, timeout)
+            if timeout is not None:
+                timeout -= time.monotonic() - start
         values = list(map(_arrays.to_tensor, names, feeds.values(), selection.dtypes))
         results, trace = _native.run(selection.callable, values, timeout, level)
         arrays = map(_arrays.to_array, results)
         outputs = iter([next(arrays) if has_value else None for has_value in selection.has_value])
         return _structure.rebuild(fetches, outputs.__next__), trace
 
-    def _select(self, feeds: Sequence[str], fetches: Sequence[str]) -> _Selection:
+    def _select(
+        self, feeds: Sequence[str], fetches: Sequence[str], timeout: float | None
+    ) -> _Selection:
         session = self._open()
         has_value = [
             not name.startswith("^") and _native.has_outputs(session, name) for name in fetches
         ]
         tensors = [name for name, gives in zip(fetches, has_value, strict=True) if gives]
         targets = [name.removeprefix("^") for name in fetches if name not in tensors]
-        return _Selection(*_native.select(session, feeds, tensors, targets), has_value)
+        return _Selection(*_native.select(session, feeds, tensors, targets, timeout), has_value)
 
 
 def _feed_name(feed: Any) -> str:

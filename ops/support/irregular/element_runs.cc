@@ -14,8 +14,8 @@ void CopyElements(const Tensor& source, int64_t from, Tensor& destination, int64
                   int64_t count) {
   if (count == 0) return;
   if (source.dtype() == DType::kString) {
-    std::copy_n(source.data<std::string>() + from, count,
-                destination.mutable_data<std::string>() + to);
+    std::copy_n(source.data<MeteredString>() + from, count,
+                destination.mutable_data<MeteredString>() + to);
   } else if (IsHandle(source.dtype())) {
     std::copy_n(source.data<ObjectRef>() + from, count, destination.mutable_data<ObjectRef>() + to);
   } else {

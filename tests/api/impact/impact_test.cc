@@ -63,7 +63,6 @@ TEST(ImpactTest, OnlyThePassWithWorkIsMeasured) {
                        MeasureImpact(workload, {.optimizer = {}, .threads = 1}, 0,
                                      [&](const std::string&, double share) {
                                        EXPECT_GE(share, std::exchange(last_share, share));
-                                       return absl::OkStatus();
                                      }));
   for (const auto& [rows, change] : {std::pair(&impact.added, -1), {&impact.left_out, 1}}) {
     for (const ImpactRow& row : *rows) {

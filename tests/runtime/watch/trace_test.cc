@@ -28,7 +28,7 @@ Tensor Ones() { return Tensor::Of<float>({kSide, kSide}, std::vector<float>(kSid
 Trace TraceOf(TraceLevel level, const OptimizerOptions& options = OptimizerOptions::Best()) {
   Session session(ParseModule(kLayer, BuiltinOps()).value(), {options, 2}, MakeJitCompiler());
   Trace trace;
-  EXPECT_OK(session.MakeCallable({{"x"}, {"y"}}).value()->Run({Ones()}, {nullptr, level, &trace}));
+  EXPECT_OK(session.MakeCallable({{"x"}, {"y"}}).value()->Run({Ones()}, {level, &trace}));
   return trace;
 }
 
