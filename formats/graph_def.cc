@@ -16,6 +16,10 @@ namespace planish {
 
 using google::protobuf::Arena;
 
+Encoding EncodingForPath(const std::string& path) {
+  return absl::EndsWithIgnoreCase(path, ".pbtxt") ? Encoding::kText : Encoding::kBinary;
+}
+
 absl::StatusOr<Module> ParseGraphDef(std::string bytes, const OpRegistry& ops) {
   if (bytes.empty()) return InvalidArgument("the file is empty");
   Arena arena;
@@ -56,13 +60,10 @@ absl::StatusOr<std::string> SerializeGraphDef(const Module& module, Encoding enc
   return bytes;
 }
 
-absl::Status WriteGraphDef(const Module& module, const std::string& path,
-                           const std::string& unmodelled_fields) {
-  const bool is_text = absl::EndsWithIgnoreCase(path, ".pbtxt");
-  const absl::StatusOr<std::string> bytes =
-      SerializeGraphDef(module, is_text ? Encoding::kText : Encoding::kBinary, unmodelled_fields);
-  RETURN_IF_ERROR(WithContext(bytes.status(), path));
-  return WriteFile(path, *bytes);
+absl::Status WriteGraphDef(const Module& module, const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string bytes,
+                   WithContext(SerializeGraphDef(module, EncodingForPath(path)), path));
+  return WriteFile(path, bytes);
 }
 
 }  // namespace planish

@@ -10,6 +10,9 @@ namespace planish {
 
 enum class Encoding { kBinary, kText };
 
+// Text if the path ends in ".pbtxt".
+Encoding EncodingForPath(const std::string& path);
+
 // The encoding is recognised by content. The main graph has neither parameters nor results, its
 // shapes are inferred, and the module is verified.
 absl::StatusOr<Module> ParseGraphDef(std::string bytes, const OpRegistry& ops);
@@ -19,8 +22,7 @@ absl::StatusOr<Module> ReadGraphDef(const std::string& path, const OpRegistry& o
 // `unmodelled_fields` are those of a ModelSource; text has no way to spell them.
 absl::StatusOr<std::string> SerializeGraphDef(const Module& module, Encoding encoding,
                                               const std::string& unmodelled_fields = "");
-// As text if the path ends in ".pbtxt". The file appears whole or not at all.
-absl::Status WriteGraphDef(const Module& module, const std::string& path,
-                           const std::string& unmodelled_fields = "");
+// The file appears whole or not at all.
+absl::Status WriteGraphDef(const Module& module, const std::string& path);
 
 }  // namespace planish

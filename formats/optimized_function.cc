@@ -6,8 +6,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
-#include "core/file.h"
 #include "core/status.h"
 #include "formats/function/conventions.h"
 #include "formats/graph_def/export.h"
@@ -124,8 +122,15 @@ void PlaceOnCpu(proto::GraphDef& graph_def) {
   }
 }
 
-absl::StatusOr<std::string> Serialize(Module module, const EntryPoint& signature,
-                                      const FunctionFacts& facts, bool as_text) {
+}  // namespace
+
+absl::string_view SourceName(OptimizationSource source) {
+  return Message::OptimizationSource_Name(static_cast<Message::OptimizationSource>(source));
+}
+
+absl::StatusOr<std::string> SerializeOptimizedFunction(Module module, const EntryPoint& signature,
+                                                       const FunctionFacts& facts,
+                                                       Encoding encoding) {
   Arena arena;
   Message& message = *Arena::CreateMessage<Message>(&arena);
   ASSIGN_OR_RETURN(const std::vector<Node*> results, AddBoundary(signature, facts, module.main));
@@ -140,21 +145,7 @@ absl::StatusOr<std::string> Serialize(Module module, const EntryPoint& signature
   message.set_source(static_cast<Message::OptimizationSource>(facts.source));
   if (facts.optimize_ms)
     message.set_optimization_time_usecs(std::llround(*facts.optimize_ms * 1e3));
-  return as_text ? SerializeAsText(message) : SerializeAsBinary(message);
-}
-
-}  // namespace
-
-absl::string_view SourceName(OptimizationSource source) {
-  return Message::OptimizationSource_Name(static_cast<Message::OptimizationSource>(source));
-}
-
-absl::Status WriteOptimizedFunction(const Module& module, const EntryPoint& signature,
-                                    const FunctionFacts& facts, const std::string& path) {
-  const absl::StatusOr<std::string> bytes =
-      Serialize(module.Clone(), signature, facts, absl::EndsWithIgnoreCase(path, ".pbtxt"));
-  RETURN_IF_ERROR(WithContext(bytes.status(), path));
-  return WriteFile(path, *bytes);
+  return encoding == Encoding::kText ? SerializeAsText(message) : SerializeAsBinary(message);
 }
 
 }  // namespace planish

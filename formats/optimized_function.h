@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "formats/graph_def.h"
 #include "graph/model.h"
 
 namespace planish {
@@ -37,9 +38,9 @@ struct FunctionFacts {
   std::map<std::string, std::string> control_results;
 };
 
-// Writes the part of `module` that `signature` needs. Keys that `facts` leaves out come after the
-// others. As text if the path ends in ".pbtxt". The file appears whole or not at all.
-absl::Status WriteOptimizedFunction(const Module& module, const EntryPoint& signature,
-                                    const FunctionFacts& facts, const std::string& path);
+// Of the part of `module` that `signature` needs. Keys that `facts` leaves out come last.
+absl::StatusOr<std::string> SerializeOptimizedFunction(Module module, const EntryPoint& signature,
+                                                       const FunctionFacts& facts,
+                                                       Encoding encoding);
 
 }  // namespace planish

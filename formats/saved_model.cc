@@ -1,7 +1,5 @@
 #include "formats/saved_model.h"
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 #include <set>
 #include <system_error>
@@ -12,6 +10,8 @@
 #include "formats/message_io.h"
 #include "formats/paths.h"
 #include "formats/saved_model/export_meta_graph.h"
+#include "formats/saved_model/manifest.h"
+#include "formats/saved_model/parts.h"
 #include "formats/saved_model/whole_folder.h"
 #include "google/protobuf/arena.h"
 
@@ -20,21 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using google::protobuf::Arena;
-
-absl::Status CheckMayReplace(const std::string& folder) {
-  static constexpr std::array kParts = {"assets",         "assets.extra",      "debug",
-                                        "fingerprint.pb", "keras_metadata.pb", "saved_model.pb",
-                                        "variables",      "saved_model.pbtxt"};
-  const std::vector<std::string> names = ListFolder(folder);
-  const bool has_graph =
-      IsFile(fs::path(folder) / "saved_model.pb") || IsFile(fs::path(folder) / "saved_model.pbtxt");
-  for (const std::string& name : names) {
-    if (has_graph && std::ranges::count(kParts, name) > 0) continue;
-    return FailedPrecondition(folder, ": won't replace this folder, since '", name,
-                              "' in it is not part of a SavedModel");
-  }
-  return absl::OkStatus();
-}
 
 // Also the files that the graph does not mention, such as a tokenizer's or a server's.
 absl::Status CopyAssets(const Model& model, const char* name, const fs::path& folder) {
@@ -47,6 +32,11 @@ absl::Status CopyAssets(const Model& model, const char* name, const fs::path& fo
        end;
        !error && entry != end; entry.increment(error)) {
     const fs::path& path = entry->path();
+    // The output may lie among the assets.
+    if (IsPartial(path.filename().string())) {
+      entry.disable_recursion_pending();
+      continue;
+    }
     RETURN_IF_ERROR(model.files.CheckAllowed(path));
     // Links to folders could multiply the copy without end.
     if (IsFolder(path) && !entered.insert(ResolvePath(path)).second) {
@@ -85,25 +75,31 @@ absl::StatusOr<std::string> Serialize(const Model& model,
   return SerializeAsBinary(saved_model);
 }
 
+absl::Status WriteParts(const Model& model, const std::map<std::string, Tensor>& variables,
+                        const ModelSource& source, const fs::path& folder) {
+  ASSIGN_OR_RETURN(std::string graph, Serialize(model, variables, source));
+  if (source.format == ModelFormat::kContainer) {
+    RETURN_IF_ERROR(UnpackAssets(model, folder));
+  } else if (!model.files.graph.empty() &&
+             (source.format == ModelFormat::kSavedModel || !model.assets.empty())) {
+    RETURN_IF_ERROR(CopyAssets(model, "assets", folder));
+    RETURN_IF_ERROR(CopyAssets(model, "assets.extra", folder));
+  }
+  RETURN_IF_ERROR(MakeFolder(folder / "variables"));
+  if (!variables.empty())
+    RETURN_IF_ERROR(WriteCheckpoint(variables, folder / "variables/variables"));
+  RETURN_IF_ERROR(AppendManifest(folder, graph));
+  return WriteFile(folder / kSavedModelGraph, graph);
+}
+
 }  // namespace
 
 absl::Status WriteSavedModel(const Model& model, const std::map<std::string, Tensor>& variables,
-                             const ModelSource& source, const std::string& folder) {
-  RETURN_IF_ERROR(CheckMayReplace(folder));
-  const absl::StatusOr<std::string> bytes = Serialize(model, variables, source);
-  RETURN_IF_ERROR(WithContext(bytes.status(), folder));
-  return WriteWholeFolder(folder, [&](const fs::path& partial) -> absl::Status {
-    RETURN_IF_ERROR(WriteFile(partial / "saved_model.pb", *bytes));
-    if (source.format == ModelFormat::kContainer) {
-      RETURN_IF_ERROR(UnpackAssets(model, partial));
-    } else if (!model.files.graph.empty() &&
-               (source.format == ModelFormat::kSavedModel || !model.assets.empty())) {
-      RETURN_IF_ERROR(CopyAssets(model, "assets", partial));
-      RETURN_IF_ERROR(CopyAssets(model, "assets.extra", partial));
-    }
-    RETURN_IF_ERROR(MakeFolder(partial / "variables"));
-    if (variables.empty()) return absl::OkStatus();
-    return WriteCheckpoint(variables, partial / "variables/variables");
+                             const ModelSource& source, const std::string& folder,
+                             absl::FunctionRef<absl::Status(const std::string&)> approve) {
+  return WriteWholeFolder(folder, kSavedModelParts, [&](const fs::path& partial) -> absl::Status {
+    RETURN_IF_ERROR(WithContext(WriteParts(model, variables, source, partial), folder));
+    return approve(partial);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "formats/load_model.h"
 #include "graph/model.h"
@@ -14,8 +15,10 @@ namespace planish {
 // `variables` go into the checkpoint, by the names of their nodes, and the graph gains a saver for
 // them. The assets are copied from beside the model's file.
 //
-// The folder appears whole or not at all. It may replace a SavedModel, but nothing else.
+// The folder appears whole or not at all. It replaces any SavedModel there, once `approve` has
+// seen the finished model in a folder of another name.
 absl::Status WriteSavedModel(const Model& model, const std::map<std::string, Tensor>& variables,
-                             const ModelSource& source, const std::string& folder);
+                             const ModelSource& source, const std::string& folder,
+                             absl::FunctionRef<absl::Status(const std::string&)> approve);
 
 }  // namespace planish

@@ -17,8 +17,10 @@
 #include "ops/table/model_files.h"
 #include "passes/pipeline.h"
 #include "passes/variable_uses.h"
+#include "runtime/initializers.h"
 #include "runtime/kernel_evaluator.h"
 #include "runtime/setup.h"
+#include "runtime/tensorflow_quirks.h"
 
 namespace planish {
 namespace {
@@ -31,12 +33,12 @@ std::string WithPort(absl::string_view tensor) {
 // Decides what pruning keeps, so that one graph serves all signatures and setup runs.
 class Boundary {
  public:
-  Boundary(Model& model, Prune prune) : model_(model), prune_(std::move(prune)) {
+  Boundary(Model& model, const Selection& selection) : model_(model) {
+    if (model.signatures.empty()) prune_ = PruneForExport(model.module, selection);
+    for (const std::string& feed : selection.feeds) cuts_.insert(WithPort(feed));
     if (model.signatures.empty() && model.assets.empty()) return;
-    for (Node* node : model.module.main.Operations()) {
-      nodes_.emplace(node->name(), node);
-      names_.Claim(node->name());
-    }
+    for (Node* node : model.module.main.Operations())
+      nodes_.emplace(names_.Claim(node->name()), node);
   }
 
   absl::StatusOr<Prune> Finish() && {
@@ -57,20 +59,28 @@ class Boundary {
   }
 
  private:
-  // What only some signatures feed, the others may still need to compute.
+  // An inner tensor keeps its default, since a caller or another signature may leave it out.
   absl::Status AddInputs() {
-    absl::flat_hash_map<std::string, std::set<std::string>> feeders;
+    absl::flat_hash_map<const Value*, std::set<std::string>> feeders;
     for (const auto& [key, signature] : model_.signatures) {
-      for (const Endpoint& input : signature.inputs) feeders[WithPort(input.tensor)].insert(key);
+      for (const Endpoint& input : signature.inputs) {
+        ASSIGN_OR_RETURN(const Value* value, Find(input.tensor));
+        feeders[value].insert(key);
+      }
     }
+    if (feeders.empty()) return absl::OkStatus();
+    const NodeMap<bool> lacks_feed =
+        FindNodesThatLackAFeed([&](const Value* value) { return feeders.contains(value); });
     std::set<std::string> feeds;
     for (auto& [key, signature] : model_.signatures) {
       for (Endpoint& input : signature.inputs) {
         ASSIGN_OR_RETURN(const Value* value, Find(input.tensor));
+        const Node& node = *value->node();
         const std::string tensor = WithPort(input.tensor);
-        const bool is_placeholder = value->node()->Has(kFeedable);
-        if (is_placeholder ? value->node()->num_inputs() == 0
-                           : feeders[tensor].size() == model_.signatures.size()) {
+        const bool has_default = !lacks_feed[&node] && value->dtype() != DType::kUnknown;
+        const bool is_cut = feeders[value].size() == model_.signatures.size() &&
+                            (cuts_.contains(tensor) || !has_default);
+        if (node.Has(kFeedable) ? node.num_inputs() == 0 : is_cut) {
           feeds.insert(tensor);
         } else {
           RETURN_IF_ERROR(KeepFeedable(input.tensor));
@@ -79,6 +89,19 @@ class Boundary {
     }
     prune_.selection.feeds.insert(prune_.selection.feeds.end(), feeds.begin(), feeds.end());
     return absl::OkStatus();
+  }
+
+  // Those that need a placeholder which is not an input.
+  NodeMap<bool> FindNodesThatLackAFeed(absl::FunctionRef<bool(const Value*)> is_input) const {
+    NodeMap<bool> lacks_feed(model_.module.main);
+    for (const Node& node : model_.module.main) {
+      bool& lacks = lacks_feed[&node];
+      lacks = node.Has(kFeedable) && node.num_inputs() == 0 && !is_input(node.output());
+      for (const Value* input : node.inputs())
+        lacks |= lacks_feed[input->node()] && !is_input(input);
+      for (const Node* source : node.control_inputs()) lacks |= lacks_feed[source];
+    }
+    return lacks_feed;
   }
 
   // Makes `tensor` name a placeholder, whose default is what it named before.
@@ -96,12 +119,19 @@ class Boundary {
     return absl::OkStatus();
   }
 
+  // The wrapper has no shape, since an inner tensor may be fed any. It takes over the node's name,
+  // unless other outputs or the node's state go by that.
   absl::StatusOr<Node*> Wrap(Value* value) {
-    Graph& graph = model_.module.main;
-    ASSIGN_OR_RETURN(Node * wrapper, GraphBuilder(*model_.module.ops, graph)
-                                         .Add("PlaceholderWithDefault",
-                                              names_.Claim(value->node()->name() + "/feed"),
-                                              {value}, {{"shape", value->shape()}}));
+    Node& node = *value->node();
+    std::string name = node.name();
+    if (node.num_outputs() == 1 && !node.Has(kStateful)) {
+      node.set_name(names_.Claim(name + "/default"));
+    } else {
+      name = names_.Claim(name + "/feed");
+    }
+    ASSIGN_OR_RETURN(Node * wrapper, GraphBuilder(*model_.module.ops, model_.module.main)
+                                         .Add("PlaceholderWithDefault", name, {value},
+                                              {{"shape", Shape::Unranked()}}));
     value->ReplaceAllUsesWith(wrapper->output());
     wrapper->SetInput(0, value);
     return wrapper;
@@ -118,8 +148,10 @@ class Boundary {
 
   Model& model_;
   Prune prune_;
-  absl::flat_hash_map<absl::string_view, Node*> nodes_;
+  std::set<std::string> cuts_;
   NameUniquer names_;
+  // By the names that they came with.
+  absl::flat_hash_map<absl::string_view, Node*> nodes_;
   // The new names of tensors that stay feedable.
   absl::flat_hash_map<std::string, std::string> wrappers_;
 };
@@ -145,29 +177,6 @@ absl::Status Restore(Model& model, ResourceTable& resources) {
     }
     model.setup.push_back({.targets = std::move(run.targets)});
   }
-  return absl::OkStatus();
-}
-
-absl::Status JoinInitializers(Model& model) {
-  std::set<std::string> targets;
-  for (const SetupRun& run : model.setup) targets.insert(run.targets.begin(), run.targets.end());
-  if (targets.empty()) return absl::OkStatus();
-  if (targets.size() == 1) {
-    model.setup = {{.targets = {*targets.begin()}}};
-    return absl::OkStatus();
-  }
-  Graph& graph = model.module.main;
-  NameUniquer names;
-  std::vector<Node*> initializers;
-  for (Node* node : graph.Operations()) {
-    names.Claim(node->name());
-    if (targets.erase(node->name()) > 0) initializers.push_back(node);
-  }
-  if (!targets.empty()) return NotFound("the graph has no initializer '", *targets.begin(), "'");
-  ASSIGN_OR_RETURN(Node * all,
-                   GraphBuilder(*model.module.ops, graph).Add("NoOp", names.Claim("init/all"), {}));
-  for (Node* initializer : initializers) all->AddControlInput(initializer);
-  model.setup = {{.targets = {all->name()}}};
   return absl::OkStatus();
 }
 
@@ -201,24 +210,6 @@ std::map<std::string, Tensor> RemainingVariables(Module& module, const ResourceT
   return variables;
 }
 
-// A dense table is restored from matrices, but TensorFlow's shape rule wants vectors. It loads the
-// graph only if it can't see their rank, as it can't when they come from a checkpoint.
-absl::Status HideRanksOfTableImports(Module& module) {
-  for (Node* node : module.main.Operations()) {
-    if (!node->Is("LookupTableImportV2")) continue;
-    for (const int input : {1, 2}) {
-      if (node->input(input)->shape().rank() <= 1) continue;
-      ASSIGN_OR_RETURN(
-          const Node* unranked,
-          GraphBuilder(*module.ops, module.main, node)
-              .Add("PlaceholderWithDefault", absl::StrCat(node->name(), "/input_", input),
-                   {node->input(input)}, {{"shape", Shape::Unranked()}}));
-      node->SetInput(input, unranked->output());
-    }
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<Model> ExportedModel::ToModel() && {
@@ -244,9 +235,7 @@ absl::StatusOr<ExportedModel> ExportModel(Model model, const ExportRequest& requ
   if (model.signatures.empty() && model.setup.empty()) model.assets.clear();
   if (request.joins_initializers) RETURN_IF_ERROR(JoinInitializers(model));
 
-  Prune prune =
-      model.signatures.empty() ? PruneForExport(model.module, request.selection) : Prune();
-  ASSIGN_OR_RETURN(prune, Boundary(model, std::move(prune)).Finish());
+  ASSIGN_OR_RETURN(Prune prune, Boundary(model, request.selection).Finish());
   RETURN_IF_ERROR(model.module.main.SortTopologically());
   const auto frozen = [&](const std::string& key) {
     return request.keeps_variables ? std::nullopt : ValueOf(key, resources);
@@ -255,7 +244,7 @@ absl::StatusOr<ExportedModel> ExportModel(Model model, const ExportRequest& requ
                    PruneAndOptimizeForExport(
                        model.module, std::move(prune), frozen,
                        extensions.ContextFor(options, KernelEvaluator(), LoweringOracle())));
-  RETURN_IF_ERROR(HideRanksOfTableImports(model.module));
+  RETURN_IF_ERROR(AdaptToTensorFlow(model.module));
   std::map<std::string, Tensor> variables = RemainingVariables(model.module, resources);
   return ExportedModel{std::move(model), std::move(variables), std::move(report)};
 }

@@ -16,7 +16,7 @@ namespace planish {
 
 struct ExportRequest {
   // The signatures to keep. If there are none, `selection` says what to keep, by the rules of
-  // OptimizeForExport.
+  // OptimizeForExport. Otherwise its feeds are those of their inputs that must always be fed.
   std::vector<std::string> signatures;
   Selection selection;
   // Freezes nothing: for weights that would not fit in a protocol buffer.

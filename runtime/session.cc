@@ -69,7 +69,7 @@ int Session::stored_clusters() const {
   return state_->compiler != nullptr ? state_->compiler->stored_clusters() : 0;
 }
 
-VariableValues Session::ReadVariables() const { return state_->ReadVariables(); }
+ResourceTable& Session::resources() { return state_->resources; }
 
 absl::Status Session::WriteVariables(const VariableValues& values) {
   for (const Graph* graph : module().Graphs()) {

@@ -14,6 +14,7 @@
 #include "core/tensor.h"
 #include "graph/model.h"
 #include "graph/selection.h"
+#include "ops/resource_table.h"
 #include "passes/pass.h"
 #include "runtime/callable.h"
 #include "runtime/cluster_compiler.h"
@@ -50,8 +51,8 @@ class Session {
   // How many clusters so far have had their code from a compiled file.
   int stored_clusters() const;
 
-  // Those that have a value.
-  VariableValues ReadVariables() const;
+  // Its variables, tables and whatever else its runs have created.
+  ResourceTable& resources();
   absl::Status WriteVariables(const VariableValues& values);
 
   // Optimizes the selection the first time that it is asked for. Fails on a wrong name, on a needed

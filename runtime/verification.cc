@@ -28,17 +28,34 @@ class Judge {
   Judge(const Model& original, const Trial& trial) : original_(original), trial_(trial) {}
 
   absl::Status RunOriginal() {
-    ASSIGN_OR_RETURN(expected_, Run(original_.module, trial_.before));
-    ASSIGN_OR_RETURN(const Tensors again, Run(original_.module, trial_.before));
+    ASSIGN_OR_RETURN(expected_, Run(original_, original_.module, trial_.before));
+    ASSIGN_OR_RETURN(const Tensors again, Run(original_, original_.module, trial_.before));
     for (size_t i = 0; i < again.size(); ++i) {
       if (!Compare(expected_[i], again[i]).has_same_bits) expected_[i] = Tensor();
     }
     return absl::OkStatus();
   }
 
-  // On a difference, `culprit` gets the name of the fetch.
-  absl::StatusOr<Verification> Check(const Module& module, std::string* culprit = nullptr) const {
-    const absl::StatusOr<Tensors> results = Run(module, trial_.after);
+  absl::StatusOr<Verification> Check(const Model& written) const {
+    return CheckResults(Run(written, written.module, trial_.written));
+  }
+
+  // Of what a pass left, in the original's state. On a difference, `culprit` gets the fetch's name.
+  absl::StatusOr<Verification> Check(const Module& module, std::string* culprit) const {
+    return CheckResults(Run(original_, module, trial_.after), culprit);
+  }
+
+  bool Accepts(const Difference& difference) const {
+    return trial_.tolerance ? difference.relative <= *trial_.tolerance : difference.has_same_bits;
+  }
+
+  absl::StatusOr<Tensors> Fetch(const Module& module, std::vector<std::string> fetches) const {
+    return Run(original_, module, {trial_.after.feeds, std::move(fetches)});
+  }
+
+ private:
+  absl::StatusOr<Verification> CheckResults(const absl::StatusOr<Tensors>& results,
+                                            std::string* culprit = nullptr) const {
     RETURN_IF_ERROR(WithContext(results.status(), "it fails"));
     Verification verification;
     for (size_t i = 0; i < expected_.size(); ++i) {
@@ -55,21 +72,14 @@ class Judge {
     return verification;
   }
 
-  bool Accepts(const Difference& difference) const {
-    return trial_.tolerance ? difference.relative <= *trial_.tolerance : difference.has_same_bits;
-  }
-
-  absl::StatusOr<Tensors> Fetch(const Module& module, std::vector<std::string> fetches) const {
-    return Run(module, {trial_.after.feeds, std::move(fetches)});
-  }
-
- private:
-  absl::StatusOr<Tensors> Run(const Module& module, const Selection& selection) const {
+  // After the setup of `model`.
+  absl::StatusOr<Tensors> Run(const Model& model, const Module& module,
+                              const Selection& selection) const {
     ResourceTable resources;
-    AllowModelFiles(original_.files, resources);
+    AllowModelFiles(model.files, resources);
     ThreadPool pool(AvailableThreads());
-    for (const SetupRun& run : original_.setup) {
-      RETURN_IF_ERROR(MakeSetupRun(original_, run, {pool, &resources}));
+    for (const SetupRun& run : model.setup) {
+      RETURN_IF_ERROR(MakeSetupRun(model, run, {pool, &resources}));
     }
     // An export that was given no feeds drops the placeholders that it does not need.
     Selection present{.fetches = selection.fetches, .targets = selection.targets};
@@ -202,15 +212,15 @@ class Bisector : public PassObserver {
 
 }  // namespace
 
-absl::StatusOr<Verification> VerifyOptimized(const Model& original, const Module& optimized,
+absl::StatusOr<Verification> VerifyOptimized(const Model& original, const Model& written,
                                              const Trial& trial, Replay replay) {
   Judge judge(original, trial);
   RETURN_IF_ERROR(
       WithContext(judge.RunOriginal(), "can't verify, since the original fails on these inputs"));
-  absl::StatusOr<Verification> verification = judge.Check(optimized);
+  absl::StatusOr<Verification> verification = judge.Check(written);
   if (verification.ok()) return verification;
   RETURN_IF_ERROR(replay(std::make_shared<Bisector>(judge)));
-  return DataLoss("the optimized graph is wrong: ", verification.status().message());
+  return DataLoss("the written model is wrong: ", verification.status().message());
 }
 
 }  // namespace planish

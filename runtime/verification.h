@@ -1,4 +1,4 @@
-// Checks an optimized graph against the original by running both, and finds what broke it.
+// Checks an exported model against the original by running both, and finds what broke it.
 #pragma once
 
 #include <memory>
@@ -12,9 +12,10 @@
 namespace planish {
 
 struct Trial {
-  // The same tensors, as the original and the optimized graph name them.
+  // The same tensors, as they are named in the original, by the passes and in the written model.
   Selection before;
   Selection after;
+  Selection written;
   std::vector<Tensor> feeds;
   // For Difference::relative. Without one, the bits must be the same.
   std::optional<double> tolerance;
@@ -30,9 +31,10 @@ struct Verification {
 // Optimizes the original once more, in the same way, with this observer.
 using Replay = absl::FunctionRef<absl::Status(std::shared_ptr<PassObserver>)>;
 
-// Each run starts from the state that the original's setup gives. If the results differ, it replays
-// the passes, and the error names the first pass after which they do, and the node where it begins.
-absl::StatusOr<Verification> VerifyOptimized(const Model& original, const Module& optimized,
+// Each run starts from the state that its model's own setup gives. If the results differ, it
+// replays the passes, and the error names the first pass after which they do, and the node where it
+// begins.
+absl::StatusOr<Verification> VerifyOptimized(const Model& original, const Model& written,
                                              const Trial& trial, Replay replay);
 
 }  // namespace planish

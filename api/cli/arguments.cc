@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "api/cli/commands.h"
+#include "api/cli/files.h"
 #include "api/cli/flag_groups.h"
 #include "api/cli/flag_types.h"
 #include "core/suggest.h"
@@ -31,6 +32,15 @@ CLI::App& AddCommand(CLI::App& program, const std::string& name, const std::stri
   return app;
 }
 
+CLI::App& AddCommandThatWrites(CLI::App& program, const std::string& name,
+                               const std::string& summary,
+                               absl::Status (*command)(const Arguments&), Arguments& arguments) {
+  CLI::App& app = AddCommand(program, name, summary, command, arguments);
+  app.add_flag("--overwrite", arguments.overwrite,
+               "Replace an output that holds what the new one would not");
+  return app;
+}
+
 void AddCommands(CLI::App& program, Arguments& arguments) {
   CLI::App& inspect =
       AddCommand(program, "inspect", "Show a model's inputs, outputs and ops", Inspect, arguments);
@@ -40,15 +50,18 @@ void AddCommands(CLI::App& program, Arguments& arguments) {
       ->excludes("--json", "--ir");
   inspect.footer("Example:\n  planish inspect model.pb");
 
-  CLI::App& run = AddCommand(program, "run", "Compute a model's outputs", Run, arguments);
+  CLI::App& run = AddCommandThatWrites(program, "run", "Compute a model's outputs", Run, arguments);
   AddPath(run, "-o,--output", "The .npz file to write. Default: print a summary", arguments.output);
+  AddFiles(run, "--output-file", "KEY=PATH",
+           "Write an output that is one string as its exact bytes; repeatable",
+           arguments.output_files);
   AddRunOptions(run, arguments);
   run.footer(
       "Examples:\n"
       "  planish run saved_model/ --inputs in.npz --output out.npz\n"
       "  planish run model.pb --inputs image.npy --feed input --fetch logits");
 
-  CLI::App& optimize = AddCommand(
+  CLI::App& optimize = AddCommandThatWrites(
       program, "optimize", "Write an optimized graph that TensorFlow loads", Optimize, arguments);
   AddPath(optimize, "-o,--output", "What to write. A GraphDef is text if this ends in .pbtxt",
           arguments.output)
@@ -70,8 +83,9 @@ void AddCommands(CLI::App& program, Arguments& arguments) {
   AddShapePins(optimize, arguments);
   AddOptimizerOptions(optimize, arguments);
   AddWatchingOptions(optimize, arguments);
-  optimize.add_flag("--verify", arguments.verify,
-                    "Run the graph before and after, and write nothing if the results differ");
+  optimize.add_flag(
+      "--verify", arguments.verify,
+      "Run the original and what is written, and write nothing if the results differ");
   AddInputOptions(optimize, arguments);
   AddOption(
       optimize, "--tolerance", "SHARE", "For --verify, of an output's largest value. Default: 1e-4",
@@ -88,7 +102,7 @@ void AddCommands(CLI::App& program, Arguments& arguments) {
       "  planish optimize model.pb -o deployed.pb --pin is_training=false --verify\n"
       "  planish optimize model.pb -o folded.pbtxt --opt-level L0 --constant-folding");
 
-  CLI::App& bench = AddCommand(program, "bench", "Time a model", Bench, arguments);
+  CLI::App& bench = AddCommandThatWrites(program, "bench", "Time a model", Bench, arguments);
   AddSeconds(bench, "--seconds", "How long to measure, after a warm-up. Default: 1",
              arguments.seconds);
   AddRunOptions(bench, arguments);
@@ -99,7 +113,7 @@ void AddCommands(CLI::App& program, Arguments& arguments) {
       "  planish bench model.pb --inputs in.npz --threads 1 --jit OFF");
 
   CLI::App& impact =
-      AddCommand(program, "impact", "Measure what each pass buys", ShowImpact, arguments);
+      AddCommandThatWrites(program, "impact", "Measure what each pass buys", ShowImpact, arguments);
   AddPath(impact, "--html", "Write a report that opens in a browser", arguments.html);
   AddSeconds(impact, "--seconds", "How long to time each comparison. Default: 0.3",
              arguments.seconds);
@@ -110,7 +124,7 @@ void AddCommands(CLI::App& program, Arguments& arguments) {
       "Example:\n"
       "  planish impact model.pb --shape image=1,224,224,3 --html report.html");
 
-  CLI::App& compile = AddCommand(
+  CLI::App& compile = AddCommandThatWrites(
       program, "compile", "Write the optimized model and its machine code", Compile, arguments);
   AddPath(compile, "-o,--output", "The .planish file to write", arguments.output)->required();
   AddTargets(compile, arguments.targets);
@@ -161,9 +175,12 @@ std::variant<Arguments, ExitStatus> ParseArguments(int argc, const char* const* 
   AddCommands(program, arguments);
   program.footer(
       "'planish COMMAND --help' lists a command's options, with examples.\n"
+      "As a file, - is standard input or output.\n"
       "Exit status: 0 for success, 1 for an error in the model or data, 2 for wrong usage.");
   try {
     program.parse(argc, argv);
+    if (const absl::Status status = ResolveStreams(arguments); !status.ok())
+      throw CLI::ValidationError(std::string(status.message()));
   } catch (const CLI::Success& request) {
     program.exit(request);
     return ExitStatus::kSuccess;

@@ -33,6 +33,7 @@ struct Arguments : Choice, OptionFlags {
   std::string checkpoint;
   std::vector<std::string> initializers;
   bool compiled = false;
+  bool mapped = false;
   std::vector<std::string> allowed_folders;
   std::vector<Assignment> pins;
   std::vector<std::pair<std::string, Shape>> shapes;
@@ -55,6 +56,8 @@ struct Arguments : Choice, OptionFlags {
   std::string inputs;
   std::vector<Assignment> input_files;
   std::string output;
+  std::vector<Assignment> output_files;
+  bool overwrite = false;
   std::optional<ModelFormat> format;
   int64_t max_frozen_bytes = kMaxFrozenBytes;
   bool verify = false;

@@ -1,5 +1,6 @@
 #include "api/cli/chosen_run.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "api/cli/loading.h"
@@ -27,8 +28,13 @@ absl::StatusOr<ChosenRun> ChooseRun(const Arguments& arguments, MissingValues mi
 
   const absl::StatusOr<Interface> interface = ChooseInterface(arguments, model);
   RETURN_IF_ERROR(WithContext(interface.status(), arguments.model));
-  const auto fetches = interface->Fetches(arguments, model.module.main);
+  auto fetches = interface->Fetches(arguments, model.module.main);
   RETURN_IF_ERROR(WithContext(fetches.status(), arguments.model));
+  for (const auto& [key, path] : arguments.output_files) {
+    if (std::ranges::count(*fetches, key, &Endpoint::key) > 0) continue;
+    ASSIGN_OR_RETURN(fetches->emplace_back(),
+                     WithContext(interface->FindOutput(key, model.module.main), arguments.model));
+  }
   for (const Endpoint& fetch : *fetches) {
     run.fetches.push_back(fetch.key);
     run.selection.fetches.push_back(fetch.tensor);

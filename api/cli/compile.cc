@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "api/cli/commands.h"
 #include "api/cli/declared_feeds.h"
+#include "api/cli/files.h"
 #include "api/cli/inputs.h"
 #include "api/cli/loading.h"
 #include "api/cli/options.h"
@@ -189,11 +190,14 @@ absl::Status Compile(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
   ASSIGN_OR_RETURN(LoadedModel loaded, Load(arguments));
   ASSIGN_OR_RETURN(
+      const Destination destination,
+      DestinationOfModel(arguments, options.optimizer, loaded, ModelFormat::kContainer));
+  ASSIGN_OR_RETURN(
       const Compiled compiled,
       WithContext(CompileModel(arguments, options, std::move(loaded.model)), arguments.model));
   ASSIGN_OR_RETURN(const std::string bytes,
                    WithContext(SerializeContainer(compiled.container), arguments.output));
-  RETURN_IF_ERROR(WriteFile(arguments.output, bytes));
+  RETURN_IF_ERROR(WriteFile(destination.path, bytes));
   const int64_t size = std::ssize(bytes);
   std::cout << (arguments.json ? ToJson(compiled, size).ToString() : ToText(compiled, size));
   return absl::OkStatus();

@@ -1,19 +1,23 @@
 #include "api/cli/exported_model.h"
 
+#include <optional>
 #include <utility>
-#include <vector>
 
+#include "api/cli/files.h"
 #include "api/cli/loading.h"
 #include "api/cli/options.h"
 #include "api/cli/pass_watcher.h"
 #include "api/model/exporting.h"
+#include "api/model/writing.h"
 #include "core/status.h"
 
 namespace planish::cli {
 namespace {
 
-absl::StatusOr<Export> Optimize(const Arguments& arguments, const OptimizerOptions& options,
-                                ModelFormat format, Model model) {
+// With --verify it fills `verifier` too.
+absl::StatusOr<ExportedModel> Optimize(const Arguments& arguments, const OptimizerOptions& options,
+                                       ModelFormat format, Model model, const ModelSource& source,
+                                       std::optional<Verifier>& verifier) {
   ASSIGN_OR_RETURN(ExportRequest request, MakeRequest(arguments, format, model));
   std::optional<Model> original;
   if (arguments.verify) original = model.Clone();
@@ -21,13 +25,9 @@ absl::StatusOr<Export> Optimize(const Arguments& arguments, const OptimizerOptio
   ASSIGN_OR_RETURN(
       ExportedModel exported,
       ExportWithin(arguments.max_frozen_bytes, std::move(model), request, options, watching));
-  RETURN_IF_ERROR(CheckFits(exported, request, format, arguments.words));
-  std::vector<VerifiedSignature> verified;
-  if (original) {
-    ASSIGN_OR_RETURN(verified,
-                     VerifyExport(arguments, *original, request, options, exported.model));
-  }
-  return Export{format, std::move(exported), std::move(verified)};
+  if (original) verifier = {*std::move(original), request, options, exported.model.signatures};
+  RETURN_IF_ERROR(FitToFormat(exported, request, arguments, format, source));
+  return exported;
 }
 
 }  // namespace
@@ -37,11 +37,21 @@ absl::StatusOr<Export> WriteOptimized(const Arguments& arguments) {
   ASSIGN_OR_RETURN(LoadedModel loaded, Load(arguments));
   const ModelFormat format =
       arguments.format.value_or(FormatForPath(arguments.output, loaded.source));
-  ASSIGN_OR_RETURN(Export result, WithContext(Optimize(arguments, options.optimizer, format,
-                                                       std::move(loaded.model)),
-                                              arguments.model));
-  RETURN_IF_ERROR(WriteExport(result.exported, arguments, format, loaded.source, arguments.output));
-  return result;
+  ASSIGN_OR_RETURN(const Destination destination,
+                   DestinationOfModel(arguments, options.optimizer, loaded, format));
+  std::optional<Verifier> verifier;
+  ASSIGN_OR_RETURN(ExportedModel exported,
+                   WithContext(Optimize(arguments, options.optimizer, format,
+                                        std::move(loaded.model), loaded.source, verifier),
+                               arguments.model));
+  std::vector<VerifiedSignature> verified;
+  const auto verify = [&](const Model& written) -> absl::Status {
+    ASSIGN_OR_RETURN(verified, WithContext(verifier->Check(arguments, written), arguments.model));
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(WriteExport(exported, arguments, format, loaded.source, destination,
+                              verifier ? verify : WrittenModelCheck()));
+  return Export{format, std::move(exported), std::move(verified)};
 }
 
 }  // namespace planish::cli

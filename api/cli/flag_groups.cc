@@ -35,12 +35,8 @@ void AddTraceOptions(CLI::App& app, Arguments& arguments) {
 void AddInputOptions(CLI::App& app, Arguments& arguments) {
   AddPath(app, "--inputs", "A .npz file whose keys name the inputs to feed, or one .npy array",
           arguments.inputs);
-  AddAssignments(app, "--input-file", "NAME=PATH",
-                 "Feed a file's exact bytes to a string tensor; repeatable",
-                 [&arguments](const Assignment& file) {
-                   arguments.input_files.push_back(file);
-                   return file.text.empty() ? "is not NAME=PATH" : "";
-                 });
+  AddFiles(app, "--input-file", "NAME=PATH",
+           "Feed a file's exact bytes to a string tensor; repeatable", arguments.input_files);
 }
 
 void AddModelOptions(CLI::App& app, Arguments& arguments) {
@@ -159,6 +155,8 @@ void AddRunOptions(CLI::App& app, Arguments& arguments) {
   AddWatchingOptions(app, arguments);
   app.add_flag("--compiled", arguments.compiled,
                "Run the machine code in a .planish file, which you trust as you would a program");
+  app.add_flag("--mmap", arguments.mapped,
+               "Map a .planish file instead of reading it. It must not change while it is in use");
   AddPath(app, "--cache", "Keep optimized graphs in this folder, and reuse them", arguments.cache)
       ->type_name("FOLDER");
   AddSize(app, "--max-cache-bytes", "The size of that folder. Default: 1GiB",

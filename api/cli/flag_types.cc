@@ -88,6 +88,14 @@ void AddAssignments(CLI::App& app, const std::string& flag, const std::string& f
                          }));
 }
 
+void AddFiles(CLI::App& app, const std::string& flag, const std::string& form,
+              const std::string& help, std::vector<Assignment>& files) {
+  AddAssignments(app, flag, form, help, [form, &files](const Assignment& file) {
+    files.push_back(file);
+    return file.text.empty() ? "is not " + form : "";
+  });
+}
+
 void AddShapes(CLI::App& app, const std::string& help,
                std::vector<std::pair<std::string, Shape>>& shapes) {
   AddAssignments(app, "--shape", "NAME=DIMS", help, [&shapes](const Assignment& assignment) {

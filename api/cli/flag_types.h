@@ -32,6 +32,8 @@ CLI::Option* AddPasses(CLI::App& app, const std::string& flag, const std::string
 // `accept` is as for AddOption.
 void AddAssignments(CLI::App& app, const std::string& flag, const std::string& form,
                     const std::string& help, std::function<std::string(const Assignment&)> accept);
+void AddFiles(CLI::App& app, const std::string& flag, const std::string& form,
+              const std::string& help, std::vector<Assignment>& files);
 void AddShapes(CLI::App& app, const std::string& help,
                std::vector<std::pair<std::string, Shape>>& shapes);
 void AddTargets(CLI::App& app, std::vector<std::string>& chosen);

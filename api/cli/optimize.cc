@@ -15,28 +15,7 @@
 namespace planish::cli {
 namespace {
 
-// A GraphDef has no place for these, so whoever runs it must be told.
-std::vector<Row> UnwrittenFacts(const Export& written) {
-  std::vector<Row> rows;
-  if (written.format != ModelFormat::kGraphDef) return rows;
-  const Model& model = written.exported.model;
-  for (const auto& [key, signature] : model.signatures) {
-    for (const Endpoint& each : signature.inputs) rows.push_back({"input", each.key, each.tensor});
-    for (const Endpoint& each : signature.outputs)
-      rows.push_back({"output", each.key, each.tensor});
-  }
-  for (const Asset& asset : model.assets) rows.push_back({"asset", asset.path, asset.tensor});
-  for (const SetupRun& run : model.setup) {
-    for (const std::string& target : run.targets) rows.push_back({"init", "", target});
-  }
-  return rows;
-}
-
 Json ToJson(const Export& written) {
-  std::vector<Json> names;
-  for (const Row& row : UnwrittenFacts(written)) {
-    names.push_back(Json::Object({{"role", row[0]}, {"key", row[1]}, {"name", row[2]}}));
-  }
   std::vector<Json> verified;
   verified.reserve(written.verified.size());
   for (const auto& [key, verification] : written.verified) {
@@ -45,10 +24,8 @@ Json ToJson(const Export& written) {
                                      {"random_outputs", verification.random},
                                      {"largest_difference", verification.largest_difference}}));
   }
-  Json::Members report = DescribeOptimization(written.exported.report);
-  report.insert(report.end(), {{"variables", std::ssize(written.exported.variables)},
-                               {"names", Json::Array(names)},
-                               {"verified", Json::Array(verified)}});
+  Json::Members report = DescribeExport(written.exported, written.format);
+  report.emplace_back("verified", Json::Array(verified));
   return Json::Object(report);
 }
 
@@ -68,7 +45,9 @@ std::string ListVerified(const Export& written) {
 std::string ToText(const Export& written) {
   constexpr size_t kMaxShown = 10;
   const OptimizationReport& report = written.exported.report;
-  const std::vector<Row> names = UnwrittenFacts(written);
+  std::vector<Row> names;
+  for (const auto& [role, key, name] : UnwrittenNames(written.exported.model, written.format))
+    names.push_back({role, key, name});
   std::vector<Row> rows = {{"Pass", "Runs", "ms", "Nodes removed", "Counters"}};
   std::vector<Row> refusals;
   for (const PassStatistics& pass : report.passes) {

@@ -59,8 +59,9 @@ class Watcher : public PassObserver {
   absl::Status Dump(absl::string_view label, const Module& module) {
     if (folder_.empty()) return absl::OkStatus();
     const std::string name = absl::StrFormat("%03d-%s.ir", next_number_++, label);
-    return WriteFile(std::filesystem::path(folder_) / name,
-                     PrintModule(module, {.max_elements = kMaxDumpedElements}));
+    const std::string text = PrintModule(module, {.max_elements = kMaxDumpedElements});
+    if (DescriptorAt(folder_)) return WriteFile(folder_, absl::StrCat("# ", name, "\n", text));
+    return WriteFile(std::filesystem::path(folder_) / name, text);
   }
 
   const bool explains_;
@@ -76,7 +77,7 @@ absl::StatusOr<PipelineExtensions> WatchPasses(const Arguments& arguments) {
   const std::string& folder = arguments.ir_folder;
   if (!arguments.explain && folder.empty()) return PipelineExtensions();
   std::error_code error;
-  if (!folder.empty()) std::filesystem::create_directories(folder, error);
+  if (!folder.empty() && !DescriptorAt(folder)) std::filesystem::create_directories(folder, error);
   if (error) return InvalidArgument("--dump-ir ", folder, ": ", error.message());
   return PipelineExtensions{.observer = std::make_shared<Watcher>(arguments.explain, folder)};
 }

@@ -3,7 +3,9 @@
 #include <iostream>
 #include <variant>
 
+#include "absl/cleanup/cleanup.h"
 #include "api/cli/arguments.h"
+#include "api/cli/files.h"
 #include "api/model/guard.h"
 #include "core/status.h"
 
@@ -11,6 +13,11 @@ namespace planish::cli {
 namespace {
 
 absl::Status Execute(const Arguments& arguments) {
+  RETURN_IF_ERROR(CheckOutputs(arguments));
+  // The report, and whatever the model prints, make way for an output.
+  const absl::Cleanup restorer = [buffer = std::cout.rdbuf()] { std::cout.rdbuf(buffer); };
+  if (WritesToStandardOutput(arguments)) std::cout.rdbuf(std::cerr.rdbuf());
+
   // The command's own errors name their files already.
   absl::Status outcome;
   const absl::Status thrown = Guarded([&] {

@@ -11,6 +11,7 @@
 #include "api/cli/commands.h"
 #include "api/cli/observations.h"
 #include "api/cli/prepared_model.h"
+#include "api/cli/results.h"
 #include "api/cli/reuse_report.h"
 #include "core/status.h"
 #include "formats/numpy.h"
@@ -102,14 +103,12 @@ absl::Status Run(const Arguments& arguments) {
   for (size_t i = 0; i < values.size(); ++i) results.emplace_back(model.fetches[i], values[i]);
 
   ASSIGN_OR_RETURN(const Observations observations, TakeObservations(arguments, model));
-  if (!arguments.output.empty()) RETURN_IF_ERROR(WriteNpz(results, arguments.output));
+  ASSIGN_OR_RETURN(const std::vector<NamedTensor> unwritten, WriteResults(arguments, results));
   if (arguments.json) {
     std::cout << ToJson(results, model, observations).ToString();
     return absl::OkStatus();
   }
-  if (arguments.output.empty()) {
-    for (const NamedTensor& result : results) std::cout << Summarize(result);
-  }
+  for (const NamedTensor& result : unwritten) std::cout << Summarize(result);
   std::cout << FormatTable("ll", ListReuse(model.callable->reuse())) << observations.text;
   return absl::OkStatus();
 }

@@ -18,6 +18,13 @@ std::string RenamedTensor(const Endpoint& endpoint, const std::vector<Endpoint>&
   return found != exported.end() ? found->tensor : endpoint.tensor;
 }
 
+// A bare graph has none, and a function has one under a key of its own.
+EntryPoint SignatureOf(const std::map<std::string, EntryPoint>& signatures,
+                       const std::string& key) {
+  if (signatures.size() == 1) return signatures.begin()->second;
+  return signatures.contains(key) ? signatures.at(key) : EntryPoint();
+}
+
 TensorType DeclaredType(const Endpoint& input, const Graph& graph) {
   const TensorName name = TensorName::Parse(input.tensor);
   const auto node = std::ranges::find(graph, name.node, &Node::name);
@@ -26,7 +33,7 @@ TensorType DeclaredType(const Endpoint& input, const Graph& graph) {
 }
 
 absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& original,
-                                const EntryPoint& exported) {
+                                const EntryPoint& exported, const EntryPoint& written) {
   ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(arguments, original));
   ASSIGN_OR_RETURN(const std::vector<Endpoint> fetches,
                    interface.Fetches(arguments, original.module.main));
@@ -34,6 +41,7 @@ absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& origina
   for (const Endpoint& fetch : fetches) {
     trial.before.fetches.push_back(fetch.tensor);
     trial.after.fetches.push_back(RenamedTensor(fetch, exported.outputs));
+    trial.written.fetches.push_back(RenamedTensor(fetch, written.outputs));
   }
   ASSIGN_OR_RETURN(const std::vector<Input> inputs,
                    GatherInputs(arguments, original.module, interface, trial.before.fetches,
@@ -41,6 +49,7 @@ absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& origina
   for (const Input& input : inputs) {
     trial.before.feeds.push_back(input.endpoint.tensor);
     trial.after.feeds.push_back(RenamedTensor(input.endpoint, exported.inputs));
+    trial.written.feeds.push_back(RenamedTensor(input.endpoint, written.inputs));
     ASSIGN_OR_RETURN(trial.feeds.emplace_back(),
                      FitInput(input, DeclaredType(input.endpoint, original.module.main)));
   }
@@ -49,11 +58,8 @@ absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& origina
 
 }  // namespace
 
-absl::StatusOr<std::vector<VerifiedSignature>> VerifyExport(const Arguments& arguments,
-                                                            const Model& original,
-                                                            const ExportRequest& request,
-                                                            const OptimizerOptions& options,
-                                                            const Model& exported) {
+absl::StatusOr<std::vector<VerifiedSignature>> Verifier::Check(const Arguments& arguments,
+                                                               const Model& written) const {
   std::vector<std::string> keys = request.signatures;
   // Given inputs are for the signature that `run` would choose.
   if (keys.size() > 1 && (!arguments.inputs.empty() || !arguments.input_files.empty())) {
@@ -69,13 +75,12 @@ absl::StatusOr<std::vector<VerifiedSignature>> VerifyExport(const Arguments& arg
   for (const std::string& key : keys) {
     Arguments one = arguments;
     if (!key.empty()) one.signatures = {key};
-    ASSIGN_OR_RETURN(
-        Trial trial,
-        MakeTrial(one, original, key.empty() ? EntryPoint() : exported.signatures.at(key)));
+    ASSIGN_OR_RETURN(Trial trial, MakeTrial(one, original, SignatureOf(signatures, key),
+                                            SignatureOf(written.signatures, key)));
     if (arguments.tolerance || !options.strict_math)
       trial.tolerance = arguments.tolerance.value_or(kDefaultTolerance);
     const absl::StatusOr<Verification> verification =
-        VerifyOptimized(original, exported.module, trial, replay);
+        VerifyOptimized(original, written, trial, replay);
     if (!verification.ok() && keys.size() > 1)
       return WithContext(verification.status(), "signature '", key, "'");
     RETURN_IF_ERROR(verification.status());

@@ -1,6 +1,7 @@
 // What `optimize --verify` runs, and on which inputs.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,17 @@ struct VerifiedSignature {
   Verification verification;
 };
 
-// `original` is what was exported, with `request`. Fails if any results differ.
-absl::StatusOr<std::vector<VerifiedSignature>> VerifyExport(const Arguments& arguments,
-                                                            const Model& original,
-                                                            const ExportRequest& request,
-                                                            const OptimizerOptions& options,
-                                                            const Model& exported);
+struct Verifier {
+  // Fails if any results differ.
+  absl::StatusOr<std::vector<VerifiedSignature>> Check(const Arguments& arguments,
+                                                       const Model& written) const;
+
+  // What was exported, and how.
+  Model original;
+  ExportRequest request;
+  OptimizerOptions options;
+  // As the passes left them.
+  std::map<std::string, EntryPoint> signatures;
+};
 
 }  // namespace planish::cli

@@ -5,6 +5,7 @@
 #include "api/cpp/conversions.h"
 #include "api/cpp/custom_ops.h"
 #include "api/cpp/model_impl.h"
+#include "api/model/exporting.h"
 #include "api/model/in_process.h"
 #include "api/model/interface.h"
 #include "api/report/optimization_json.h"
@@ -20,14 +21,18 @@ std::map<std::string, TensorInfo> Describe(const std::vector<Endpoint>& endpoint
 }
 
 planish::LoadOptions Convert(const LoadOptions& options, bool compiled = false) {
-  return {options.tags,         options.checkpoint, options.initializers,
-          /*as_written=*/false, compiled,           options.allowed_folders};
+  return {.tags = options.tags,
+          .checkpoint = options.checkpoint,
+          .initializers = options.initializers,
+          .compiled = compiled,
+          .allowed_folders = options.allowed_folders,
+          .mapped = options.mmap};
 }
 
 }  // namespace
 
-Model Model::Impl::Make(std::shared_ptr<const OpRegistry> ops, LoadedModel loaded) {
-  auto impl = std::make_shared<Impl>(Impl{std::move(ops), std::move(loaded)});
+Model Model::Impl::Make(std::shared_ptr<const OpRegistry> ops, LoadedModel loaded, bool is_whole) {
+  auto impl = std::make_shared<Impl>(Impl{std::move(ops), std::move(loaded), is_whole});
   impl->entry_points = SignaturesOf(impl->loaded.model);
   for (const auto& [key, signature] : impl->entry_points) {
     impl->signatures[key] = {Describe(signature.inputs), Describe(signature.outputs)};
@@ -77,12 +82,15 @@ Result<Model> Model::Optimize(const Part& part, const Options& options, std::str
                                             converted.optimizer, done);
                      }));
     if (report != nullptr) *report = Json::Object(DescribeOptimization(done)).ToString();
-    return Impl::Make(impl_->ops, std::move(optimized));
+    const bool keeps_all =
+        KeepsAll({part.signatures, part.feeds, part.fetches}, converted.optimizer);
+    return Impl::Make(impl_->ops, std::move(optimized), impl_->is_whole && keeps_all);
   });
 }
 
-Status Model::Save(const std::string& path) const {
-  return ToPublic(Guarded([&] { return SaveModel(impl_->loaded, path); }));
+Status Model::Save(const std::string& path, const SaveOptions& options) const {
+  const Destination destination{path, options.overwrite, "SaveOptions::overwrite"};
+  return ToPublic(Guarded([&] { return SaveModel(impl_->loaded, destination, impl_->is_whole); }));
 }
 
 Result<std::string> Model::ToGraphDef() const {

@@ -9,13 +9,12 @@
 #include "absl/strings/match.h"
 #include "api/model/endpoints.h"
 #include "api/model/interface.h"
+#include "api/model/key_names.h"
 #include "core/status.h"
-#include "formats/graph_def.h"
 #include "formats/needed_nodes.h"
-#include "formats/optimized_function.h"
-#include "formats/saved_model.h"
 #include "graph/names.h"
 #include "ops/resource_table.h"
+#include "passes/drop_asserts.h"
 
 namespace planish {
 namespace {
@@ -28,7 +27,12 @@ void AddNeededInputs(const std::vector<Endpoint>& candidates, bool only_placehol
     if (node->Has(kFeedable) || !only_placeholders) needed.insert(node->name());
   }
   for (const Endpoint& input : candidates) {
-    if (needed.contains(TensorName::Parse(input.tensor).node)) signature.inputs.push_back(input);
+    const TensorName name = TensorName::Parse(input.tensor);
+    const auto is_same = [&](const Endpoint& each) {
+      return TensorName::Parse(each.tensor) == name;
+    };
+    if (needed.contains(name.node) && std::ranges::none_of(signature.inputs, is_same))
+      signature.inputs.push_back(input);
   }
 }
 
@@ -49,12 +53,21 @@ absl::StatusOr<EntryPoint> MakeSignature(const Choice& choice, const Module& mod
   return signature;
 }
 
+bool IsMutableTable(const Node& node) {
+  return absl::StartsWith(node.op().name(), "Mutable") &&
+         absl::StrContains(node.op().name(), "Table");
+}
+
+std::string StateKey(const Node& node) {
+  return ResourceKey("state", node.attrs(), node.origins().front());
+}
+
 // The keys of the variables and tables among these nodes.
 absl::flat_hash_set<std::string> StateOf(const std::vector<const Node*>& nodes) {
   absl::flat_hash_set<std::string> keys;
   for (const Node* node : nodes) {
-    if (node->Has(kStateful) && node->num_inputs() == 0)
-      keys.insert(ResourceKey("state", node->attrs(), node->origins().front()));
+    if (node->Has(kStateful) && (node->num_inputs() == 0 || IsMutableTable(*node)))
+      keys.insert(StateKey(*node));
   }
   return keys;
 }
@@ -74,26 +87,48 @@ void DropUnneededSetup(const EntryPoint& signature, Model& model) {
   });
 }
 
-absl::Status WriteAsFunction(const ExportedModel& exported, const Choice& choice,
-                             const ModelSource& source, const std::string& path) {
-  const auto& [key, signature] = *exported.model.signatures.begin();
-  FunctionFacts facts = source.function.value_or(FunctionFacts{.name = key});
-  facts.source = OptimizationSource::kAot;
-  facts.optimize_ms = exported.report.milliseconds;
-  if (!choice.feeds.empty()) facts.arguments = choice.feeds;
-  if (!choice.fetches.empty()) facts.results = choice.fetches;
-  return WriteOptimizedFunction(exported.model.module, signature, facts, path);
+// A feed or fetch may be a key of a signature other than the default, if only one has them all.
+Choice WithImpliedSignature(Choice choice, const Model& model) {
+  if (!choice.signatures.empty()) return choice;
+  const auto resolve = [&](const std::vector<std::string>& names, const auto& endpoints) {
+    return std::ranges::all_of(names, [&](const std::string& name) {
+      return std::ranges::count(endpoints, name, &Endpoint::key) > 0 ||
+             std::ranges::count(model.module.main, TensorName::Parse(name).node, &Node::name) > 0;
+    });
+  };
+  for (const auto& [key, signature] : model.signatures) {
+    if (resolve(choice.feeds, signature.inputs) && resolve(choice.fetches, signature.outputs))
+      choice.signatures.push_back(key);
+  }
+  if (choice.signatures.size() > 1) choice.signatures.clear();
+  return choice;
+}
+
+// A mutable table that the setup fills and an output reads. Without the setup it would be empty,
+// and unlike other tables it would not say so.
+const Node* FindFilledTable(const Model& exported) {
+  Selection setup;
+  for (const SetupRun& run : exported.setup)
+    setup.targets.insert(setup.targets.end(), run.targets.begin(), run.targets.end());
+  if (setup.targets.empty()) return nullptr;
+  Selection outputs;
+  for (const Node* node : exported.module.main.control_results()) {
+    if (std::ranges::count(setup.targets, node->name()) == 0)
+      outputs.targets.push_back(node->name());
+  }
+  const absl::flat_hash_set<std::string> filled = StateOf(NeededNodes(exported.module, {setup}));
+  for (const Node* node : NeededNodes(exported.module, {outputs})) {
+    if (IsMutableTable(*node) && filled.contains(StateKey(*node))) return node;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
-ModelFormat FormatForPath(const std::string& path, const ModelSource& source) {
-  if (absl::EndsWithIgnoreCase(path, ".pb") || absl::EndsWithIgnoreCase(path, ".pbtxt")) {
-    return ModelFormat::kGraphDef;
-  }
-  const bool is_folder = source.format == ModelFormat::kSavedModel ||
-                         source.format == ModelFormat::kContainer || absl::EndsWith(path, "/");
-  return is_folder ? ModelFormat::kSavedModel : ModelFormat::kGraphDef;
+bool KeepsAll(const Choice& choice, const OptimizerOptions& options) {
+  return choice.signatures.empty() && choice.feeds.empty() && choice.fetches.empty() &&
+         std::ranges::count(options.enabled_passes, kDropAssertsPass) == 0 &&
+         std::ranges::count(options.pass_order, kDropAssertsPass) == 0;
 }
 
 absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat format, Model& model) {
@@ -114,7 +149,8 @@ absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat form
     for (const auto& [key, signature] : model.signatures) request.signatures.push_back(key);
     return request;
   }
-  ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(choice, model));
+  ASSIGN_OR_RETURN(const Interface interface,
+                   ChooseInterface(WithImpliedSignature(choice, model), model));
   if (format == ModelFormat::kGraphDef && interface.signature.empty()) {
     request.selection = {choice.feeds, choice.fetches};
     // Otherwise every unused node would be kept, the saver among them.
@@ -125,9 +161,13 @@ absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat form
     return request;
   }
   request.signatures = {interface.signature.empty() ? kDefaultSignature : interface.signature};
-  ASSIGN_OR_RETURN(model.signatures[request.signatures[0]],
-                   MakeSignature(choice, model.module, interface));
-  if (is_function) DropUnneededSetup(model.signatures[request.signatures[0]], model);
+  EntryPoint& signature = model.signatures[request.signatures[0]];
+  ASSIGN_OR_RETURN(signature, MakeSignature(choice, model.module, interface));
+  for (const Endpoint& input : signature.inputs) {
+    if (is_function || std::ranges::count(choice.feeds, input.key) > 0)
+      request.selection.feeds.push_back(input.tensor);
+  }
+  if (is_function) DropUnneededSetup(signature, model);
   return request;
 }
 
@@ -144,31 +184,30 @@ absl::StatusOr<ExportedModel> ExportWithin(int64_t max_frozen_bytes, Model model
   return ExportModel(*std::move(original), request, options, extensions);
 }
 
-absl::Status CheckFits(const ExportedModel& exported, const ExportRequest& request,
-                       ModelFormat format, const Vocabulary& words) {
+absl::Status FitToFormat(ExportedModel& exported, const ExportRequest& request,
+                         const Choice& choice, ModelFormat format, const ModelSource& source) {
   if (format == ModelFormat::kSavedModel) return absl::OkStatus();
   const char* kind = format == ModelFormat::kGraphDef ? "a GraphDef" : "a function";
   const auto refuse = [&](const auto&... cause) {
-    return InvalidArgument(cause..., "; write a SavedModel with ", words.saved_model);
+    return InvalidArgument(cause..., "; write a SavedModel with ", choice.words.saved_model);
   };
   if (!exported.variables.empty()) {
     if (request.keeps_variables) return refuse("its weights are too large for ", kind);
     return refuse("variable '", exported.variables.begin()->first,
                   "' can't become a constant, and ", kind, " holds no state");
   }
-  const Model& model = exported.model;
-  if (format == ModelFormat::kGraphDef || (model.setup.empty() && model.assets.empty()))
-    return absl::OkStatus();
-  return refuse("it needs an initializer, and a function holds no state");
-}
-
-absl::Status WriteExport(const ExportedModel& exported, const Choice& choice, ModelFormat format,
-                         const ModelSource& source, const std::string& path) {
-  if (format == ModelFormat::kSavedModel)
-    return WriteSavedModel(exported.model, exported.variables, source, path);
-  if (format == ModelFormat::kOptimizedFunction)
-    return WriteAsFunction(exported, choice, source, path);
-  return WriteGraphDef(exported.model.module, path, source.unmodelled_graph_fields);
+  Model& model = exported.model;
+  if (format == ModelFormat::kOptimizedFunction) {
+    if (model.setup.empty() && model.assets.empty()) return absl::OkStatus();
+    return refuse("it needs an initializer, and a function holds no state");
+  }
+  // Whoever runs a bare graph names its initializers, as they must for the export.
+  const bool is_bare = source.format == ModelFormat::kGraphDef && source.checkpoint.empty();
+  if (const Node* table = is_bare ? nullptr : FindFilledTable(model)) {
+    return refuse("table '", table->origins().front().node_name(),
+                  "' would be empty, since a GraphDef holds no state");
+  }
+  return NameTensorsAfterKeys(choice, model);
 }
 
 }  // namespace planish

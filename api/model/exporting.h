@@ -1,7 +1,5 @@
-// From a user's choice to an optimized model, and from that to a file.
+// From a user's choice to an optimized model that fits a format.
 #pragma once
-
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "api/model/choice.h"
@@ -13,8 +11,8 @@ namespace planish {
 // Protobuf's limit, less room for the graph around the constants.
 inline constexpr int64_t kMaxFrozenBytes = int64_t{2000} << 20;
 
-// By the path's ending, or else as the source is.
-ModelFormat FormatForPath(const std::string& path, const ModelSource& source);
+// Whether an export will do all that the original does.
+bool KeepsAll(const Choice& choice, const OptimizerOptions& options);
 
 // May give the model a new signature.
 absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat format, Model& model);
@@ -24,11 +22,8 @@ absl::StatusOr<ExportedModel> ExportWithin(int64_t max_frozen_bytes, Model model
                                            ExportRequest& request, const OptimizerOptions& options,
                                            const PipelineExtensions& extensions = {});
 
-// Only a SavedModel holds variables, and a function no initializer either.
-absl::Status CheckFits(const ExportedModel& exported, const ExportRequest& request,
-                       ModelFormat format, const Vocabulary& words);
-
-absl::Status WriteExport(const ExportedModel& exported, const Choice& choice, ModelFormat format,
-                         const ModelSource& source, const std::string& path);
+// Fails if the format can't hold the model's state. A GraphDef gains nodes for the chosen keys.
+absl::Status FitToFormat(ExportedModel& exported, const ExportRequest& request,
+                         const Choice& choice, ModelFormat format, const ModelSource& source);
 
 }  // namespace planish

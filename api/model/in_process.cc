@@ -3,26 +3,13 @@
 #include <utility>
 
 #include "api/model/exporting.h"
+#include "api/model/writing.h"
 #include "core/status.h"
 #include "formats/graph_def.h"
 #include "formats/stored_model.h"
 #include "passes/freeze_variables.h"
 
 namespace planish {
-namespace {
-
-absl::StatusOr<ExportedModel> ExportAsItIs(const LoadedModel& loaded, ModelFormat format) {
-  Model model = loaded.model.Clone();
-  ASSIGN_OR_RETURN(ExportRequest request, MakeRequest({}, format, model));
-  OptimizerOptions options{.opt_level = OptLevel::kL0};
-  if (format == ModelFormat::kGraphDef) options.enabled_passes = {kFreezeVariablesPass};
-  ASSIGN_OR_RETURN(ExportedModel exported,
-                   ExportWithin(kMaxFrozenBytes, std::move(model), request, options));
-  RETURN_IF_ERROR(CheckFits(exported, request, format, {}));
-  return exported;
-}
-
-}  // namespace
 
 absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choice& choice,
                                           const OptimizerOptions& options,
@@ -41,14 +28,29 @@ absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choic
   return result;
 }
 
-absl::Status SaveModel(const LoadedModel& loaded, const std::string& path) {
-  const ModelFormat format = FormatForPath(path, loaded.source);
-  ASSIGN_OR_RETURN(const ExportedModel exported, WithContext(ExportAsItIs(loaded, format), path));
-  return WriteExport(exported, {}, format, loaded.source, path);
+absl::StatusOr<ExportedModel> ExportAs(ModelFormat format, const LoadedModel& loaded,
+                                       const Choice& choice, OptimizerOptions options) {
+  Model model = loaded.model.Clone();
+  ASSIGN_OR_RETURN(ExportRequest request, MakeRequest(choice, format, model));
+  if (format == ModelFormat::kGraphDef) options.enabled_passes.emplace_back(kFreezeVariablesPass);
+  ASSIGN_OR_RETURN(ExportedModel exported,
+                   ExportWithin(kMaxFrozenBytes, std::move(model), request, options));
+  RETURN_IF_ERROR(FitToFormat(exported, request, choice, format, loaded.source));
+  return exported;
+}
+
+absl::Status SaveModel(const LoadedModel& loaded, const Destination& destination, bool is_whole) {
+  const ModelFormat format = FormatForPath(destination.path, loaded.source);
+  RETURN_IF_ERROR(destination.CheckExport(loaded, format, is_whole));
+  ASSIGN_OR_RETURN(
+      const ExportedModel exported,
+      WithContext(ExportAs(format, loaded, {}, {.opt_level = OptLevel::kL0}), destination.path));
+  return WriteExport(exported, {}, format, loaded.source, destination);
 }
 
 absl::StatusOr<std::string> SerializeAsGraphDef(const LoadedModel& loaded) {
-  ASSIGN_OR_RETURN(const ExportedModel exported, ExportAsItIs(loaded, ModelFormat::kGraphDef));
+  ASSIGN_OR_RETURN(const ExportedModel exported,
+                   ExportAs(ModelFormat::kGraphDef, loaded, {}, {.opt_level = OptLevel::kL0}));
   return SerializeGraphDef(exported.model.module, Encoding::kBinary,
                            loaded.source.unmodelled_graph_fields);
 }

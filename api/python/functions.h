@@ -11,8 +11,6 @@ namespace planish::python {
 
 struct OpenSession {
   std::unique_ptr<Session> session;
-  // Right after the model's setup.
-  VariableValues first_values;
 };
 
 struct OpenCallable {
@@ -27,9 +25,7 @@ SessionOptions ToOptions(const Ref& options);
 Ref Load(Arguments arguments);
 Ref Signatures(Arguments arguments);
 Ref Optimize(Arguments arguments);
-Ref Save(Arguments arguments);
-Ref ToGraphDef(Arguments arguments);
-Ref Pack(Arguments arguments);
+Ref CheckOutput(Arguments arguments);
 Ref MeasureImpact(Arguments arguments);
 
 Ref NewSession(Arguments arguments);
@@ -39,7 +35,10 @@ Ref Run(Arguments arguments);
 Ref Bind(Arguments arguments);
 Ref TakeProfile(Arguments arguments);
 Ref StoredClusters(Arguments arguments);
-Ref ChangedVariables(Arguments arguments);
-Ref WriteVariables(Arguments arguments);
+
+Ref Pack(Arguments arguments);
+Ref SkipInitializers(Arguments arguments);
+Ref SaveState(Arguments arguments);
+Ref RestoreState(Arguments arguments);
 
 }  // namespace planish::python

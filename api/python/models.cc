@@ -1,13 +1,18 @@
 // Loading, describing, optimizing and saving a model.
 
+#include <optional>
+#include <string>
 #include <utility>
 
+#include "api/model/exporting.h"
 #include "api/model/in_process.h"
 #include "api/model/interface.h"
+#include "api/model/writing.h"
 #include "api/python/functions.h"
 #include "api/python/interruption.h"
 #include "api/python/tensors.h"
 #include "api/report/optimization_json.h"
+#include "formats/graph_def.h"
 #include "ops/builtin_ops.h"
 
 namespace planish::python {
@@ -18,6 +23,35 @@ Ref Describe(const Endpoint& endpoint) {
   return Tuple(Str(endpoint.key), Str(endpoint.tensor), Int(static_cast<int>(endpoint.type.dtype)),
                ToPython(endpoint.type.shape),
                value.has_value() ? ToPython(Check(value.Clone())) : Ref::None());
+}
+
+Destination ToDestination(const Ref& path, const Ref& overwrite) {
+  return {ToString(path), ToBool(overwrite), "overwrite=True"};
+}
+
+struct Optimized {
+  // Only without a destination.
+  std::string graph_def;
+  std::string report;
+};
+
+absl::StatusOr<Optimized> OptimizeAndWrite(const LoadedModel& loaded, const Choice& choice,
+                                           const OptimizerOptions& options,
+                                           const std::optional<Destination>& destination) {
+  const ModelSource& source = loaded.source;
+  const ModelFormat format =
+      destination ? FormatForPath(destination->path, source) : ModelFormat::kGraphDef;
+  if (destination)
+    RETURN_IF_ERROR(destination->CheckExport(loaded, format, KeepsAll(choice, options)));
+  ASSIGN_OR_RETURN(const ExportedModel exported, ExportAs(format, loaded, choice, options));
+  Optimized result{.report = Json::Object(DescribeExport(exported, format)).ToLine()};
+  if (destination) {
+    RETURN_IF_ERROR(WriteExport(exported, choice, format, source, *destination));
+  } else {
+    ASSIGN_OR_RETURN(result.graph_def, SerializeGraphDef(exported.model.module, Encoding::kBinary,
+                                                         source.unmodelled_graph_fields));
+  }
+  return result;
 }
 
 }  // namespace
@@ -31,6 +65,7 @@ Ref Load(Arguments arguments) {
   if (const auto value = Entry(given, "checkpoint")) options.checkpoint = ToString(*value);
   if (const auto value = Entry(given, "initializers")) options.initializers = ToStrings(*value);
   if (const auto value = Entry(given, "compiled")) options.compiled = ToBool(*value);
+  if (const auto value = Entry(given, "mmap")) options.mapped = ToBool(*value);
   if (const auto value = Entry(given, "allowed_folders"))
     options.allowed_folders = ToStrings(*value);
   return Wrap(std::make_shared<LoadedModel>(WithoutGil(
@@ -53,28 +88,19 @@ Ref Optimize(Arguments arguments) {
   const LoadedModel& loaded = *Unwrap<LoadedModel>(arguments[0]);
   const Choice choice{ToStrings(arguments[1]), ToStrings(arguments[2]), ToStrings(arguments[3])};
   const SessionOptions options = ToOptions(arguments[4]);
-  OptimizationReport report;
-  const Ref optimized = Wrap(std::make_shared<LoadedModel>(
-      WithoutGil([&] { return OptimizeModel(loaded, choice, options.optimizer, report); },
-                 options.timeout_seconds)));
-  return Tuple(optimized, Str(Json::Object(DescribeOptimization(report)).ToLine()));
+  std::optional<Destination> destination;
+  if (arguments[5].get() != Py_None) destination = ToDestination(arguments[5], arguments[6]);
+  const auto [graph_def, report] =
+      WithoutGil([&] { return OptimizeAndWrite(loaded, choice, options.optimizer, destination); },
+                 options.timeout_seconds);
+  return Tuple(Bytes(graph_def), Str(report));
 }
 
-Ref Save(Arguments arguments) {
-  const LoadedModel& loaded = *Unwrap<LoadedModel>(arguments[0]);
-  const std::string path = ToString(arguments[1]);
-  WithoutGil([&] { return SaveModel(loaded, path); });
+Ref CheckOutput(Arguments arguments) {
+  const Destination destination = ToDestination(arguments[1], arguments[2]);
+  Check(destination.CheckSpares(Unwrap<LoadedModel>(arguments[0])->model.files.graph));
+  Check(destination.CheckSparesModels());
   return Ref::None();
-}
-
-Ref ToGraphDef(Arguments arguments) {
-  const LoadedModel& loaded = *Unwrap<LoadedModel>(arguments[0]);
-  return Bytes(WithoutGil([&] { return SerializeAsGraphDef(loaded); }));
-}
-
-Ref Pack(Arguments arguments) {
-  const LoadedModel& loaded = *Unwrap<LoadedModel>(arguments[0]);
-  return Bytes(WithoutGil([&] { return PackModel(loaded); }));
 }
 
 }  // namespace planish::python

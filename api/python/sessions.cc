@@ -55,7 +55,6 @@ Ref NewSession(Arguments arguments) {
                  options.timeout_seconds);
   if (const std::optional<Ref> cache = Entry(arguments[1], "cache"))
     open->session->UseCache({ToString(*cache)});
-  open->first_values = open->session->ReadVariables();
   return Wrap(std::move(open));
 }
 
@@ -107,28 +106,5 @@ Ref TakeProfile(Arguments arguments) {
 }
 
 Ref StoredClusters(Arguments arguments) { return Int(SessionOf(arguments[0]).stored_clusters()); }
-
-Ref ChangedVariables(Arguments arguments) {
-  const OpenSession& open = *Unwrap<OpenSession>(arguments[0]);
-  VariableValues values = open.session->ReadVariables();
-  std::erase_if(values, [&](const auto& entry) {
-    const auto first = open.first_values.find(entry.first);
-    return first != open.first_values.end() && first->second == entry.second;
-  });
-  return TupleOf(values, [](const auto& entry) {
-    return Tuple(Bytes(entry.first), ToPython(Check(Unshared(entry.second))));
-  });
-}
-
-Ref WriteVariables(Arguments arguments) {
-  Borrower borrower;
-  VariableValues values;
-  for (const Ref& item : Items(arguments[1])) {
-    const std::vector<Ref> pair = Items(item);
-    values[ToString(pair.at(0))] = borrower.Borrow(pair.at(1));
-  }
-  Check(SessionOf(arguments[0]).WriteVariables(values));
-  return Ref::None();
-}
 
 }  // namespace planish::python

@@ -18,4 +18,29 @@ Json::Members DescribeOptimization(const OptimizationReport& report) {
           {"converged", report.converged},       {"passes", Json::Array(passes)}};
 }
 
+std::vector<NameInGraph> UnwrittenNames(const Model& exported, ModelFormat format) {
+  std::vector<NameInGraph> names;
+  if (format != ModelFormat::kGraphDef) return names;
+  for (const auto& [key, signature] : exported.signatures) {
+    for (const Endpoint& each : signature.inputs) names.push_back({"input", each.key, each.tensor});
+    for (const Endpoint& each : signature.outputs)
+      names.push_back({"output", each.key, each.tensor});
+  }
+  for (const Asset& asset : exported.assets) names.push_back({"asset", asset.path, asset.tensor});
+  for (const SetupRun& run : exported.setup) {
+    for (const std::string& target : run.targets) names.push_back({"init", "", target});
+  }
+  return names;
+}
+
+Json::Members DescribeExport(const ExportedModel& exported, ModelFormat format) {
+  std::vector<Json> names;
+  for (const auto& [role, key, name] : UnwrittenNames(exported.model, format))
+    names.push_back(Json::Object({{"role", role}, {"key", key}, {"name", name}}));
+  Json::Members report = DescribeOptimization(exported.report);
+  report.insert(report.end(),
+                {{"variables", std::ssize(exported.variables)}, {"names", Json::Array(names)}});
+  return report;
+}
+
 }  // namespace planish

@@ -1,11 +1,28 @@
 // What the passes did, as JSON. docs/cli.md has the fields.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "formats/json.h"
+#include "formats/load_model.h"
 #include "passes/report.h"
+#include "runtime/export.h"
 
 namespace planish {
 
 Json::Members DescribeOptimization(const OptimizationReport& report);
+
+struct NameInGraph {
+  // "input", "output", "asset" or "init"
+  std::string role;
+  std::string key;
+  std::string name;
+};
+// What a GraphDef has no place for, so that whoever runs it must be told. Empty for other formats.
+std::vector<NameInGraph> UnwrittenNames(const Model& exported, ModelFormat format);
+
+// With `variables` and `names`.
+Json::Members DescribeExport(const ExportedModel& exported, ModelFormat format);
 
 }  // namespace planish

@@ -27,6 +27,8 @@ std::string LegalArgumentName(std::string name) {
 
 }  // namespace
 
+bool IsLegalName(const std::string& name) { return LegalNodeName(name) == name; }
+
 ExportNames::ExportNames(const Graph& graph, Scope scope)
     : uniquer(graph.num_operations()), nodes(graph) {
   const auto legal_name = [&](const Node& node) {

@@ -9,6 +9,9 @@
 
 namespace planish {
 
+// Of a node.
+bool IsLegalName(const std::string& name);
+
 struct ExportNames {
   enum class Scope { kMainGraph, kFunction };
 

@@ -173,9 +173,12 @@ std::string EncodeHeader(absl::string_view descriptor, const Shape& shape) {
   return absl::StrCat(kMagic, version_and_length, dictionary, "\n");
 }
 
-std::string SerializeStrings(const Tensor& tensor) {
+absl::StatusOr<std::string> SerializeStrings(const Tensor& tensor) {
   size_t width = 1;
-  for (const std::string& text : tensor.values<std::string>()) width = std::max(width, text.size());
+  for (const std::string& text : tensor.values<std::string>()) {
+    if (text.ends_with('\0')) return DataLoss("NumPy would drop the zero bytes that end a string");
+    width = std::max(width, text.size());
+  }
   std::string bytes = EncodeHeader(absl::StrCat("|S", width), tensor.shape());
   for (const std::string& text : tensor.values<std::string>()) {
     bytes.append(text).append(width - text.size(), '\0');

@@ -109,7 +109,8 @@ absl::Status ExportMetaGraph(const Model& model, const std::map<std::string, Ten
   AddUnmodelledFields(source.unmodelled_graph_fields, *graph.mutable_graph_def());
   graph.mutable_meta_info_def()->clear_tags();
   for (const std::string& tag : model.tags) graph.mutable_meta_info_def()->add_tags(tag);
-  if (model.tags.empty()) graph.mutable_meta_info_def()->add_tags("serve");
+  if (model.tags.empty() && source.format != ModelFormat::kSavedModel)
+    graph.mutable_meta_info_def()->add_tags("serve");
   ExportSignatures(model, graph);
   const fs::path assets = AssetFolder(model.files.graph);
   for (const Asset& asset : model.assets) {

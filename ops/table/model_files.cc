@@ -6,7 +6,7 @@ namespace planish {
 namespace {
 
 struct AllowedFiles : Object {
-  static constexpr absl::string_view kKind = "model files";
+  static constexpr absl::string_view kKind = kModelFilesKind;
   absl::string_view kind() const override { return kKind; }
 
   ModelFiles files;

@@ -9,6 +9,9 @@
 
 namespace planish {
 
+// Of the resource that says which.
+inline constexpr absl::string_view kModelFilesKind = "model files";
+
 // Once for a session, before its first run. Without this call no file can be read.
 void AllowModelFiles(const ModelFiles& files, ResourceTable& resources);
 

@@ -45,6 +45,10 @@ TEST_F(CompileCommand, ItsCodeRunsOnlyOnRequest) {
               HasSubstr("not a file that 'planish compile' wrote"));
 }
 
+TEST_F(CompileCommand, TheFileIsMappedOnRequest) {
+  ExpectAnswer({Compile({SampleModel("module")}), "--compiled", "--mmap"}, "module");
+}
+
 TEST_F(CompileCommand, AnotherShapeGoesToTheJit) {
   EXPECT_THAT(Bench({Compile({kDigits}), "--compiled", "--shape", "images=3,8,8,1"}),
               AllOf(HasSubstr(R"("stored_clusters": 0)"), HasSubstr(R"("compiled_clusters": 1)")));

@@ -7,6 +7,7 @@
 #include "tests/api/command.h"
 #include "tests/support/graph_def_text.h"
 #include "tests/support/status_matchers.h"
+#include "tests/support/tensor_matchers.h"
 
 namespace planish {
 namespace {
@@ -107,23 +108,45 @@ TEST_F(OptimizeCommand, WritesTheSameBytesEachTime) {
             ReadFile(Optimize({SampleModel("tables")}, "b") + "/saved_model.pb").value());
 }
 
-TEST_F(OptimizeCommand, MayReplaceItsInput) {
-  const std::string model = scratch_.CopyFolder(SampleModel("tables"), "model");
-  ExpectAnswer({Optimize({model}, "model")}, "tables");
-  EXPECT_FALSE(fs::exists(model + "/fingerprint.pb"));
-  for (const auto& entry : fs::directory_iterator(scratch_.Path(""))) {
-    EXPECT_THAT(entry.path().string(), Not(HasSubstr("partial")));
+TEST_F(OptimizeCommand, AGraphDefAnswersToTheChosenKeysAndToItsOwnNames) {
+  const Words run = {
+      Optimize({SampleModel("session"), "--feed", "features", "--fetch", "scores"}, "out.pb")};
+  ExpectAnswer(run, "session");
+  const std::string stem = SampleModel("answers/session");
+  const std::string inputs = WriteInputs({{"x", ReadNumpy(stem + ".inputs.npz")->at(0).second}});
+  EXPECT_TRUE(TensorsMatch(Outputs(run + Words{"--inputs", inputs, "--fetch", "y"}).at(0).second,
+                           ReadNumpy(stem + ".outputs.npz")->at(0).second));
+}
+
+TEST_F(OptimizeCommand, AKeyChoosesTheOneSignatureThatHasIt) {
+  ExpectAnswer({Optimize({SampleModel("session"), "--feed", "words", "--fetch", "ids"})},
+               "session_lookup");
+}
+
+TEST_F(OptimizeCommand, VerifiesEachFormatAsItLoadsFromItsFile) {
+  const Words verify = {"optimize", SampleModel("module"), "--verify", "--signature"};
+  for (const Words& rest :
+       {Words{"count", "-o", scratch_.Path("folder")},
+        {"serving_default", "-o", scratch_.Path("graph.pbtxt"), "--feed", "x"},
+        {"serving_default", "-o", scratch_.Path("function"), "--format", "optimized-function"}}) {
+    EXPECT_THAT(Succeed(verify + rest), HasSubstr("Verified "));
   }
 }
 
-TEST_F(OptimizeCommand, ReplacesNothingButASavedModel) {
-  const Words optimize = {"optimize", SampleModel("module"), "-o"};
-  const std::string file = scratch_.Write("home/thesis.txt", "draft");
-  EXPECT_THAT(Fail(optimize + Words{scratch_.Path("home")}),
-              HasSubstr("won't replace this folder"));
-  EXPECT_THAT(Fail(optimize + Words{file}), HasSubstr(file + ": can't write"));
-  EXPECT_EQ(ReadFile(file).value(), "draft");
-  EXPECT_THAT(Fail(optimize + Words{scratch_.Path("absent/out")}), HasSubstr("can't write"));
+TEST_F(OptimizeCommand, WritesNothingThatDoesNotLoadAgain) {
+  // Equal elements are written as one, and only then count against the limit on implied bytes.
+  const std::string tensor =
+      absl::StrCat("tensor { dtype: DT_UINT8 tensor_shape { dim { size: 2000 } } tensor_content: '",
+                   std::string(2000, 'a'), "' }");
+  const std::string model = scratch_.Write(
+      "model.pbtxt",
+      NodeText("y", "Const", {}, AttrText("dtype", "type: DT_UINT8") + AttrText("value", tensor)));
+  for (const char* name : {"out.pb", "out/"}) {
+    EXPECT_THAT(Fail({"optimize", model, "--verify", "--limit", "implied_bytes=1000", "-o",
+                      scratch_.Path(name)}),
+                HasSubstr("the written model does not load"));
+    EXPECT_FALSE(fs::exists(scratch_.Path(name)));
+  }
 }
 
 }  // namespace

@@ -307,6 +307,23 @@ TEST(Export, NamesBecomeLegalAndUniqueWithoutDisplacingOthers) {
   EXPECT_THAT(names, testing::ElementsAre("a", "a_2", "a_1", "n_b_c", "n", "d>e"));
 }
 
+TEST(Export, AttributesAtTheirDefaultAreLeftOut) {
+  ASSERT_OK_AND_ASSIGN(const Module module, ParseModule(R"(graph() {
+    %x = Placeholder() {dtype = float32}
+    %y = LeakyRelu(%x) {alpha = 0.5}
+    %z = PartitionedCall(%y) {Tout = [float32], f = @f}
+    return
+  }
+  func @f(%a: float32[*]) {
+    %b = Unique(%a) {out_idx = int32}
+    return %b
+  })",
+                                                        Ops()));
+  EXPECT_THAT(ExportText(module),
+              testing::AllOf(HasSubstr("alpha"), Not(HasSubstr("out_idx")), Not(HasSubstr("shape")),
+                             Not(HasSubstr("executor_type"))));
+}
+
 constexpr char kFloatToFloat[] =
     "input_arg { name: 'a' type: DT_FLOAT } output_arg { name: 'r' type: DT_FLOAT } ";
 

@@ -186,7 +186,8 @@ TEST(WriteSavedModel, DoesNotCopyThroughALinkOutOfTheFolder) {
   const std::string model = scratch.CopyFolder(SampleModel("session"), "model");
   fs::create_symlink(scratch.Write("outside.txt", "private"), model + "/assets/link");
   ASSERT_OK_AND_ASSIGN(const LoadedModel loaded, Load(model, {.as_written = true}));
-  EXPECT_ERROR(WriteSavedModel(loaded.model, {}, loaded.source, scratch.Path("out/")),
+  const auto approve = [](const std::string& /*folder*/) { return absl::OkStatus(); };
+  EXPECT_ERROR(WriteSavedModel(loaded.model, {}, loaded.source, scratch.Path("out/"), approve),
                "link: it lies outside the model's folder");
   EXPECT_EQ(std::distance(fs::directory_iterator(scratch.Path("")), {}), 2);
 }

@@ -1,5 +1,7 @@
 """planish.optimize and planish.impact"""
 
+import shutil
+
 import numpy as np
 import planish
 import pytest
@@ -42,6 +44,29 @@ def test_tensorflow_loads_a_saved_model(name, tmp_path):
     got = loaded.signatures["serving_default"](**{k: tf.constant(v) for k, v in arguments.items()})
     want = {key: value for key, value in outputs.items() if "component" not in key}
     assert_matches({key: got[key].numpy() for key in want}, want)
+
+
+def test_the_report_names_what_a_graph_def_cannot():
+    report = {}
+    graph_def = planish.optimize(MODELS / "session", signatures="lookup", report=report)
+    names = {each["role"]: each for each in report["names"]}
+    inputs, outputs = answer("session_lookup")
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        tf.import_graph_def(GraphDef.FromString(graph_def), name="")
+        session.run(names["init"]["name"], {names["asset"]["name"]: names["asset"]["key"]})
+        got = session.run(names["output"]["name"], {names["input"]["name"]: inputs["words"]})
+    assert_matches({names["output"]["key"]: got}, outputs)
+
+
+def test_an_original_is_replaced_only_on_request(tmp_path):
+    model = shutil.copytree(MODELS / "module", tmp_path / "module")
+    with pytest.raises(planish.Error, match="overwrite=True"):
+        planish.optimize(model, model)
+    with pytest.raises(planish.Error, match="overwrite=True"):
+        planish.impact(model, html=model / "saved_model.pb")
+    assert (model / "fingerprint.pb").exists()
+    planish.optimize(model, model, overwrite=True)
+    assert not (model / "fingerprint.pb").exists()
 
 
 def test_state_needs_a_saved_model():

@@ -219,6 +219,68 @@ TEST(ExportTest, OneSignatureMayFeedWhatAnotherComputes) {
   }
 }
 
+TEST(ExportTest, AnInnerInputKeepsItsDefaultItsNameAndAnyShape) {
+  Model model = Accumulator();
+  model.signatures["predict"].inputs.push_back({"product", "same:0"});
+  ASSERT_OK_AND_ASSIGN(auto exported, Export(std::move(model), {.signatures = {"predict"}}));
+  const auto session = Load(std::move(exported.model));
+  EXPECT_EQ(Fetch(*session, "y", Floats({1, 1})), Floats({4, 6}));
+  EXPECT_EQ(session->Run({{"same", Floats({10})}}, {"y"}).value()[0], Floats({12, 13}));
+}
+
+TEST(ExportTest, AnInnerInputIsCutIfNoInputLeadsToItOrOnRequest) {
+  Model model = Accumulator();
+  model.signatures["shift"] = Entry("same:0", "y:0");
+  model.signatures["predict"].inputs.push_back({"product", "same:0"});
+  for (const ExportRequest& request :
+       {ExportRequest{{"shift"}}, ExportRequest{{"predict"}, {.feeds = {"same"}}}}) {
+    ASSERT_OK_AND_ASSIGN(const auto exported, Export(model.Clone(), request));
+    EXPECT_THAT(OpsOf(exported.model.module), testing::MatchesRegex("AddV2 Const( Placeholder)+"));
+  }
+}
+
+TEST(ExportTest, AnAssignmentChecksItsShapeWithoutANewerAttribute) {
+  Model model = Accumulator();
+  model.signatures = {{"set", Entry("stored:0", "restore_total:0")}};
+  ASSERT_OK_AND_ASSIGN(auto exported, Export(std::move(model), {.signatures = {"set"}}));
+  for (const Node& node : exported.model.module.main)
+    EXPECT_FALSE(node.attrs().HasFlag("validate_shape")) << node.Describe();
+  const auto session = Load(std::move(exported).ToModel().value());
+  EXPECT_EQ(session->Run({{"stored", Floats({5, 6})}}, {"restore_total"}).value()[0],
+            Floats({5, 6}));
+  EXPECT_FALSE(session->Run({{"stored", Floats({5})}}, {"restore_total"}).ok());
+}
+
+// The graph lists the steps last first, and the signature shares its look-up with both
+// initializers.
+TEST(ExportTest, OneInitOpKeepsTheOrderOfTheSetupRuns) {
+  Model model{
+      .module = ParseModule(R"(graph() {
+                %table = MutableHashTableV2() {key_dtype = int64, value_dtype = float32}
+                %key = Const() {value = int64[1]{7}}
+                %missing = Const() {value = float32[]{-1}}
+                %y = LookupTableFindV2(%table, %key, %missing)
+                %square = Mul(%y, %y)
+                %last = LookupTableInsertV2(%table, %key, %square)
+                %twice = AddV2(%y, %y)
+                %init = LookupTableInsertV2(%table, %key, %twice)
+                %stored = Placeholder() {dtype = float32}
+                %restore = LookupTableImportV2(%table, %key, %stored)
+                return
+              })",
+                            BuiltinOps())
+                    .value(),
+      .signatures = {{"get", {.outputs = {{"out", "y:0"}}}}},
+      .setup = {
+          {{{"stored", Floats({3})}}, {"restore"}}, {.targets = {"init"}}, {.targets = {"last"}}}};
+  ASSERT_OK_AND_ASSIGN(
+      auto exported, Export(std::move(model), {.signatures = {"get"}, .joins_initializers = true}));
+  ASSERT_EQ(exported.model.setup.size(), 1);
+  EXPECT_EQ(exported.model.setup[0].targets.size(), 1);
+  const auto session = Load(std::move(exported.model));
+  for (int run = 0; run < 2; ++run) EXPECT_EQ(session->Run({}, {"y"}).value()[0], Floats({36}));
+}
+
 TEST(ExportTest, AnInitializerKeepsItsAssetAndItsVariable) {
   Model model{.module = ParseModule(R"(graph() {
                 %file = Const() {value = string[]{"where it was saved"}}

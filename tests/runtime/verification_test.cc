@@ -9,9 +9,8 @@
 namespace planish {
 namespace {
 
-// Optimizes with a pass that replaces each `op` with its input.
-absl::StatusOr<Verification> VerifyWithout(absl::string_view op) {
-  const Model model{ParseModule(R"(graph() {
+Model Chain() {
+  return {ParseModule(R"(graph() {
     %x = Placeholder() {dtype = float32, shape = shape[2]}
     %same = Identity(%x)
     %sine = Sin(%same)
@@ -23,8 +22,14 @@ absl::StatusOr<Verification> VerifyWithout(absl::string_view op) {
     %noise = RandomUniform(%dims) {dtype = float32}
     return
   })",
-                                BuiltinOps())
-                        .value()};
+                      BuiltinOps())
+              .value()};
+}
+
+// Optimizes with a pass that replaces each `op` with its input. `write` may then spoil the result.
+absl::StatusOr<Verification> VerifyWithout(absl::string_view op,
+                                           const std::function<void(Model&)>& write = nullptr) {
+  const Model model = Chain();
   const auto skip = [op](Module& module, PassContext& context) {
     const auto rule = [](Node& root, Rewrite& /*rewrite*/) { return ValueList{root.input(0)}; };
     return ApplyRules(module, context, {{"skipped", {op}, rule}});
@@ -34,9 +39,10 @@ absl::StatusOr<Verification> VerifyWithout(absl::string_view op) {
     return ExportModel(model.Clone(), {.selection = selection}, {},
                        {{{"skip", true, skip}}, std::move(observer)});
   };
-  ASSIGN_OR_RETURN(const ExportedModel exported, optimize(nullptr));
-  return VerifyOptimized(model, exported.model.module,
-                         {selection, selection, {Tensor::Vector<float>({1, -1})}},
+  ASSIGN_OR_RETURN(ExportedModel exported, optimize(nullptr));
+  if (write) write(exported.model);
+  return VerifyOptimized(model, exported.model,
+                         {selection, selection, selection, {Tensor::Vector<float>({1, -1})}},
                          [&](std::shared_ptr<PassObserver> observer) {
                            return optimize(std::move(observer)).status();
                          });
@@ -47,6 +53,12 @@ TEST(VerificationTest, ComparesAllThatIsNotRandom) {
   EXPECT_EQ(verification.compared, 1);
   EXPECT_EQ(verification.random, 1);
   EXPECT_EQ(verification.largest_difference, 0);
+}
+
+TEST(VerificationTest, RunsTheWrittenModelWithItsOwnSetup) {
+  const auto add_setup = [](Model& written) { written.setup = {{.targets = {"absent"}}}; };
+  EXPECT_ERROR(VerifyWithout("Relu", add_setup),
+               "the written model is wrong: it fails: initializing the model");
 }
 
 TEST(VerificationTest, NamesThePassAndTheFirstNodeAtFault) {

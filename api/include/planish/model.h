@@ -30,6 +30,13 @@ struct LoadOptions {
   // Either stops the loading.
   std::optional<double> timeout_seconds;
   const std::atomic<bool>* cancel = nullptr;
+  // Maps a .planish file, so that processes share it. It must not change while the model is in use.
+  bool mmap = false;
+};
+
+struct SaveOptions {
+  // Replaces even what the output would not keep, such as the original or a user's own files.
+  bool overwrite = false;
 };
 
 struct TensorInfo {
@@ -71,7 +78,7 @@ class Model {
                          std::string* report = nullptr) const;
   // A GraphDef if the path ends in .pb or .pbtxt, a SavedModel if in /, and otherwise as it was
   // loaded. It appears whole or not at all.
-  Status Save(const std::string& path) const;
+  Status Save(const std::string& path, const SaveOptions& options = {}) const;
   Result<std::string> ToGraphDef() const;
 
  private:

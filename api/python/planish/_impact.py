@@ -18,6 +18,7 @@ def impact(
     signature: str | None = None,
     seconds: float = 0.3,
     html: PathLike | None = None,
+    overwrite: bool = False,
     config: Source | None = None,
     threads: int | None = None,
     **options: Unpack[Options],
@@ -25,6 +26,8 @@ def impact(
     """What `planish impact --json` prints. Without `inputs`, they are generated."""
     settings = _options.settings_of(options, config, threads)
     loaded = _options.load(model, settings)
+    if html is not None:
+        _native.check_output(loaded, os.fsencode(html), overwrite)
     values = dict(inputs or {})
     outputs = _options.listed(fetches)
     interfaces = interfaces_of(loaded)

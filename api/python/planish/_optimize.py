@@ -20,6 +20,7 @@ class _Arguments(Options, total=False):
     signatures: _options.Names | None
     config: Source | None
     report: MutableMapping[str, Any] | None
+    overwrite: bool
 
 
 @overload
@@ -35,21 +36,22 @@ def optimize(model: Source, output: PathLike | None = None, **options: Any) -> A
 
     With `output`, it writes there and returns that path. Otherwise a GraphDef gives a GraphDef,
     and anything else the bytes of one. A dictionary given as `report` gets what each pass did.
+    Only with `overwrite` does it replace what the output would not keep.
     """
     report = options.pop("report", None)
+    overwrite = options.pop("overwrite", False)
     config = options.pop("config", None)
     signatures, feeds, fetches = (
         _options.listed(options.pop(key, None)) for key in ("signatures", "feeds", "fetches")
     )
     settings = _options.settings_of(options, config)
-    optimized, done = _native.optimize(
-        _options.load(model, settings), signatures, feeds, fetches, settings
+    path = None if output is None else os.fsencode(output)
+    graph_def, done = _native.optimize(
+        _options.load(model, settings), signatures, feeds, fetches, settings, path, overwrite
     )
     if report is not None:
         report.update(json.loads(done))
     if output is not None:
-        _native.save(optimized, os.fsencode(output))
         return output
-    graph_def = _native.to_graph_def(optimized)
     kind: Any = type(model)
     return kind.FromString(graph_def) if kind.__name__ == "GraphDef" else graph_def

@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     checkpoint: PathLike | None
     initializers: Names | None
     allowed_folders: PathLike | Iterable[PathLike] | None
+    mmap: bool
     opt_level: str | None
     jit: str | None
     cse: bool

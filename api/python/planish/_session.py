@@ -15,8 +15,8 @@ from planish._prepared import Helper, PreparedCall
 from planish._signature import Signature, interfaces_of
 
 _TRACE_LEVELS = (None, "SOFTWARE_TRACE", "HARDWARE_TRACE", "FULL_TRACE")
-# A packed model has these applied, or they name this machine's folders.
-_LEFT_OUT_OF_PICKLES = ("tags", "checkpoint", "allowed_folders", "cache")
+# A pickle has these applied, or they concern this machine's files.
+_LEFT_OUT_OF_PICKLES = ("tags", "checkpoint", "initializers", "mmap", "allowed_folders", "cache")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class Session:
         compiled: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        self._start(model, {**_options.settings_of(options, config, threads), "compiled": compiled})
+        settings = {**_options.settings_of(options, config, threads), "compiled": compiled}
+        self._start(_options.load(model, settings), settings)
 
     @property
     def signatures(self) -> Mapping[str, Signature]:
@@ -128,25 +129,32 @@ class Session:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        variables = [
-            (key, (dtype, shape, elements if isinstance(elements, tuple) else bytes(elements)))
-            for key, (dtype, shape, elements) in _native.changed_variables(self._open())
-        ]
+        session = self._open()
         assert self._natives is not None
-        settings = {k: v for k, v in self._settings.items() if k not in _LEFT_OUT_OF_PICKLES}
-        if not settings["compiled"]:
-            settings.pop("initializers", None)
-        model = _native.pack(self._natives[0])
-        return {"version": 1, "model": model, "settings": settings, "variables": variables}
+        model = self._natives[0]
+        return {
+            "version": 2,
+            "model": _native.pack(model),
+            "settings": {k: v for k, v in self._settings.items() if k not in _LEFT_OUT_OF_PICKLES},
+            "resources": [
+                (kind, key, list(map(_picklable, parts)))
+                for kind, key, parts in _native.save_state(session, model)
+            ],
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] != 1:
+        if state["version"] > 2:
             raise Error(f"the pickle is of version {state['version']}, from a later release")
-        self._start(state["model"], state["settings"])
-        _native.write_variables(self._open(), state["variables"])
+        model = _options.load(state["model"], state["settings"])
+        if state["version"] == 1:
+            resources = [("variable", key, [value]) for key, value in state["variables"]]
+        else:
+            resources = state["resources"]
+            _native.skip_initializers(model)
+        self._start(model, state["settings"])
+        _native.restore_state(self._open(), resources)
 
-    def _start(self, source: Source, settings: dict[str, Any]) -> None:
-        model = _options.load(source, settings)
+    def _start(self, model: _native.Model, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._natives = (model, _native.new_session(model, settings))
         self._interfaces = interfaces_of(model)
@@ -184,6 +192,13 @@ class Session:
         tensors = [name for name, gives in zip(fetches, has_value, strict=True) if gives]
         targets = [name.removeprefix("^") for name in fetches if name not in tensors]
         return _Selection(*_native.select(session, feeds, tensors, targets, timeout), has_value)
+
+
+def _picklable(tensor: _native.Tensor | None) -> _native.Tensor | None:
+    if tensor is None:
+        return None
+    dtype, shape, elements = tensor
+    return dtype, shape, elements if isinstance(elements, tuple) else bytes(elements)
 
 
 def _feed_name(feed: Any) -> str:

@@ -65,6 +65,17 @@ TEST(Model, KeepsItsVariablesThroughOptimizingAndSaving) {
   }
 }
 
+TEST(Model, ReplacesItsOriginalOnlyWithAllOfItOrOnRequest) {
+  const ScratchFolder scratch;
+  const std::string path = scratch.Path("model.pb");
+  ASSERT_EQ(Affine().Save(path).message(), "");
+  const Model original = Must(Model::Load(path));
+  const Model part = Must(Must(original.Optimize({.fetches = {"y"}})).Optimize());
+  EXPECT_THAT(part.Save(path).message(), HasSubstr("SaveOptions::overwrite"));
+  EXPECT_EQ(Must(original.Optimize()).Save(path).message(), "");
+  EXPECT_EQ(part.Save(path, {.overwrite = true}).message(), "");
+}
+
 TEST(Model, DescribesItsSignatures) {
   const Model model = Must(Model::Load(SampleModel("module")));
   const TensorInfo& x = model.signatures().at("serving_default").inputs.at("x");

@@ -1,0 +1,91 @@
+#include "formats/losses.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "core/file.h"
+#include "formats/checkpoint.h"
+#include "formats/container.h"
+#include "formats/model/sniff.h"
+#include "formats/paths.h"
+#include "formats/saved_model/manifest.h"
+#include "formats/saved_model/parts.h"
+#include "formats/saved_model/whole_folder.h"
+#include "formats/unicode.h"
+
+namespace planish {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Enough to tell its format by. Empty if it is not a regular file.
+std::string StartOf(const fs::path& file) {
+  if (!IsFile(file)) return "";
+  std::string start(256 << 10, '\0');
+  std::ifstream input(file, std::ios::binary);
+  start.resize(input.read(start.data(), std::ssize(start)).gcount());
+  return start;
+}
+
+bool HasFormat(const fs::path& file, ModelFormat format) {
+  return SniffFormat(NormalizeEncoding(StartOf(file))) == format;
+}
+
+bool HoldsSavedModel(const fs::path& folder) {
+  return HasFormat(folder / kSavedModelGraph, ModelFormat::kSavedModel) ||
+         HasFormat(folder / "saved_model.pbtxt", ModelFormat::kSavedModel);
+}
+
+// A model loads without what is in assets.extra, which is a fair place for an output.
+bool IsInSavedModel(fs::path path) {
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    const std::string name = path.filename();
+    const bool is_part = name != "assets.extra" && std::ranges::count(kSavedModelParts, name) > 0;
+    if (is_part && HoldsSavedModel(path.parent_path())) return true;
+  }
+  return false;
+}
+
+bool IsInCheckpoint(const fs::path& file) {
+  if (file.extension() == ".meta") return HasFormat(file, ModelFormat::kMetaGraphDef);
+  // A bundle's prefix stands for it, but is none of its files.
+  return !IsFile(file.string() + ".index") && FindCheckpoint(file).has_value();
+}
+
+bool IsPartByThisName(const fs::path& file) { return IsInSavedModel(file) || IsInCheckpoint(file); }
+
+}  // namespace
+
+bool IsPartOfModel(const std::string& file) {
+  // In a download cache, a model's files are links to blobs.
+  std::error_code error;
+  return IsFile(file) && (IsPartByThisName(fs::absolute(file, error).lexically_normal()) ||
+                          IsPartByThisName(ResolvePath(file)));
+}
+
+bool IsWholeModel(const std::string& file) {
+  const std::string start = StartOf(file);
+  return IsContainer(start) || StartsBinaryGraphDef(start);
+}
+
+std::optional<std::string> FindForeignEntry(const std::string& folder,
+                                            const std::string& replacement) {
+  const Checksums exported = ReadManifest(folder);
+  for (const fs::path& entry : ListTree(folder)) {
+    // A new file system comes with this folder.
+    if (*entry.begin() == "lost+found") continue;
+    const fs::path path = folder / entry;
+    if (std::error_code error; fs::is_directory(fs::symlink_status(path, error))) continue;
+    const auto listed = exported.find(entry);
+    const bool has_copy = IsFile(replacement / entry);
+    if (!IsFile(path) || (listed == exported.end() && !has_copy)) return entry;
+    const absl::StatusOr<uint32_t> checksum = ChecksumOfFile(path);
+    if (!checksum.ok()) return entry;
+    if (listed != exported.end() && listed->second == *checksum) continue;
+    if (!has_copy || ChecksumOfFile(replacement / entry) != checksum) return entry;
+  }
+  return std::nullopt;
+}
+
+}  // namespace planish
