@@ -11,6 +11,7 @@ void RegisterBroadcastOps(OpTable& ops);
 void RegisterCheckNumericsOps(OpTable& ops);
 void RegisterConcatOps(OpTable& ops);
 void RegisterDiagonalOps(OpTable& ops);
+void RegisterDynamicSliceOps(OpTable& ops);
 void RegisterFillOps(OpTable& ops);
 void RegisterGatherOps(OpTable& ops);
 void RegisterOneHotOps(OpTable& ops);
@@ -41,6 +42,7 @@ inline void RegisterArrayOps(OpTable& ops) {
   array::RegisterCheckNumericsOps(ops);
   array::RegisterConcatOps(ops);
   array::RegisterDiagonalOps(ops);
+  array::RegisterDynamicSliceOps(ops);
   array::RegisterFillOps(ops);
   array::RegisterGatherOps(ops);
   array::RegisterOneHotOps(ops);

@@ -9,6 +9,7 @@ namespace image {
 void RegisterColorOps(OpTable& ops);
 void RegisterCropOps(OpTable& ops);
 void RegisterDecodeOps(OpTable& ops);
+void RegisterDrawOps(OpTable& ops);
 void RegisterEncodeOps(OpTable& ops);
 void RegisterGlimpseOps(OpTable& ops);
 void RegisterPatchOps(OpTable& ops);
@@ -23,6 +24,7 @@ inline void RegisterImageOps(OpTable& ops) {
   image::RegisterColorOps(ops);
   image::RegisterCropOps(ops);
   image::RegisterDecodeOps(ops);
+  image::RegisterDrawOps(ops);
   image::RegisterEncodeOps(ops);
   image::RegisterGlimpseOps(ops);
   image::RegisterPatchOps(ops);

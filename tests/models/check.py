@@ -28,7 +28,14 @@ MODELS = {
         "Xception",
     ],
     "sequences": ["lstm", "gru", "bidirectional", "masked", "conv_lstm", "text_vectorization"],
-    "pretrained": ["minilm", "distilgpt2", "vit", "whisper_encoder"],
+    "pretrained": [
+        "minilm",
+        "distilgpt2",
+        "distilgpt2_generate",
+        "t5_generate",
+        "vit",
+        "whisper_encoder",
+    ],
 }
 MODULE_OF = {name: module for module, names in MODELS.items() for name in names}
 MODES = {"as written": ["--opt-level", "L0"], "ON_2": ["--jit", "ON_2"]}

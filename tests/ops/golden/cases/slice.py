@@ -57,3 +57,17 @@ case("StridedSlice", [iota(), [0], [1], [1]]).fails("too many")
 case("StridedSlice", [x, [0, 0], [1, 1], [1, 1]], ellipsis_mask=3).fails("only one ellipsis")
 case("StridedSlice", [x, [0, 0], [1], [1, 1]]).fails("end must have shape [2]")
 case("StridedSlice", [x, [0] * 40, [1] * 40, [1] * 40]).fails("over the limit")
+
+# A start is clamped, even a negative one.
+for start in [[1, 1], [0, 2], [9, -3], [2**31 - 1, -(2**31)]]:
+    exact("XlaDynamicSlice", [iota(3, 4), start, [2, 2]])
+    exact("XlaDynamicUpdateSlice", [iota(3, 4), iota(2, 2, start=50), start])
+for dtype in [np.bool_, np.int64, np.float16]:
+    exact("XlaDynamicSlice", [iota(2, 3, 2, dtype=dtype), i64([1, 1, 1]), i64([1, 2, 2])])
+    exact("XlaDynamicUpdateSlice", [iota(4, dtype=dtype), iota(2, dtype=dtype, start=7), i64([1])])
+exact("XlaDynamicSlice", [iota(3, 4), [1, 1], [0, 2]])
+exact("XlaDynamicUpdateSlice", [iota(3, 4), iota(0, 2), [1, 1]])
+case("XlaDynamicSlice", [iota(3), [0], [4]]).fails("does not fit")
+case("XlaDynamicSlice", [iota(3), [0, 0], [1]]).fails("must have shape [1]")
+case("XlaDynamicUpdateSlice", [iota(3), iota(4), [0]]).fails("does not fit")
+case("XlaDynamicUpdateSlice", [iota(3), iota(1, 1), [0]]).fails("does not fit")

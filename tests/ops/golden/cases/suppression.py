@@ -46,3 +46,19 @@ exact("CombinedNonMaxSuppression", [floats(1, 0, 1, 4), floats(1, 0, 2), 2, 3, 0
 for variants, total, words in [(2, 3, "scores must have shape"), (1, 0, "must be positive")]:
     inputs = [floats(2, 10, variants, 4), CLASS_SCORES, 2, total, 0.5, 0.0]
     case("CombinedNonMaxSuppression", inputs).fails(words)
+
+# More boxes than colours: inside, across each edge, outside, inverted and not finite.
+OUTLINES = np.concatenate(
+    [floats(2, 12, 2, low=-0.4, high=0.7), floats(2, 12, 2, low=0.3, high=1.4)], 2
+)
+ODD = f32([[[2, 2, 3, 3], [0.9, 0.1, 0.1, 0.9], [np.nan, 0.5, 0.5, 0.9], [0.2, 0.2, np.inf, 1]]])
+for channels in [1, 3, 4]:
+    canvas = np.full((2, 9, 7, channels), 7, np.float32)
+    exact("DrawBoundingBoxes", [canvas, OUTLINES])
+    exact("DrawBoundingBoxesV2", [canvas, OUTLINES, floats(5, 4)])
+exact("DrawBoundingBoxes", [canvas[:1], ODD])
+exact("DrawBoundingBoxes", [canvas, floats(2, 0, 4)])
+exact("DrawBoundingBoxesV2", [canvas, OUTLINES, floats(0, 4)])
+case("DrawBoundingBoxes", [canvas[..., :2], OUTLINES]).fails("1, 3 or 4 channels")
+case("DrawBoundingBoxes", [canvas, ODD]).fails("boxes must have shape")
+case("DrawBoundingBoxesV2", [canvas, OUTLINES, floats(2, 3)]).fails("at least 4 channels")
