@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/string/map_strings.h"
@@ -56,9 +57,9 @@ absl::Status ReadField(const AttrMap& attrs, int64_t field, absl::string_view li
   return absl::OkStatus();
 }
 
-absl::Status Fill(LookupTable& table, const AttrMap& attrs, std::string text) {
-  std::erase(text, '\r');
+absl::Status Fill(LookupTable& table, const AttrMap& attrs, absl::string_view text) {
   std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
+  for (absl::string_view& line : lines) absl::ConsumeSuffix(&line, "\r");
   if (lines.back().empty()) lines.pop_back();
   const int64_t wanted = attrs.Int("vocab_size");
   const int64_t count = wanted < 0 ? std::ssize(lines) : wanted;
@@ -82,8 +83,8 @@ absl::StatusOr<Kernel> TextFileKernel(const KernelSetup& op) {
     if (table->spec().is_mutable) return InvalidArgument("a mutable table can't be initialized");
     if (table->is_filled()) return absl::OkStatus();
     const std::string& path = strings::ScalarString(args.input(1));
-    ASSIGN_OR_RETURN(std::string text, ReadModelFile(args.context().resources, path));
-    return WithContext(Fill(*table, attrs, std::move(text)), path);
+    ASSIGN_OR_RETURN(const std::string text, ReadModelFile(args.context().resources, path));
+    return WithContext(Fill(*table, attrs, text), path);
   }};
 }
 

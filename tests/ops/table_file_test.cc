@@ -66,6 +66,15 @@ class TableFileTest : public testing::Test {
   const fs::path folder_ = root_ / "model";
 };
 
+// TensorFlow takes one carriage return off the end of a line.
+TEST_F(TableFileTest, KeepsOtherCarriageReturns) {
+  ASSERT_OK_AND_ASSIGN(const Tensor found,
+                       LookUp(FileWith("a\rb\nab\r\nc\r\r\nd\r"), kWords,
+                              Tensor::Vector<std::string>({"a\rb", "ab", "c\r", "c", "d"}),
+                              Tensor::Scalar<int64_t>(-1)));
+  EXPECT_EQ(found.ToInts(), (Dims{0, 1, 2, -1, 3}));
+}
+
 TEST_F(TableFileTest, NumbersWholeLines) {
   for (const char* text : {"a\nb c\nd\n", "a\r\nb c\r\nd"}) {
     ASSERT_OK_AND_ASSIGN(const Tensor found, LookUpWords(FileWith(text), kWords));
