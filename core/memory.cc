@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <fstream>
 
+#include "core/cgroup.h"
 #include "core/huge_pages.h"
 #include "core/limits.h"
 #include "core/shape.h"
@@ -31,12 +31,8 @@ void Count(int64_t bytes) {
 int64_t MachineBytes() {
   struct sysinfo machine = {};
   if (sysinfo(&machine) != 0) return INT64_MAX;
-  auto bytes = static_cast<int64_t>((machine.totalram + machine.totalswap) * machine.mem_unit);
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (int64_t share = 0; std::ifstream(path) >> share) bytes = std::min(bytes, share);
-  }
-  return bytes;
+  const auto bytes = (machine.totalram + machine.totalswap) * machine.mem_unit;
+  return std::min(static_cast<int64_t>(bytes), ReadCgroupLimits().memory_bytes);
 }
 
 template <typename T>

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
-#include <fstream>
 #include <mutex>
 #include <system_error>
 #include <tuple>
 #include <utility>
 
+#include "core/cgroup.h"
 #include "core/character_meter.h"
 #include "core/float_mode.h"
 #include "core/shape.h"
@@ -43,26 +43,14 @@ int CountForks() {
 
 uint64_t PackRange(uint64_t first, uint64_t end) { return first << 32 | end; }
 
-// The CPUs that the cgroup's quota is worth, or 0 without one.
-int64_t CgroupCpuLimit() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? CeilDiv(quota, period) : 0;
-}
-
 }  // namespace
 
 int AvailableThreads() {
   cpu_set_t allowed;
-  int64_t threads = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-                        ? CPU_COUNT(&allowed)
-                        : static_cast<int64_t>(std::thread::hardware_concurrency());
-  if (const int64_t limit = CgroupCpuLimit(); limit > 0) threads = std::min(threads, limit);
-  return static_cast<int>(std::max<int64_t>(threads, 1));
+  const int64_t threads = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+                              ? CPU_COUNT(&allowed)
+                              : static_cast<int64_t>(std::thread::hardware_concurrency());
+  return static_cast<int>(std::clamp<int64_t>(threads, 1, ReadCgroupLimits().cpus));
 }
 
 ThreadPool::ThreadPool(int threads) : ThreadPool(HostThreads{threads}) {
