@@ -1,7 +1,8 @@
 #include "passes/convolution_padding.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "core/finite.h"
 
 namespace planish {
 namespace {
@@ -40,13 +41,7 @@ void SetPadding(const ConvolutionPadding& padding, const Shape& input, const Sha
 }
 
 bool IsFiniteFilter(const Value* filter) {
-  const Tensor* weights = filter->constant();
-  bool is_finite = false;
-  if (weights == nullptr) return false;
-  VisitType(TypeList<float, double>{}, weights->dtype(), [&]<typename T>(T) {
-    is_finite = std::ranges::all_of(weights->values<T>(), [](T x) { return std::isfinite(x); });
-  });
-  return is_finite;
+  return filter->constant() != nullptr && AreFiniteFloats(*filter->constant());
 }
 
 }  // namespace planish

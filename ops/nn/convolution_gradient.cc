@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "core/finite.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/nn/convolution_kernel.h"
@@ -80,6 +81,13 @@ std::vector<prim::Array> LowerImageGradient(const LoweringContext& op, GradientK
   prim::Builder& b = op.builder();
   const Convolution conv = *Describe(op, kind, op.output_shape());
   const DataFormat& format = conv.geometry.format;
+  // The lowering pads the gradient with zeros, which only a finite weight leaves zero.
+  if (const Tensor* filter = op.input_value(kFilter); filter == nullptr) {
+    b.Guard(
+        b.Binary(prim::Opcode::kEqual, b.Binary(prim::Opcode::kMul, op.input(kFilter), 0.0), 0.0));
+  } else if (!AreFiniteFloats(*filter)) {
+    b.Refuse("a transposed convolution with a weight that is not finite is not compiled");
+  }
   const std::optional<prim::Array> image = LowerTransposedConvolution(
       b, conv, format.ToChannelsLast(b, op.input(kOutputGradient)), op.input(kFilter));
   if (!image) return {};

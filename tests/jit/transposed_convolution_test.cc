@@ -1,5 +1,6 @@
 // The lowering of transposed convolution shares no code with its kernel, so each checks the other.
 
+#include <limits>
 #include <random>
 
 #include "graph/inference.h"
@@ -79,6 +80,18 @@ TEST(TransposedConvolutionTest, CompiledCodeAgreesWithTheKernel) {
                                        targets[seed / 2 % targets.size()]));
     EXPECT_TRUE(TensorsMatch(actual[0], expected[0]));
   }
+}
+
+// The padding's zeros would spread an infinite weight to pixels that it does not reach.
+TEST(TransposedConvolutionTest, LeavesAWeightThatIsNotFiniteToTheKernel) {
+  GoldenCase drawn = RandomCase(0).Draw();
+  drawn.inputs[1].mutable_data<float>()[0] = std::numeric_limits<float>::infinity();
+  ASSERT_OK_AND_ASSIGN(const GoldenGraph constant, drawn.Build(InputForm::kConstants));
+  EXPECT_ERROR(LowerGraph(constant.module.main), "not finite");
+  ASSERT_OK_AND_ASSIGN(const GoldenGraph fed, drawn.Build(InputForm::kParameters));
+  ASSERT_OK_AND_ASSIGN(const prim::Program program, LowerGraph(fed.module.main));
+  EXPECT_FALSE(
+      CompileAndRun(program, fed.arguments, OutputTypesOf(*fed.node), RunnableTargets()[0]).ok());
 }
 
 }  // namespace
