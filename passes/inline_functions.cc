@@ -15,6 +15,10 @@
 namespace planish {
 namespace {
 
+constexpr int64_t kBudgetForMultiplyingCalls = int64_t{1} << 12;
+
+bool IsCall(const OpDef& op) { return op.Has(kCall); }
+
 // How many calls have been inlined above the node.
 int DepthOf(const Node& node) {
   int deepest = 0;
@@ -37,6 +41,10 @@ class Inliner {
 
   // Callers go first, so that a node is copied once however deep it lies.
   absl::StatusOr<bool> Run() {
+    // Calls that multiply at each level can't all be inlined, and spending the whole budget on a
+    // fraction of them would only slow every later pass.
+    if (LargestExpansion() > static_cast<double>(module_.CountNodes() + budget_))
+      budget_ = std::min(budget_, CopyBudget(module_, kBudgetForMultiplyingCalls));
     for (const Graph* graph : module_.Graphs()) CountMentions(graph->Operations());
     RETURN_IF_ERROR(InlineInto(module_.main));
     for (auto name = calls_.bottom_up().rbegin(); name != calls_.bottom_up().rend(); ++name) {
@@ -52,8 +60,28 @@ class Inliner {
     int depth = 0;
   };
 
+  // The most nodes that a graph would have with all its calls inlined.
+  double LargestExpansion() const {
+    absl::flat_hash_map<std::string, double> sizes;
+    const auto expand = [&](const Graph& graph) {
+      double size = graph.num_operations();
+      if (!graph.HasOp(IsCall)) return size;
+      for (const Node& node : graph) {
+        if (node.Has(kCall)) size += sizes[node.attrs().Get<FunctionRef>("f").name];
+      }
+      return size;
+    };
+    double largest = 0;
+    for (const std::string& name : calls_.bottom_up()) {
+      const double size = expand(module_.functions.at(name).body);
+      sizes[name] = size;
+      largest = std::max(largest, size);
+    }
+    return std::max(largest, expand(module_.main));
+  }
+
   absl::Status InlineInto(Graph& graph) {
-    if (!graph.HasOp([](const OpDef& op) { return op.Has(kCall); })) return absl::OkStatus();
+    if (!graph.HasOp(IsCall)) return absl::OkStatus();
     Dependences dependences(graph, calls_);
     bool changed = false;
     std::vector<Node*> pending = graph.Operations();

@@ -41,9 +41,9 @@ NodeList PredecessorsOf(const Node& node) {
   return sources;
 }
 
-int64_t CopyBudget(const Module& module) {
+int64_t CopyBudget(const Module& module, int64_t base) {
   constexpr int64_t kPerNode = 16;
-  return kBaseCopyBudget + kPerNode * module.CountNodes();
+  return base + kPerNode * module.CountNodes();
 }
 
 }  // namespace planish

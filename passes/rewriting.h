@@ -22,8 +22,8 @@ NodeList PredecessorsOf(const Node& node);
 
 // How many nodes a pass may copy out of functions. A few functions that each call the next twice
 // would otherwise fill the memory.
-int64_t CopyBudget(const Module& module);
-// That of the smallest module.
+// `base` is the budget of the smallest module.
 inline constexpr int64_t kBaseCopyBudget = int64_t{1} << 18;
+int64_t CopyBudget(const Module& module, int64_t base = kBaseCopyBudget);
 
 }  // namespace planish

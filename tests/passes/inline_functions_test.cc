@@ -212,5 +212,12 @@ TEST_F(InlineFunctionsTest, StopsBeforeTheModelExplodes) {
   EXPECT_LT(report().nodes_after, 300'000);
 }
 
+TEST_F(InlineFunctionsTest, SpendsLittleOnCallsThatDoubleWithoutEnd) {
+  ASSERT_OK(Run(Tower(14, 2)));
+  EXPECT_EQ(report().nodes_after, 1 + (1 << 14));
+  ASSERT_OK(Run(Tower(60, 2)));
+  EXPECT_LT(report().nodes_after, 10'000);
+}
+
 }  // namespace
 }  // namespace planish
