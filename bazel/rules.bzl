@@ -1,6 +1,6 @@
 """C++ rules with the project's compiler options."""
 
-_COPTS = [
+PORTABLE_COPTS = [
     "-Wall",
     "-Wextra",
     "-Werror",
@@ -19,7 +19,7 @@ _CPU_COPTS = select({
     "//conditions:default": [],
 })
 
-COPTS = _COPTS + _CPU_COPTS
+COPTS = PORTABLE_COPTS + _CPU_COPTS
 
 # Test bodies compile several times faster unoptimized.
 TEST_COPTS = COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
@@ -33,9 +33,15 @@ def _with_prelude(prelude, copts, deps):
 def planish_library(name, copts = [], deps = [], **kwargs):
     native.cc_library(name = name, **dict(kwargs, **_with_prelude("prelude", COPTS + copts, deps)))
 
-def planish_portable_library(name, **kwargs):
-    """A library that uses no instruction that an old CPU lacks."""
-    native.cc_library(name = name, copts = _COPTS, **kwargs)
+def planish_portable_library(name, deps = [], **kwargs):
+    """A library that uses no instruction that an old CPU lacks.
+
+    It precedes its dependencies in a link, so its copies of inline functions are the ones kept.
+    """
+    native.cc_library(
+        name = name,
+        **dict(kwargs, **_with_prelude("portable_prelude", PORTABLE_COPTS, deps))
+    )
 
 def planish_binary(name, deps, **kwargs):
     native.cc_binary(name = name, **dict(kwargs, **_with_prelude("prelude", COPTS, deps)))

@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "api/c/status.h"
+#include "api/cpu/check.h"
 #include "api/model/sessions.h"
 
 namespace planish::c {
 namespace {
 
 absl::StatusOr<TensorType> TypeOf(TF_DataType dtype, const int64_t* dims, int num_dims) {
+  if (const char* reason = WhyCpuIsTooOld()) return absl::FailedPreconditionError(reason);
   if (num_dims < 0) return InvalidArgument("the rank is ", num_dims);
   ASSIGN_OR_RETURN(Shape shape, CheckedShape(DimSpan(dims, num_dims)));
   if (!shape.is_static()) return InvalidArgument("a dimension is -1");

@@ -1,22 +1,18 @@
-// Stops with a message, not an illegal instruction, on a CPU older than x86-64-v3.
+// Stops the program on a CPU that is too old for it.
 
 #include <cstdio>
 #include <cstdlib>
+
+#include "api/cpu/check.h"
 
 namespace {
 
 // Runs before every other initializer, since those may already use the newer instructions.
 [[gnu::constructor(101)]] void CheckCpu() {
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")) {
-    return;
+  if (const char* reason = planish::WhyCpuIsTooOld()) {
+    std::fprintf(stderr, "planish: %s\n", reason);
+    std::_Exit(1);
   }
-  std::fputs(
-      "planish: this build needs a CPU with AVX2 and FMA (x86-64-v3).\n"
-      "Build one for this CPU with: ./dev build --config=baseline\n",
-      stderr);
-  std::_Exit(1);
 }
 
 }  // namespace

@@ -79,9 +79,9 @@ std::string GraphBuilder::Constant(const Tensor& value, const std::string& name)
 
 std::string GraphBuilder::Add(const std::string& op, const std::vector<std::string>& inputs,
                               const Attrs& attrs, const std::string& name) {
+  if (!impl_->status.ok()) return name;
   std::string chosen = name.empty() ? impl_->FreeName(op) : name;
-  if (impl_->status.ok())
-    impl_->status = Guarded([&] { return impl_->Add(op, inputs, attrs, chosen); });
+  impl_->status = Guarded([&] { return impl_->Add(op, inputs, attrs, chosen); });
   return chosen;
 }
 

@@ -6,7 +6,7 @@
 namespace planish::v1 {
 
 Status SetLimit(const std::string& name, int64_t value) {
-  return ToPublic(planish::SetLimit(name, value));
+  return ToPublic(Guarded([&] { return planish::SetLimit(name, value); }));
 }
 
 }  // namespace planish::v1

@@ -50,10 +50,8 @@ PyMethodDef Define(const char* name) {
 }
 
 }  // namespace
-}  // namespace planish::python
 
-PyMODINIT_FUNC PyInit__native() {
-  using namespace planish::python;  // NOLINT(google-build-using-namespace)
+PyObject* CreateModule() {
   static PyMethodDef functions[] = {
       Define<Version, 0>("version"),
       Define<ChangeLimit, 2>("set_limit"),
@@ -82,3 +80,5 @@ PyMODINIT_FUNC PyInit__native() {
   StopWorkAtExit();
   return PyModule_Create(&module);
 }
+
+}  // namespace planish::python

@@ -1,8 +1,5 @@
 """Optimizes TensorFlow graphs and runs them on the CPU, without TensorFlow."""
 
-from planish import _cpu_check  # noqa: F401 (it must run before the extension is loaded)
-
-# isort: split
 from planish import _native
 from planish._errors import (
     DeadlineExceededError,
