@@ -1,9 +1,11 @@
 #include "formats/checkpoint.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
@@ -51,16 +53,51 @@ std::optional<std::string> FindByPrefix(const std::string& path) {
   return std::nullopt;
 }
 
+// Where the path that a state file spells leads, now that the file lies in `folder`.
+fs::path Relocate(const fs::path& spelled, const fs::path& folder) {
+  if (spelled.is_relative() && IsFolder((folder / spelled).replace_filename(".")))
+    return folder / spelled;
+  // It may start at the root of the machine that did the training, or in that one's current folder.
+  std::error_code unknown;
+  const fs::path own_name = fs::canonical(folder / ".", unknown).filename();
+  fs::path found = spelled.is_absolute() ? spelled.filename() : spelled;
+  fs::path tail = spelled.filename();
+  for (fs::path head = spelled.parent_path(); head.has_filename(); head = head.parent_path()) {
+    if (head.filename() == own_name) return folder / tail;
+    tail = head.filename() / tail;
+    if (IsFolder(folder / tail.parent_path())) found = tail;
+  }
+  return folder / found;
+}
+
+std::string WithoutDigits(std::string name) {
+  std::erase_if(name, absl::ascii_isdigit);
+  return name;
+}
+
+// A Saver appends "-STEP" to a name. A program that formats its own names may put it anywhere.
+bool HasStepNumber(const std::string& name, const std::string& latest) {
+  if (latest.starts_with(name + "-")) return false;
+  const size_t last = name.find_last_not_of("0123456789");
+  const bool ends_in_step =
+      last != std::string::npos && last + 1 < name.size() && name[last] == '-';
+  return ends_in_step ||
+         (name != WithoutDigits(name) && WithoutDigits(name) == WithoutDigits(latest));
+}
+
 std::optional<std::string> FindLatest(const fs::path& state_file) {
   if (!IsFile(state_file)) return std::nullopt;
   const absl::StatusOr<std::string> text = ReadFile(state_file);
   proto::CheckpointState state;
   if (!text.ok() || !ParseMessage(NormalizeEncoding(*text), state).ok()) return std::nullopt;
-  // The folder that it names is often one on the machine that did the training. V1 shards are
-  // named by a pattern.
-  const std::string& latest = state.model_checkpoint_path();
-  const std::string name = latest.substr(latest.find_last_of("/\\") + 1);
-  return FindByPrefix(state_file.parent_path() / name.substr(0, name.find("-?")));
+  std::string latest = state.model_checkpoint_path();
+  std::ranges::replace(latest, '\\', '/');
+  // What follows a Windows drive or a URL's scheme is an absolute path.
+  if (const size_t colon = latest.find(":/"); colon != std::string::npos)
+    latest.erase(0, colon + 1);
+  // V1 shards are named by a pattern.
+  const fs::path spelled = fs::path(latest.substr(0, latest.find("-?"))).lexically_normal();
+  return FindByPrefix(Relocate(spelled, state_file.parent_path()));
 }
 
 }  // namespace
@@ -69,6 +106,16 @@ std::optional<std::string> FindCheckpoint(const std::string& path) {
   if (std::optional<std::string> prefix = FindByPrefix(path)) return prefix;
   if (IsFolder(path)) return FindLatest(fs::path(path) / "checkpoint");
   return fs::path(path).filename() == "checkpoint" ? FindLatest(path) : std::nullopt;
+}
+
+absl::StatusOr<std::string> FindCheckpointOfGraph(const std::string& file) {
+  if (std::optional<std::string> own = FindByPrefix(file)) return *own;
+  const std::optional<std::string> latest =
+      FindLatest(fs::path(file).replace_filename("checkpoint"));
+  if (!latest) return "";
+  if (!HasStepNumber(fs::path(file).stem(), fs::path(*latest).filename())) return *latest;
+  return NotFound(file, ": the checkpoint of this step is missing; to use another, such as ",
+                  *latest, ", name it as the checkpoint");
 }
 
 absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& prefix) {

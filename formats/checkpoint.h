@@ -17,6 +17,11 @@ struct StoredTensors;
 // of the checkpoint's files, a "checkpoint" state file or the folder that holds one.
 std::optional<std::string> FindCheckpoint(const std::string& path);
 
+// The prefix of the checkpoint that goes with a MetaGraphDef's file; empty if none. A graph that
+// was written once takes the latest in its folder; one that was written for a step takes only its
+// own.
+absl::StatusOr<std::string> FindCheckpointOfGraph(const std::string& file);
+
 class Checkpoint {
  public:
   // Reads the index. A bundle's data is read, and its checksum checked, only on request.

@@ -17,6 +17,8 @@ namespace {
 
 constexpr absl::string_view kExportFromKeras =
     "make a SavedModel of it with keras.models.load_model(PATH).export(FOLDER)";
+constexpr absl::string_view kExportWeights =
+    "build the model in Keras, then call model.load_weights(PATH) and model.export(FOLDER)";
 constexpr absl::string_view kUseTheSource =
     "use the SavedModel or GraphDef that it was converted from";
 
@@ -51,7 +53,11 @@ absl::Status CheckIsNotLfsPointer(absl::string_view start) {
 absl::Status CheckIsNotForeign(absl::string_view bytes) {
   RETURN_IF_ERROR(CheckIsNotLfsPointer(bytes));
   if (HasAt(bytes, 0, "\x89HDF\r\n\x1a\n")) {
-    return InvalidArgument("this is a Keras .h5 file, which holds layers or weights but no graph; ",
+    // HDF5 stores the names of attributes as they are.
+    if (!absl::StrContains(bytes, "model_config"))
+      return InvalidArgument("this is an .h5 file of weights, without their model; ",
+                             kExportWeights);
+    return InvalidArgument("this is a Keras .h5 file, which holds layers but no graph; ",
                            kExportFromKeras);
   }
   // A GraphDef begins with a field's tag, where a flat buffer has an aligned offset.
@@ -106,8 +112,8 @@ std::string ExplainForeignOps(const Module& module) {
       continue;
     }
     return "This is a JAX export: XlaCallModule wraps a StableHLO program, which only XLA runs. "
-           "Export a Keras model again with KERAS_BACKEND=tensorflow, or convert with jax2tf's "
-           "native_serialization=False and enable_xla=False, in a JAX that still has them.";
+           "Run it with TensorFlow or JAX. If it is a Keras model, load its .keras file with "
+           "KERAS_BACKEND=tensorflow and export it again.";
   }
   return "";
 }

@@ -20,12 +20,14 @@ Encoding EncodingForPath(const std::string& path) {
   return absl::EndsWithIgnoreCase(path, ".pbtxt") ? Encoding::kText : Encoding::kBinary;
 }
 
-absl::StatusOr<Module> ParseGraphDef(std::string bytes, const OpRegistry& ops) {
+absl::StatusOr<Module> ParseGraphDef(std::string bytes, const OpRegistry& ops,
+                                     OutputShapes* output_shapes) {
   if (bytes.empty()) return InvalidArgument("the file is empty");
   Arena arena;
   auto& graph_def = *Arena::CreateMessage<proto::GraphDef>(&arena);
   // The file's bytes are freed at the end of this statement.
   RETURN_IF_ERROR(ParseMessage(NormalizeEncoding(std::move(bytes)), graph_def));
+  if (output_shapes != nullptr) *output_shapes = ReadOutputShapes(graph_def);
   return ImportModule(graph_def, ops, Functions::kAll);
 }
 

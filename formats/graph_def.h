@@ -2,7 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "graph/module.h"
 
@@ -13,9 +15,14 @@ enum class Encoding { kBinary, kText };
 // Text if the path ends in ".pbtxt".
 Encoding EncodingForPath(const std::string& path);
 
+// What the writer inferred of the main graph's nodes, by name. A feed can make it wrong, so it is
+// only for describing the graph.
+using OutputShapes = absl::flat_hash_map<std::string, std::vector<Shape>>;
+
 // The encoding is recognised by content. The main graph has neither parameters nor results, its
 // shapes are inferred, and the module is verified.
-absl::StatusOr<Module> ParseGraphDef(std::string bytes, const OpRegistry& ops);
+absl::StatusOr<Module> ParseGraphDef(std::string bytes, const OpRegistry& ops,
+                                     OutputShapes* output_shapes = nullptr);
 absl::StatusOr<Module> ReadGraphDef(const std::string& path, const OpRegistry& ops);
 
 // Writes every node and function. Of nodes that share a name, the first keeps it.

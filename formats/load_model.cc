@@ -20,6 +20,7 @@
 #include "formats/message_io.h"
 #include "formats/model/meta_graph.h"
 #include "formats/model/restore.h"
+#include "formats/model/saved_functions.h"
 #include "formats/model/sniff.h"
 #include "formats/paths.h"
 #include "formats/stored_model.h"
@@ -59,11 +60,15 @@ std::optional<std::string> FindLatestVersion(const fs::path& folder) {
 }
 
 // A folder or a checkpoint stands for the file that has its graph.
-absl::StatusOr<std::string> FindGraphFile(const std::string& path) {
+absl::StatusOr<std::string> FindGraphFile(const std::string& path, const LoadOptions& options) {
   if (path.empty()) return InvalidArgument("the model's path is empty");
   if (std::optional<std::string> file = FindSavedModel(path)) return *file;
   if (std::optional<std::string> file = FindLatestVersion(path)) return *file;
   if (const std::optional<std::string> prefix = FindCheckpoint(path)) {
+    if (IsFolder(path) && !LiesUnder(fs::path(*prefix).parent_path(), path)) {
+      const ModelFiles files{fs::path(path) / "checkpoint", options.allowed_folders};
+      RETURN_IF_ERROR(files.CheckAllowed(*prefix + ".meta"));
+    }
     if (IsFile(*prefix + ".meta")) return *prefix + ".meta";
     if (!IsFolder(path)) {
       return InvalidArgument(path, ": this is a checkpoint, which holds weights but no graph; ",
@@ -74,26 +79,23 @@ absl::StatusOr<std::string> FindGraphFile(const std::string& path) {
   return path;
 }
 
-template <typename Tags>
-std::string JoinTags(const Tags& tags) {
-  return absl::StrCat("'", absl::StrJoin(tags, ","), "'");
-}
+using TagSet = std::set<std::string>;
 
-absl::StatusOr<proto::MetaGraphDef*> ChooseGraph(proto::SavedModel& saved_model,
-                                                 const std::vector<std::string>& tags) {
-  auto& graphs = *saved_model.mutable_meta_graphs();
+// The position of the graph that the options ask for.
+absl::StatusOr<int> ChooseGraph(const std::vector<TagSet>& graphs, const LoadOptions& options) {
   if (graphs.empty()) return InvalidArgument("not a SavedModel, or one without a graph");
-  if (tags.empty() && graphs.size() == 1) return &graphs[0];
-  std::set<std::string> wanted(tags.begin(), tags.end());
-  if (wanted.empty()) wanted = {"serve"};
-  std::vector<std::string> present;
-  for (proto::MetaGraphDef& graph : graphs) {
-    const auto& own = graph.meta_info_def().tags();
-    if (std::set<std::string>(own.begin(), own.end()) == wanted) return &graph;
-    present.push_back(JoinTags(own));
+  if (!options.tags && graphs.size() == 1) return 0;
+  std::vector<TagSet> wanted = {{"serve"}, {}};
+  if (options.tags) wanted = {TagSet(options.tags->begin(), options.tags->end())};
+  for (const TagSet& tags : wanted) {
+    const auto graph = std::ranges::find(graphs, tags);
+    if (graph != graphs.end()) return static_cast<int>(graph - graphs.begin());
   }
-  return NotFound("no graph has the tags ", JoinTags(wanted), "; the model has ",
-                  absl::StrJoin(present, " and "));
+  const auto quote = [](std::string* text, const TagSet& tags) {
+    absl::StrAppend(text, "'", absl::StrJoin(tags, ","), "'");
+  };
+  return NotFound("no graph has the tags '", absl::StrJoin(wanted[0], ","), "'; the model has ",
+                  absl::StrJoin(graphs, " and ", quote));
 }
 
 absl::StatusOr<UnwrappedFunction> ParseFunction(absl::string_view bytes, Arena& arena,
@@ -122,10 +124,16 @@ absl::Status Parse(std::string bytes, const LoadOptions& options, ParsedFile& pa
   auto& saved_model = *Arena::CreateMessage<proto::SavedModel>(&parsed.arena);
   if (parsed.format == ModelFormat::kSavedModel) {
     RETURN_IF_ERROR(ParseMessage(bytes, saved_model));
-    ASSIGN_OR_RETURN(parsed.graph, ChooseGraph(saved_model, options.tags));
-    return absl::OkStatus();
+    std::vector<TagSet> graphs;
+    for (const proto::MetaGraphDef& graph : saved_model.meta_graphs()) {
+      graphs.emplace_back(graph.meta_info_def().tags().begin(), graph.meta_info_def().tags().end());
+    }
+    ASSIGN_OR_RETURN(const int chosen, ChooseGraph(graphs, options));
+    parsed.graph = saved_model.mutable_meta_graphs(chosen);
+    return CompleteSignatures(*parsed.graph);
   }
-  if (!options.tags.empty()) return InvalidArgument("only a SavedModel is chosen by tags");
+  if (options.tags && !options.tags->empty())
+    return InvalidArgument("only a SavedModel is chosen by tags");
   parsed.graph = saved_model.add_meta_graphs();
   if (parsed.format == ModelFormat::kMetaGraphDef) return ParseMessage(bytes, *parsed.graph);
   proto::GraphDef& graph_def = *parsed.graph->mutable_graph_def();
@@ -173,9 +181,8 @@ absl::StatusOr<std::string> ChooseCheckpoint(const std::string& file, ModelForma
     return FindCheckpoint(OwnCheckpoint(file)).value_or("");
   }
   if (format != ModelFormat::kMetaGraphDef) return "";
-  // A training loop often writes the graph once, and checkpoints under other names.
-  if (std::optional<std::string> prefix = FindCheckpoint(file)) return *prefix;
-  return FindCheckpoint(fs::path(file).replace_filename("checkpoint")).value_or("");
+  const absl::StatusOr<std::string> prefix = FindCheckpointOfGraph(file);
+  return options.as_written ? prefix.value_or("") : prefix;
 }
 
 // Of a checkpoint that the caller did not name. A link could lead anywhere.
@@ -210,6 +217,8 @@ absl::StatusOr<LoadedModel> LoadParsed(ParsedFile& parsed, const OpRegistry& ops
   proto::MetaGraphDef& graph = *parsed.graph;
   ModelSource source{.format = parsed.format};
   if (options.keeps_meta_graph) source.meta_graph = graph.SerializeAsString();
+  if (source.format == ModelFormat::kSavedModel)
+    source.output_shapes = ReadOutputShapes(graph.graph_def());
   absl::StatusOr<Model> model = Import(graph, std::move(parsed.packed), ops, file, options);
   RETURN_IF_ERROR(WithContext(model.status(), name));
   AddInitializers(options, *model);
@@ -243,11 +252,7 @@ absl::StatusOr<LoadedModel> LoadContainer(Container container, const OpRegistry&
                                           const std::string& file, const LoadOptions& options) {
   if (!options.checkpoint.empty()) return InvalidArgument("a .planish file takes no checkpoint");
   ASSIGN_OR_RETURN(Model model, LoadStoredModel(container, ops, file));
-  const std::set<std::string> wanted(options.tags.begin(), options.tags.end());
-  if (!wanted.empty() && wanted != std::set<std::string>(model.tags.begin(), model.tags.end())) {
-    return NotFound("no graph has the tags ", JoinTags(wanted), "; the model has ",
-                    JoinTags(model.tags));
-  }
+  RETURN_IF_ERROR(ChooseGraph({TagSet(model.tags.begin(), model.tags.end())}, options).status());
   model.files.allowed_folders = options.allowed_folders;
   AddInitializers(options, model);
   return LoadedModel{std::move(model),
@@ -279,14 +284,14 @@ absl::StatusOr<LoadedModel> LoadBytes(std::string bytes, const OpRegistry& ops,
 
 absl::StatusOr<LoadedModel> LoadModel(const std::string& path, const OpRegistry& ops,
                                       const LoadOptions& options) {
-  ASSIGN_OR_RETURN(const std::string file, FindGraphFile(path));
+  ASSIGN_OR_RETURN(const std::string file, FindGraphFile(path, options));
   if (std::error_code unknown; IsFile(file))
     RETURN_IF_ERROR(CheckFileSize(file, fs::file_size(file, unknown)));
   if (HoldsContainer(file)) {
     ASSIGN_OR_RETURN(Container container, OpenContainer(file, options.mapped));
     return WithContext(LoadContainer(std::move(container), ops, file, options), file);
   }
-  if (options.tags.empty()) {
+  if (!options.tags) {
     ParsedFile parsed;
     parsed.graph = StreamGraphDef(file, parsed.arena, parsed.packed);
     if (parsed.graph != nullptr) return LoadParsed(parsed, ops, file, options);

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "formats/container.h"
+#include "formats/graph_def.h"
 #include "formats/optimized_function.h"
 #include "graph/model.h"
 
@@ -16,8 +17,9 @@ namespace planish {
 enum class ModelFormat { kGraphDef, kMetaGraphDef, kSavedModel, kOptimizedFunction, kContainer };
 
 struct LoadOptions {
-  // Which graph of a SavedModel. Without any: its only one, or else the one tagged "serve".
-  std::vector<std::string> tags;
+  // Which graph of a SavedModel. By default its only one, or else the one tagged "serve", or else
+  // the one without tags.
+  std::optional<std::vector<std::string>> tags;
   // Anything that FindCheckpoint takes. Without it: a SavedModel's own, or the one beside a .meta.
   std::string checkpoint;
   // Nodes to run before any other, after the model's own initializers.
@@ -46,6 +48,8 @@ struct ModelSource {
   std::optional<FunctionFacts> function;
   // The whole MetaGraphDef, in binary, on request.
   std::string meta_graph;
+  // Of a SavedModel.
+  OutputShapes output_shapes;
   // Of a .planish file, whose code may run only if it was loaded as compiled.
   std::shared_ptr<const Container> container;
   bool is_compiled = false;

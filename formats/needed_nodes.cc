@@ -34,7 +34,7 @@ bool IsVariable(const Node& node) {
 }
 
 Selection SelectionOf(const EntryPoint& signature) {
-  Selection selection;
+  Selection selection{.targets = signature.targets};
   for (const Endpoint& input : signature.inputs) selection.feeds.push_back(input.tensor);
   for (const Endpoint& output : signature.outputs) selection.fetches.push_back(output.tensor);
   return selection;

@@ -11,7 +11,7 @@ namespace planish {
 // Of either kind. It has the attributes `dtype` and `shape`.
 bool IsVariable(const Node& node);
 
-// The selection that feeds all of a signature's inputs and fetches all of its outputs.
+// The selection that feeds all of a signature's inputs, fetches its outputs and runs its targets.
 Selection SelectionOf(const EntryPoint& signature);
 // One for each signature and each setup run.
 std::vector<Selection> SelectionsOf(const Model& model);

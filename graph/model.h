@@ -29,6 +29,8 @@ struct EntryPoint {
   std::vector<Endpoint> inputs;
   std::vector<Endpoint> outputs;
   std::string method_name;
+  // Nodes without outputs that a call runs too, for their effects.
+  std::vector<std::string> targets;
 };
 
 // A run that a session makes once, before any other: it restores variables or fills tables.

@@ -176,9 +176,6 @@ class Pruner {
 }  // namespace
 
 absl::StatusOr<bool> Prune::operator()(Module& module, PassContext& /*context*/) const {
-  if (selection.fetches.empty() && selection.targets.empty()) {
-    return InvalidArgument("there is nothing to fetch or run");
-  }
   Pruner pruner(module);
   RETURN_IF_ERROR(pruner.Select(selection));
   if (!keeps_defaults_feedable) {

@@ -52,6 +52,9 @@ class Boundary {
       }
     }
     std::vector<std::string>& targets = prune_.selection.targets;
+    for (const auto& [key, signature] : model_.signatures) {
+      targets.insert(targets.end(), signature.targets.begin(), signature.targets.end());
+    }
     for (const SetupRun& run : model_.setup) {
       targets.insert(targets.end(), run.targets.begin(), run.targets.end());
     }

@@ -24,7 +24,7 @@ absl::StatusOr<std::string> Serialize(const SharedGraph& graph) {
 absl::StatusOr<Shape> ShapeOf(TF_Output output) {
   const Value* value = ValueOf(output);
   if (value == nullptr) return OutOfRange("the operation has no output ", output.index);
-  return value->shape();
+  return output.oper->import->shapes.at(value);
 }
 
 }  // namespace
@@ -37,6 +37,7 @@ absl::StatusOr<const Import*> SharedGraph::Add(LoadedModel loaded, const std::st
       return InvalidArgument("the graph has a node '", start, node->name(), "' already");
   }
   Import& import = imports_.emplace_back(Import{std::move(loaded), start});
+  import.shapes = FindKnownShapes(import.loaded);
   for (const Node* node : import.loaded.model.module.main.Operations()) {
     operations_.push_back(
         std::make_unique<TF_Operation>(TF_Operation{&import, node, start + node->name()}));

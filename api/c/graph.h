@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "api/c/known_shapes.h"
 #include "formats/load_model.h"
 #include "planish/c_api.h"
 
@@ -21,6 +22,7 @@ struct Import {
   // Empty, or with its slash.
   std::string prefix;
   absl::flat_hash_map<const Node*, TF_Operation*> operations;
+  KnownShapes shapes;
 };
 
 class SharedGraph {

@@ -36,9 +36,10 @@ absl::StatusOr<const Node*> FindReturned(const Graph& graph, const std::string& 
 
 absl::StatusOr<TF_ImportGraphDefResults> ImportInto(SharedGraph& graph, const TF_Buffer* graph_def,
                                                     const TF_ImportGraphDefOptions& options) {
-  ASSIGN_OR_RETURN(
-      Module module,
-      WithContext(ParseGraphDef(std::string(BytesOf(graph_def)), BuiltinOps()), "the GraphDef"));
+  ModelSource source;
+  ASSIGN_OR_RETURN(Module module, WithContext(ParseGraphDef(std::string(BytesOf(graph_def)),
+                                                            BuiltinOps(), &source.output_shapes),
+                                              "the GraphDef"));
   std::vector<const Node*> nodes;
   for (const auto& [name, index] : options.outputs) {
     ASSIGN_OR_RETURN(nodes.emplace_back(), FindReturned(module.main, name, index));
@@ -46,7 +47,8 @@ absl::StatusOr<TF_ImportGraphDefResults> ImportInto(SharedGraph& graph, const TF
   for (const std::string& name : options.operations) {
     ASSIGN_OR_RETURN(nodes.emplace_back(), FindReturned(module.main, name, -1));
   }
-  ASSIGN_OR_RETURN(const Import* import, graph.Add({{std::move(module)}}, options.prefix));
+  ASSIGN_OR_RETURN(const Import* import,
+                   graph.Add({{std::move(module)}, std::move(source)}, options.prefix));
   TF_ImportGraphDefResults results;
   for (size_t i = 0; i < nodes.size(); ++i) {
     TF_Operation* operation = import->OperationOf(nodes[i]);

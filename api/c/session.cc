@@ -192,11 +192,12 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
                      planish::ParseRunOptions(planish::c::BytesOf(run_options)));
     std::string meta_graph;
     RETURN_IF_ERROR(Cancellable(planish::c::CancellationFor(request, *session), [&] {
-      ASSIGN_OR_RETURN(planish::LoadedModel loaded,
-                       LoadModel(folder, planish::BuiltinOps(),
-                                 {.tags = {tags, tags + std::max(num_tags, 0)},
-                                  .allowed_folders = session->options.allowed_folders,
-                                  .keeps_meta_graph = meta_graph_def != nullptr}));
+      ASSIGN_OR_RETURN(
+          planish::LoadedModel loaded,
+          LoadModel(folder, planish::BuiltinOps(),
+                    {.tags = std::vector<std::string>(tags, tags + std::max(num_tags, 0)),
+                     .allowed_folders = session->options.allowed_folders,
+                     .keeps_meta_graph = meta_graph_def != nullptr}));
       meta_graph = std::exchange(loaded.source.meta_graph, {});
       ASSIGN_OR_RETURN(const auto* import, graph->shared->Add(std::move(loaded), ""));
       return planish::WithContext(planish::c::SessionFor(*import, *session).status(), folder);

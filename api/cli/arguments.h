@@ -29,7 +29,7 @@ struct Arguments : Choice, OptionFlags {
 
   absl::Status (*command)(const Arguments&) = nullptr;
   std::string model;
-  std::vector<std::string> tags;
+  std::optional<std::vector<std::string>> tags;
   std::string checkpoint;
   std::vector<std::string> initializers;
   bool compiled = false;

@@ -39,6 +39,7 @@ absl::StatusOr<ChosenRun> ChooseRun(const Arguments& arguments, MissingValues mi
     run.fetches.push_back(fetch.key);
     run.selection.fetches.push_back(fetch.tensor);
   }
+  run.selection.targets = interface->targets;
   ASSIGN_OR_RETURN(run.inputs, GatherInputs(arguments, model.module, *interface,
                                             run.selection.fetches, missing));
   for (const Input& input : run.inputs) run.selection.feeds.push_back(input.endpoint.tensor);

@@ -99,7 +99,7 @@ class Rehearsal {
     run.feeds = run.fetches = {};
     const Model& model = session_.model();
     ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(run, model));
-    Selection selection;
+    Selection selection{.targets = interface.targets};
     for (const Endpoint& output : interface.outputs) selection.fetches.push_back(output.tensor);
     ASSIGN_OR_RETURN(
         const std::vector<Input> inputs,

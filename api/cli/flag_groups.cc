@@ -44,11 +44,14 @@ void AddModelOptions(CLI::App& app, Arguments& arguments) {
           arguments.model)
       ->type_name("PATH")
       ->required();
-  AddOption(app, "--tags", "A,B", "Which graph of a SavedModel. Default: its only one, or serve",
-            [&arguments](const std::string& value) {
-              arguments.tags = absl::StrSplit(value, ',', absl::SkipEmpty());
-              return arguments.tags.empty() ? "has no tag" : "";
-            });
+  // Unlike any other value, the list of tags may be empty.
+  app.add_option_function<std::string>(
+         "--tags",
+         [&arguments](const std::string& value) {
+           arguments.tags = std::vector<std::string>(absl::StrSplit(value, ',', absl::SkipEmpty()));
+         },
+         "Which graph of a SavedModel. Default: its only one, or serve, or ''")
+      ->type_name("A,B");
   AddPath(app, "--checkpoint",
           "The variables' values. Default: the model's own, or those beside it",
           arguments.checkpoint)

@@ -116,7 +116,7 @@ class InputGatherer {
   // The inputs that the fetches still need. One that is not a placeholder could be computed.
   std::vector<Endpoint> UnfedInputs(const std::vector<std::string>& fetches,
                                     bool with_inner) const {
-    Selection selection{.fetches = fetches};
+    Selection selection{.fetches = fetches, .targets = interface_.targets};
     for (const Input& input : inputs_) selection.feeds.push_back(input.endpoint.tensor);
     absl::flat_hash_map<absl::string_view, const Node*> needed;
     for (const Node* node : NeededNodes(module_, {selection})) needed.emplace(node->name(), node);

@@ -21,12 +21,13 @@ std::map<std::string, TensorInfo> Describe(const std::vector<Endpoint>& endpoint
 }
 
 planish::LoadOptions Convert(const LoadOptions& options, bool compiled = false) {
-  return {.tags = options.tags,
-          .checkpoint = options.checkpoint,
-          .initializers = options.initializers,
-          .compiled = compiled,
-          .allowed_folders = options.allowed_folders,
-          .mapped = options.mmap};
+  planish::LoadOptions converted{.checkpoint = options.checkpoint,
+                                 .initializers = options.initializers,
+                                 .compiled = compiled,
+                                 .allowed_folders = options.allowed_folders,
+                                 .mapped = options.mmap};
+  if (!options.tags.empty()) std::erase(converted.tags.emplace(options.tags), "");
+  return converted;
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ absl::StatusOr<std::vector<Tensor>> RunSelection(planish::Session& session, Sele
   const Cancellation cancellation(
       options.timeout_seconds ? options.timeout_seconds : session.timeout_seconds(),
       options.cancel);
-  selection.targets = options.targets;
+  selection.targets.insert(selection.targets.end(), options.targets.begin(), options.targets.end());
   planish::Trace trace;
   planish::RunOptions converted{.trace = &trace};
   if (options.trace != nullptr)

@@ -39,7 +39,7 @@ void AddNeededInputs(const std::vector<Endpoint>& candidates, bool only_placehol
 // The signature that the chosen feeds and fetches make of an interface.
 absl::StatusOr<EntryPoint> MakeSignature(const Choice& choice, const Module& module,
                                          const Interface& interface) {
-  EntryPoint signature{.method_name = "tensorflow/serving/predict"};
+  EntryPoint signature{.method_name = "tensorflow/serving/predict", .targets = interface.targets};
   ASSIGN_OR_RETURN(signature.outputs, interface.Fetches(choice, module.main));
   for (const std::string& name : choice.feeds) {
     ASSIGN_OR_RETURN(signature.inputs.emplace_back(), interface.FindInput(name, module.main));

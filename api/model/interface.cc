@@ -31,8 +31,11 @@ absl::StatusOr<Endpoint> Find(const std::string& name, const std::vector<Endpoin
                          keys.empty() ? "none" : keys);
 }
 
-std::string DefaultKey(const Model& model) {
-  return model.signatures.size() == 1 ? model.signatures.begin()->first : kDefaultSignature;
+std::string DefaultKey(const std::map<std::string, EntryPoint>& signatures) {
+  if (signatures.size() == 1) return signatures.begin()->first;
+  const bool is_callable =
+      signatures.contains("__call__") && !signatures.contains(kDefaultSignature);
+  return is_callable ? "__call__" : kDefaultSignature;
 }
 
 void ReplaceKeys(const std::vector<Endpoint>& endpoints, std::vector<std::string>& names) {
@@ -70,7 +73,7 @@ absl::StatusOr<Endpoint> Interface::FindOutput(const std::string& name, const Gr
 absl::StatusOr<std::vector<Endpoint>> Interface::Fetches(const Choice& choice,
                                                          const Graph& graph) const {
   if (choice.fetches.empty()) {
-    if (!outputs.empty()) return outputs;
+    if (!outputs.empty() || !signature.empty()) return outputs;
     return InvalidArgument("no node looks like an output; name one with ", choice.words.fetch);
   }
   std::vector<Endpoint> fetches;
@@ -83,9 +86,12 @@ absl::StatusOr<std::vector<Endpoint>> Interface::Fetches(const Choice& choice,
 absl::StatusOr<Interface> ChooseInterface(const Choice& choice, const Model& model) {
   if (!choice.signatures.empty())
     RETURN_IF_ERROR(CheckHasSignature(model.signatures, choice.signatures[0]));
-  const std::string key = choice.signatures.empty() ? DefaultKey(model) : choice.signatures[0];
+  const std::string key =
+      choice.signatures.empty() ? DefaultKey(model.signatures) : choice.signatures[0];
   if (const auto entry = model.signatures.find(key); entry != model.signatures.end()) {
-    return Interface{key, entry->second.inputs, entry->second.outputs};
+    Interface interface{key, entry->second.inputs, entry->second.outputs};
+    if (choice.fetches.empty()) interface.targets = entry->second.targets;
+    return interface;
   }
   if (!choice.fetches.empty()) return GuessInterface(model);
   if (!model.signatures.empty()) {
@@ -93,7 +99,8 @@ absl::StatusOr<Interface> ChooseInterface(const Choice& choice, const Model& mod
                            ": ", ListSignatures(model.signatures));
   }
   if (!model.tags.empty()) {
-    return InvalidArgument("it has no signatures; name tensors with ", choice.words.fetch,
+    return InvalidArgument("it has neither signatures nor saved functions; name tensors with ",
+                           choice.words.fetch,
                            ", or save it again with tf.saved_model.save(..., signatures=...)");
   }
   return GuessInterface(model);
@@ -107,7 +114,7 @@ std::map<std::string, EntryPoint> SignaturesOf(const Model& model) {
 }
 
 Selection ResolveKeys(const Model& model, Selection selection) {
-  const auto signature = model.signatures.find(DefaultKey(model));
+  const auto signature = model.signatures.find(DefaultKey(model.signatures));
   if (signature == model.signatures.end()) return selection;
   ReplaceKeys(signature->second.inputs, selection.feeds);
   ReplaceKeys(signature->second.outputs, selection.fetches);

@@ -26,9 +26,12 @@ struct Interface {
   std::string signature;
   std::vector<Endpoint> inputs;
   std::vector<Endpoint> outputs;
+  // The signature's, unless fetches were chosen.
+  std::vector<std::string> targets;
 };
 
-// The chosen signature, or else the default one, or else the only one. With fetches none is needed.
+// The chosen signature, or else the only one, "serving_default" or "__call__". With fetches none
+// is needed.
 absl::StatusOr<Interface> ChooseInterface(const Choice& choice, const Model& model);
 
 // The model's own. A bare graph's likely inputs and outputs make its default one.

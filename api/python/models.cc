@@ -61,7 +61,8 @@ Ref Load(Arguments arguments) {
   const bool is_path = ToBool(arguments[1]);
   const Ref& given = arguments[2];
   LoadOptions options;
-  if (const auto value = Entry(given, "tags")) options.tags = ToStrings(*value);
+  if (const auto value = Entry(given, "tags"))
+    std::erase(options.tags.emplace(ToStrings(*value)), "");
   if (const auto value = Entry(given, "checkpoint")) options.checkpoint = ToString(*value);
   if (const auto value = Entry(given, "initializers")) options.initializers = ToStrings(*value);
   if (const auto value = Entry(given, "compiled")) options.compiled = ToBool(*value);
@@ -80,7 +81,7 @@ Ref Signatures(Arguments arguments) {
   return TupleOf(SignaturesOf(Unwrap<LoadedModel>(arguments[0])->model), [](const auto& entry) {
     const auto& [key, signature] = entry;
     return Tuple(Str(key), TupleOf(signature.inputs, Describe),
-                 TupleOf(signature.outputs, Describe));
+                 TupleOf(signature.outputs, Describe), TupleOf(signature.targets, Str));
   });
 }
 

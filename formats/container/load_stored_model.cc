@@ -68,6 +68,7 @@ absl::StatusOr<Model> LoadStoredModel(const Container& container, const OpRegist
   for (Stored::Signature& each : *stored.mutable_signatures()) {
     EntryPoint& signature = model.signatures[each.key()];
     signature.method_name = each.method_name();
+    signature.targets.assign(each.targets().begin(), each.targets().end());
     ASSIGN_OR_RETURN(signature.inputs, Load(*each.mutable_inputs(), tensors));
     ASSIGN_OR_RETURN(signature.outputs, Load(*each.mutable_outputs(), tensors));
   }

@@ -71,6 +71,7 @@ class ModelStorer {
     stored.set_method_name(signature.method_name);
     for (const Endpoint& input : signature.inputs) Store(input, *stored.add_inputs());
     for (const Endpoint& output : signature.outputs) Store(output, *stored.add_outputs());
+    for (const std::string& target : signature.targets) stored.add_targets(target);
   }
 
   static void Store(const Endpoint& endpoint, Stored::Endpoint& stored) {

@@ -7,17 +7,6 @@ namespace {
 
 bool CanStartName(char c) { return absl::ascii_isalnum(c) || c == '.'; }
 
-// [A-Za-z0-9.][A-Za-z0-9_./-]*, or several of those joined by '>'.
-std::string LegalNodeName(std::string name) {
-  if (!CanStartName(name[0])) name.insert(0, "n");
-  for (size_t i = 0; i < name.size(); ++i) {
-    const bool is_legal = CanStartName(name[i]) || name[i] == '_' || name[i] == '/' ||
-                          name[i] == '-' || (name[i] == '>' && CanStartName(name[i + 1]));
-    if (!is_legal) name[i] = '_';
-  }
-  return name;
-}
-
 // [a-z][a-z0-9_]*
 std::string LegalArgumentName(std::string name) {
   if (!absl::ascii_isalpha(name[0])) name.insert(0, "arg");
@@ -27,7 +16,15 @@ std::string LegalArgumentName(std::string name) {
 
 }  // namespace
 
-bool IsLegalName(const std::string& name) { return LegalNodeName(name) == name; }
+std::string LegalNodeName(std::string name) {
+  if (!CanStartName(name[0])) name.insert(0, "n");
+  for (size_t i = 0; i < name.size(); ++i) {
+    const bool is_legal = CanStartName(name[i]) || name[i] == '_' || name[i] == '/' ||
+                          name[i] == '-' || (name[i] == '>' && CanStartName(name[i + 1]));
+    if (!is_legal) name[i] = '_';
+  }
+  return name;
+}
 
 ExportNames::ExportNames(const Graph& graph, Scope scope)
     : uniquer(graph.num_operations()), nodes(graph) {

@@ -9,8 +9,9 @@
 
 namespace planish {
 
-// Of a node.
-bool IsLegalName(const std::string& name);
+// [A-Za-z0-9.][A-Za-z0-9_./-]*, or several of those joined by '>'.
+std::string LegalNodeName(std::string name);
+inline bool IsLegalName(const std::string& name) { return LegalNodeName(name) == name; }
 
 struct ExportNames {
   enum class Scope { kMainGraph, kFunction };

@@ -124,4 +124,16 @@ absl::StatusOr<Module> ImportModule(proto::GraphDef& graph_def, const OpRegistry
   return module;
 }
 
+OutputShapes ReadOutputShapes(const proto::GraphDef& graph_def) {
+  OutputShapes shapes;
+  for (const proto::NodeDef& node : graph_def.node()) {
+    for (const proto::AttrEntry& attr : node.attr()) {
+      if (attr.key() != "_output_shapes") continue;
+      for (const proto::TensorShapeProto& shape : attr.value().list().shape())
+        shapes[node.name()].push_back(DecodeShape(shape).value_or(Shape::Unranked()));
+    }
+  }
+  return shapes;
+}
+
 }  // namespace planish

@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/shared_bytes.h"
+#include "formats/graph_def.h"
 #include "formats/graph_def/packed_nodes.h"
 #include "graph/module.h"
 
@@ -15,5 +16,8 @@ enum class Functions { kAll, kCalled };
 absl::StatusOr<Module> ImportModule(proto::GraphDef& graph_def, const OpRegistry& ops,
                                     Functions functions, PackedNodes packed = {},
                                     absl::Span<const SharedBytes> blobs = {});
+
+// The `_output_shapes` attributes, which a module does not keep.
+OutputShapes ReadOutputShapes(const proto::GraphDef& graph_def);
 
 }  // namespace planish

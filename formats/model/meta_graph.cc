@@ -58,6 +58,7 @@ absl::StatusOr<EntryPoint> ImportSignature(proto::SignatureDef definition) {
 }
 
 // The graph's types are the ones that count. Old writers declared none, or a scalar for any shape.
+// An output that names a node without any is a target.
 void AdoptGraphTypes(Model& model) {
   absl::flat_hash_map<absl::string_view, const Node*> nodes;
   for (const Node* node : model.module.main.Operations()) nodes.emplace(node->name(), node);
@@ -70,6 +71,12 @@ void AdoptGraphTypes(Model& model) {
     endpoint.type.shape = endpoint.type.shape.MergedWith(actual.shape).value_or(actual.shape);
   };
   for (auto& [key, signature] : model.signatures) {
+    std::erase_if(signature.outputs, [&](const Endpoint& output) {
+      const auto node = nodes.find(output.tensor);
+      const bool is_target = node != nodes.end() && node->second->num_outputs() == 0;
+      if (is_target) signature.targets.push_back(output.tensor);
+      return is_target;
+    });
     std::ranges::for_each(signature.inputs, adopt);
     std::ranges::for_each(signature.outputs, adopt);
   }
@@ -153,10 +160,21 @@ absl::Status ForEachPart(const std::string& key, proto::TensorInfo& info, PartVi
   return absl::OkStatus();
 }
 
+bool IsReservedSignature(const proto::MetaGraphDef::SignatureEntry& entry) {
+  return entry.key() == kInitOpKey || entry.key() == "__saved_model_train_op";
+}
+
+void AddTargetOutput(const std::string& node, proto::SignatureDef& signature) {
+  proto::SignatureDef::Entry& entry = *signature.add_outputs();
+  entry.set_key(node);
+  entry.mutable_value()->set_name(node);
+  entry.mutable_value()->mutable_tensor_shape()->set_unknown_rank(true);
+}
+
 absl::Status ImportMetadata(const proto::MetaGraphDef& graph, Model& model) {
   model.tags.assign(graph.meta_info_def().tags().begin(), graph.meta_info_def().tags().end());
   for (const auto& entry : graph.signature_def()) {
-    if (entry.key() == kInitOpKey || entry.key() == "__saved_model_train_op") continue;
+    if (IsReservedSignature(entry)) continue;
     absl::StatusOr<EntryPoint> signature = ImportSignature(entry.value());
     RETURN_IF_ERROR(WithContext(signature.status(), "signature '", entry.key(), "'"));
     model.signatures[entry.key()] = *std::move(signature);

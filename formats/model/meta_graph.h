@@ -18,6 +18,12 @@ inline constexpr char kMainOpCollection[] = "saved_model_main_op";
 using PartVisitor = absl::FunctionRef<void(std::string key, std::string& tensor, TensorType type)>;
 absl::Status ForEachPart(const std::string& key, proto::TensorInfo& info, PartVisitor visit);
 
+// Whether the signature only names the node that initializes or trains the model.
+bool IsReservedSignature(const proto::MetaGraphDef::SignatureEntry& entry);
+
+// TensorFlow spells a node that is to run as an output with neither a port nor a dtype.
+void AddTargetOutput(const std::string& node, proto::SignatureDef& signature);
+
 // Fills in the tags, signatures, assets and initializers of a model that has its module.
 absl::Status ImportMetadata(const proto::MetaGraphDef& graph, Model& model);
 

@@ -83,6 +83,7 @@ void ExportSignatures(const Model& model, proto::MetaGraphDef& graph) {
     proto::MetaGraphDef::SignatureEntry& entry = *graph.add_signature_def();
     entry.set_key(key);
     *entry.mutable_value() = is_reusable ? original : ExportSignature(signature);
+    for (const std::string& node : signature.targets) AddTargetOutput(node, *entry.mutable_value());
   }
 }
 

@@ -17,6 +17,11 @@ MODELS = Path(__file__).resolve().parents[1] / "formats" / "models"
 SAMPLES = {
     "module": {"serving_default": "module", "count": "module_count"},
     "tables": {"serving_default": "tables"},
+    "reusable": {
+        "__call__": "reusable",
+        "__call__(training=True)": "reusable_training",
+        "step": "reusable_step",
+    },
     "keras_export": {"serving_default": "keras_export"},
     "keras_saved": {"serving_default": "keras_saved"},
     "session": {

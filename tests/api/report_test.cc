@@ -110,7 +110,6 @@ TEST_F(Report, WrongUsageHasItsOwnStatus) {
       {{"optimize", "m", "-o", "o", "--max-frozen-bytes", "big"}, "is not a size"},
       {{"run", "m", "--threads", "-1"}, "is not a whole number"},
       {{"run", "m", "--timeout", "0"}, "is not a positive number"},
-      {{"run", "m", "--tags", ","}, "has no tag"},
       {{"run", "m", "--input-file", "x"}, "is not NAME=PATH"},
       {{"run", "m", "--signature", "a", "--signature", "b"}, "--signature"},
       {{"inspect", "m", "--ir", "--json"}, "excludes"},

@@ -86,6 +86,88 @@ def write_tables(vocabulary):
     load_and_answer("tables", "tables", "serving_default", {"words": WORDS})
 
 
+def write_reusable(vocabulary):
+    """Functions without signatures, which capture each kind of object."""
+    module = tf.Module()
+    module.weights = tf.Variable(WEIGHTS, name="v")
+    module.bias = tf.Variable([1.0, 2, 3, 4], name="v")
+    offset = tf.constant(np.linspace(0, 1, 200, dtype=np.float32))
+
+    def call(x, training=False, scale=0.5):
+        return tf.matmul(x, module.weights) * scale + (offset[7] if training else module.bias)
+
+    def step(x, state):
+        h = state[0]["h"] + x * state[0]["c"] - state[1]
+        return {"y": tf.matmul(h, module.weights), "state": [{"h": h, "c": -h}, None]}
+
+    def look_up(features):
+        words = features["words"]
+        found = module.text.ids.lookup(words), module.text.prices.lookup(words)
+        return *found, tf.strings.length(tf.io.read_file(module.text.file)) + features["extra"]
+
+    rows = tf.TensorSpec([None, 2])
+    module.__call__ = tf.function(call)
+    for training in (True, False):
+        module.__call__.get_concrete_function(rows, training, tf.TensorSpec([]))
+    module.step = tf.function(step, [rows, [{"h": rows, "c": rows}, tf.TensorSpec([])]])
+    module.text = tf.Module()
+    module.text.file = tf.saved_model.Asset(vocabulary)
+    module.text.ids = tf.lookup.StaticHashTable(
+        tf.lookup.TextFileInitializer(module.text.file, tf.string, -2, tf.int64, -1), -1
+    )
+    module.text.prices = tf.lookup.experimental.MutableHashTable(tf.string, tf.float32, 0.0)
+    module.text.prices.insert(["fig", "pear"], [2.5, 0.75])
+    specs = {"words": tf.TensorSpec([None], tf.string), "extra": tf.TensorSpec([], tf.int32)}
+    module.text.look_up = tf.function(look_up, [specs])
+    tf.saved_model.save(module, "reusable", signatures={})
+
+    loaded = tf.saved_model.load("reusable")
+    write_answer("reusable", {"x": X}, {"output_0": loaded(X)})
+    inputs = {"x": X, "scale": np.float32(3)}
+    write_answer("reusable_training", inputs, {"output_0": loaded(X, True, tf.constant(3.0))})
+    inputs = {"x": X, "state/0/h": X + 1, "state/0/c": X * 3, "state/1": np.float32(7)}
+    result = loaded.step(X, [{"h": X + 1, "c": X * 3}, 7.0])
+    state = {f"state/0/{key}": value for key, value in result["state"][0].items()}
+    write_answer("reusable_step", inputs, {"y": result["y"]} | state)
+    inputs = {"words": WORDS, "extra": np.int32(100)}
+    results = loaded.text.look_up(inputs)
+    write_answer("reusable_look_up", inputs, {f"output_{i}": r for i, r in enumerate(results)})
+
+
+def write_policy():
+    """Signatures without outputs, with and without effects."""
+    module = tf.Module()
+    module.position = tf.Variable(0)
+
+    @tf.function(input_signature=[tf.TensorSpec([], tf.int32)])
+    def seek(position):
+        tf.debugging.Assert(position >= 0, ["before the start"])
+        module.position.assign(position)
+        return {}
+
+    signatures = {
+        "get_initial_state": tf.function(lambda: {}, []),
+        "seek": seek,
+        "tell": tf.function(lambda: {"position": module.position + 0}, []),
+    }
+    tf.saved_model.save(module, "policy", signatures)
+
+
+def write_untagged():
+    """As in a module of TensorFlow 1's Hub, the graph for inference has no tags."""
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [None, 2], "x")
+        y = tf.matmul(x, WEIGHTS)
+        signature = v1.saved_model.predict_signature_def
+        builder = v1.saved_model.Builder("untagged")
+        builder.add_meta_graph_and_variables(
+            session, ["train"], {"default": signature({"x": x}, {"y": -y})}
+        )
+        builder.add_meta_graph([], {"default": signature({"x": x}, {"y": y})})
+        builder.save()
+        write_answer("untagged", {"x": X}, session.run({"y": y}, {x: X}))
+
+
 def write_keras():
     keras.utils.set_random_seed(0)
     x = keras.Input((2,), name="x")
@@ -98,6 +180,7 @@ def write_keras():
 
     model.save("foreign/model.h5")
     model.save("foreign/model.keras")
+    model.save_weights("foreign/model.weights.h5")
     lite = tf.lite.TFLiteConverter.from_saved_model("keras_export").convert()
     Path("foreign/model.tflite").write_bytes(lite)
 
@@ -253,6 +336,9 @@ if __name__ == "__main__":
         words.write_text("apple\nquince\npear\n")
         write_module()
         write_tables(str(words))
+        write_reusable(str(words))
+        write_policy()
+        write_untagged()
         write_keras()
         write_session_models(str(words))
         write_text_model()

@@ -28,6 +28,8 @@ absl::StatusOr<LoadedModel> Load(const std::string& path, const LoadOptions& opt
   return LoadModel(path, BuiltinOps(), options);
 }
 
+LoadOptions Tagged(std::vector<std::string> tags) { return {.tags = std::move(tags)}; }
+
 bool HasConstant(const Module& module, const Tensor& tensor) {
   for (const Graph* graph : module.Graphs()) {
     for (const Node& node : *graph) {
@@ -59,8 +61,9 @@ TEST(LoadModel, RecognisesFormatsByContent) {
 }
 
 TEST(LoadModel, LeavesValidModules) {
-  for (const std::string name : {"module", "tables", "keras_export", "keras_saved", "session",
-                                 "session_text", "training", "old_training"}) {
+  for (const std::string name :
+       {"module", "tables", "keras_export", "keras_saved", "session", "session_text", "training",
+        "old_training", "reusable", "policy"}) {
     ASSERT_OK_AND_ASSIGN(const LoadedModel loaded, Load(SampleModel(name)));
     EXPECT_OK(Verify(loaded.model.module)) << name;
   }
@@ -86,15 +89,19 @@ TEST(LoadModel, SkipsWhatNoSignatureNeeds) {
 }
 
 TEST(LoadModel, TagsMustMatchExactly) {
-  ASSERT_OK_AND_ASSIGN(const LoadedModel loaded, Load(SampleModel("session"), {{"gpu", "train"}}));
+  ASSERT_OK_AND_ASSIGN(const LoadedModel loaded,
+                       Load(SampleModel("session"), Tagged({"gpu", "train"})));
   EXPECT_THAT(loaded.model.signatures, ElementsAre(testing::Key("inner")));
-  EXPECT_ERROR(Load(SampleModel("session"), {{"train"}}),
-               "no graph has the tags 'train'; the model has 'serve' and 'train,gpu'");
-  EXPECT_ERROR(Load(SampleModel("training"), {{"serve"}}), "only a SavedModel is chosen by tags");
+  EXPECT_ERROR(Load(SampleModel("session"), Tagged({"train"})),
+               "no graph has the tags 'train'; the model has 'serve' and 'gpu,train'");
+  EXPECT_THAT(Load(SampleModel("untagged"))->model.tags, testing::IsEmpty());
+  EXPECT_ERROR(Load(SampleModel("training"), Tagged({"serve"})),
+               "only a SavedModel is chosen by tags");
 }
 
 TEST(LoadModel, NamesWhatIsNotAGraph) {
   EXPECT_ERROR(Load(SampleModel("foreign/model.h5")), "a Keras .h5 file");
+  EXPECT_ERROR(Load(SampleModel("foreign/model.weights.h5")), "model.load_weights(PATH)");
   EXPECT_ERROR(Load(SampleModel("foreign/model.keras")), "load_model(PATH).export(FOLDER)");
   EXPECT_ERROR(Load(SampleModel("foreign/model.tflite")), "a TensorFlow Lite model");
   EXPECT_ERROR(Load(SampleModel("answers/module.inputs.npz")), "a NumPy .npz file");
@@ -153,6 +160,47 @@ TEST(LoadModel, RejectsACheckpointOfAnotherModel) {
   ASSERT_OK(WriteCheckpoint({{"bias", Tensor::Scalar<int32_t>(1)}}, misfit.checkpoint));
   EXPECT_ERROR(Load(with_saver, misfit), "the model wants 'bias' as float32");
   EXPECT_ERROR(Load(without_saver, misfit), "variable 'bias' is float32[4], but checkpoint");
+}
+
+TEST(LoadModel, TakesTheLatestCheckpointOnlyForAGraphWithoutAStepNumber) {
+  const ScratchFolder scratch;
+  const std::string run = scratch.CopyFolder(SampleModel("training"), "run");
+  const auto load = [&](const std::string& name, const LoadOptions& options = {}) {
+    return Load(scratch.Write("run/" + name, ReadFile(run + "/model.ckpt-2.meta").value()),
+                options);
+  };
+  for (const char* name : {"model.ckpt.meta", "vgg16.meta"}) {
+    ASSERT_OK_AND_ASSIGN(const LoadedModel loaded, load(name));
+    EXPECT_EQ(loaded.source.checkpoint, run + "/model.ckpt-2");
+  }
+  for (const char* name : {"model.ckpt-7.meta", "best-7.meta", "model7.ckpt-.meta"}) {
+    EXPECT_ERROR(load(name), "the checkpoint of this step is missing");
+    EXPECT_OK(load(name, {.checkpoint = run}));
+    EXPECT_OK(load(name, {.as_written = true}));
+  }
+}
+
+TEST(LoadModel, FollowsTheFolderInACheckpointsPath) {
+  const ScratchFolder scratch;
+  const std::string run = scratch.CopyFolder(SampleModel("training"), "run");
+  scratch.CopyFolder(SampleModel("training"), "run/best");
+  const auto find = [&](const std::string& folder) {
+    scratch.Write("run/checkpoint", "model_checkpoint_path: '" + folder + "model.ckpt-2'");
+    return FindCheckpoint(run).value_or("none");
+  };
+  for (const std::string& folder : {"best/"s, "./best/"s, "run/best/"s, run + "/best/",
+                                    "/moved/from/best/"s, R"(C:\\old\\best\\)"s}) {
+    EXPECT_EQ(find(folder), run + "/best/model.ckpt-2") << folder;
+  }
+  for (const char* folder : {"", "run/", "/moved/from/", "gs://bucket/job/"})
+    EXPECT_EQ(find(folder), run + "/model.ckpt-2") << folder;
+  for (const std::string& folder : {"deleted/"s, run + "/deleted/"})
+    EXPECT_EQ(find(folder), "none") << folder;
+
+  const std::string other = scratch.CopyFolder(SampleModel("training"), "other");
+  find("../other/");
+  EXPECT_ERROR(Load(run), "lies outside the model's folder");
+  EXPECT_OK(Load(run, {.allowed_folders = {other}}));
 }
 
 TEST(LoadModel, KeepsAssetsInsideTheFolder) {

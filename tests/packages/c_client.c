@@ -38,6 +38,16 @@ static TF_Output Output(TF_Graph* graph, const char* name, int index) {
   return output;
 }
 
+static void PrintShape(TF_Graph* graph, TF_Output output) {
+  int64_t dims[8];
+  const int rank = TF_GraphGetTensorNumDims(graph, output, status);
+  TF_GraphGetTensorShape(graph, output, dims, rank, status);
+  Check();
+  printf("shape %d :", rank);
+  for (int i = 0; i < rank; ++i) printf(" %lld", (long long)dims[i]);
+  printf("\n");
+}
+
 static void RunAndPrint(TF_Session* session, const TF_Output* inputs, TF_Tensor* const* values,
                         int num_inputs, const TF_Output* outputs, int num_outputs) {
   TF_Tensor* results[4];
@@ -117,11 +127,7 @@ static void UseFrozenGraph(const char* path) {
   Check();
   DescribeGraph(graph);
   const TF_Output input = Output(graph, "digits/images", 0);
-  int64_t dims[4];
-  TF_GraphGetTensorShape(graph, input, dims, TF_GraphGetTensorNumDims(graph, input, status),
-                         status);
-  Check();
-  printf("shape %lld %lld\n", (long long)dims[0], (long long)dims[1]);
+  PrintShape(graph, input);
 
   // intra_op_parallelism_threads: 1
   TF_SessionOptions* options = TF_NewSessionOptions();
@@ -202,6 +208,8 @@ static void UseVariables(const char* models) {
   const TF_Output outputs[] = {Output(graph, "StatefulPartitionedCall_1", 0),
                                Output(graph, "StatefulPartitionedCall_1", 1),
                                Output(graph, "StatefulPartitionedCall", 0)};
+  for (int i = 0; i < 3; ++i) PrintShape(graph, outputs[i]);
+  PrintShape(graph, Output(graph, "weights/Read/ReadVariableOp", 0));
   for (int i = 0; i < 2; ++i) RunAndPrint(session, inputs, values, 2, outputs, 3);
   for (int i = 0; i < 2; ++i) TF_DeleteTensor(values[i]);
   Close(session);

@@ -291,3 +291,16 @@ def test_machine_code_runs_only_on_request(tmp_path):
         got = session.signatures["serving_default"](IMAGES[:1])["probabilities"]
         np.testing.assert_allclose(got, PROBABILITIES[:1], atol=1e-5)
         assert session.stored_clusters == stored
+
+
+def test_saved_functions_are_signatures():
+    signatures = planish.Session(MODELS / "reusable").signatures
+    assert set(signatures) == {"__call__", "__call__(training=True)", "step", "text/look_up"}
+    inputs, outputs = answer("reusable_step")
+    assert_matches(signatures["step"](**inputs), outputs)
+
+
+def test_a_signature_without_outputs_has_its_effects():
+    signatures = planish.Session(MODELS / "policy").signatures
+    assert signatures["get_initial_state"]() == signatures["seek"](position=5) == {}
+    assert signatures["tell"]() == {"position": 5}

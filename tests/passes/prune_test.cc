@@ -96,7 +96,6 @@ TEST_F(PruneTest, RejectsABadSelectionByName) {
     Select(std::move(selection));
     return Run(kModel);
   };
-  EXPECT_ERROR(run({.feeds = {"x"}}), "there is nothing to fetch or run");
   EXPECT_ERROR(run({.fetches = {"negatd"}}), "can't fetch 'negatd'");
   EXPECT_ERROR(run({.fetches = {"negatd"}}), "'negated'");
   EXPECT_ERROR(run({.fetches = {"parts:2"}}), "has only 2 outputs");

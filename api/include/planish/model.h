@@ -18,7 +18,8 @@
 namespace planish::v1 {
 
 struct LoadOptions {
-  // Which graph of a SavedModel. By default its only one, or else the one tagged "serve".
+  // Which graph of a SavedModel. By default its only one, or else the one tagged "serve", or else
+  // the one without tags, which {""} asks for.
   std::vector<std::string> tags;
   // The variables' values. By default the model's own, or those beside it.
   std::string checkpoint;

@@ -27,11 +27,16 @@ class Interface:
     """A signature's inputs and outputs, by key."""
 
     def __init__(
-        self, key: str, inputs: Sequence[_native.Endpoint], outputs: Sequence[_native.Endpoint]
+        self,
+        key: str,
+        inputs: Sequence[_native.Endpoint],
+        outputs: Sequence[_native.Endpoint],
+        targets: Sequence[str],
     ) -> None:
         self.key = key
         self.inputs = _describe(inputs)
         self.outputs = _describe(outputs)
+        self.targets = [f"^{node}" for node in targets]
         self.defaults = {each[0]: _arrays.to_array(each[4]) for each in inputs if each[4]}
 
 
@@ -59,7 +64,10 @@ class Signature:
             )
         for key in self.inputs.keys() - values.keys():
             raise InvalidArgumentError(f"{name} needs input '{key}'")
-        return self._run(self._fetches, {feed: values[key] for key, feed in self._feeds.items()})
+        feeds = {feed: values[key] for key, feed in self._feeds.items()}
+        if targets := self._interface.targets:
+            return self._run((self._fetches, targets), feeds)[0]
+        return self._run(self._fetches, feeds)
 
     def __repr__(self) -> str:
         return (
@@ -72,7 +80,8 @@ def interfaces_of(model: _native.Model) -> dict[str, Interface]:
 
 
 def choose_key(keys: Sequence[str], wanted: str | None) -> str:
-    key = wanted or (keys[0] if len(keys) == 1 else DEFAULT_KEY)
+    default = "__call__" if "__call__" in keys and DEFAULT_KEY not in keys else DEFAULT_KEY
+    key = wanted or (keys[0] if len(keys) == 1 else default)
     if key not in keys:
         raise NotFoundError(
             f"there is no signature '{key}'; the model has {', '.join(keys) or 'none'}"
