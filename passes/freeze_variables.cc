@@ -98,7 +98,8 @@ class Freezer {
         bindings_[constant->output()] = {true, {declared.dtype}};
         context_.Count("variables frozen");
         changed_ = true;
-      } else if (request_.shapes_reads && declared.shape.has_rank()) {
+      } else if (request_.shapes_reads && declared.shape.has_rank() &&
+                 !request_.resized.contains(*key)) {
         bindings_[node->output()] = {false, declared};
       }
     }

@@ -12,6 +12,7 @@
 #include <string>
 
 #include "passes/pass.h"
+#include "passes/variable_uses.h"
 
 namespace planish {
 
@@ -29,6 +30,8 @@ struct FreezeVariables {
   // Has each read of another variable checked against the declared shape, so that what follows it
   // can be planned.
   bool shapes_reads = true;
+  // Their declared shapes are not to be trusted.
+  VariableSet resized;
 };
 
 }  // namespace planish

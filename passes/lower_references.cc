@@ -8,6 +8,7 @@
 #include "core/status.h"
 #include "graph/inference.h"
 #include "ops/state/variable.h"
+#include "passes/pass_throughs.h"
 #include "passes/rewriting.h"
 
 namespace planish {
@@ -37,6 +38,8 @@ const Translation& TranslationOf(const Node& node) {
         {"VariableV2", {Role::kDeclares, "VarHandleOp"}},
         {"TemporaryVariable", {Role::kDeclares, "VarHandleOp"}},
         {"Identity", {Role::kForwards, "Identity"}},
+        {"Switch", {Role::kForwards, "Switch"}},
+        {"Enter", {Role::kForwards, "Enter"}},
         {"StridedSliceAssign", {Role::kWrites, "ResourceStridedSliceAssign"}},
         {"CountUpTo", {Role::kConsumes, "ResourceCountUpTo"}},
         {"IsVariableInitialized", {Role::kConsumes, "VarIsInitializedOp"}},
@@ -83,6 +86,24 @@ NodeList ReferenceUsers(const Node& node) {
   return users;
 }
 
+// The nodes that a variable reaches by references. The plain forms of Switch and Enter need to hand
+// one on only if the variable `is_overwritten`, and a loop variable's Enter never does.
+absl::flat_hash_set<const Node*> NodesReachedBy(const Node& variable, bool is_overwritten) {
+  absl::flat_hash_set<const Node*> reached = {&variable};
+  for (std::vector<const Node*> pending = {&variable}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    for (const Node* user : ReferenceUsers(*node)) {
+      if (user->Is("Switch") && !is_overwritten) continue;
+      if (user->Is("Enter") && !(is_overwritten && user->attrs().Bool("is_constant"))) continue;
+      if (reached.insert(user).second) pending.push_back(user);
+    }
+  }
+  return reached;
+}
+
+bool Writes(const Node* node) { return RoleOf(*node) == Role::kWrites || node->Is("CountUpTo"); }
+
 class Lowerer {
  public:
   Lowerer(const OpRegistry& ops, Graph& graph, const absl::flat_hash_set<std::string>& resized)
@@ -108,16 +129,18 @@ class Lowerer {
  private:
   // Takes the nodes that a variable reaches by references, less those connected to an obstacle.
   void ChooseMembers(const std::vector<Node*>& nodes) {
-    std::vector<const Node*> pending;
     for (const Node* node : nodes) {
-      if (RoleOf(*node) == Role::kDeclares) pending.push_back(node);
+      if (RoleOf(*node) != Role::kDeclares) continue;
+      absl::flat_hash_set<const Node*> reached = NodesReachedBy(*node, /*is_overwritten=*/false);
+      // Assigning another shape replaces the buffer.
+      if (std::ranges::any_of(reached, Writes) &&
+          !resized_.contains(node->origins().front().node_name())) {
+        reached = NodesReachedBy(*node, /*is_overwritten=*/true);
+        overwritten_.insert(reached.begin(), reached.end());
+      }
+      members_.insert(reached.begin(), reached.end());
     }
-    while (!pending.empty()) {
-      const Node* node = pending.back();
-      pending.pop_back();
-      if (!members_.insert(node).second) continue;
-      for (const Node* user : ReferenceUsers(*node)) pending.push_back(user);
-    }
+    std::vector<const Node*> pending;
     for (const Node* node : members_) {
       if (IsObstacle(*node)) pending.push_back(node);
     }
@@ -186,7 +209,7 @@ class Lowerer {
                      InsertStandIn(ops_, graph_, node, op, inputs, TranslateAttrs(node)));
     heir->AddControlInputs(node.control_inputs());
     if (node.Is("RefMerge")) merges_.emplace_back(&node, heir);
-    if (role == Role::kWrites || node.Is("CountUpTo")) writes_.insert(heir);
+    if (Writes(&node)) writes_.insert(heir);
     if (role == Role::kWrites && !node.output()->uses().empty()) {
       Node* write = heir;
       write->set_name(node.name() + "/write");
@@ -226,7 +249,34 @@ class Lowerer {
                             (user->Is("Merge") && !writes_.empty());  // Through its back edge.
       // Neither waits for its other inputs: a Merge's may be dead, and fetches are independent.
       if (user->Is("Merge") || user == graph_.return_node()) gates.clear();
+      if (SharesBuffer(*user) && user->num_outputs() == 1 && ShowsWrites(user->input(0))) {
+        viewed_[user->output()] = user->input(0);
+      } else if (!gates.empty() || user == graph_.return_node()) {
+        RETURN_IF_ERROR(RemakeViews(*user, gates));
+      }
       RETURN_IF_ERROR(ReadInputs(*user, std::move(gates)));
+    }
+    return absl::OkStatus();
+  }
+
+  bool ShowsWrites(const Value* value) const {
+    return viewed_.contains(value) ||
+           (handles_.contains(value) && overwritten_.contains(value->node()));
+  }
+
+  // Gives the user copies of the views among its inputs, which read the variable after the gates.
+  absl::Status RemakeViews(Node& user, const NodeList& gates) {
+    for (int i = 0; i < user.num_inputs(); ++i) {
+      Node* reader = &user;
+      for (int index = i; viewed_.contains(reader->input(index)); index = 0) {
+        const Node& view = *reader->input(index)->node();
+        Node* copy = graph_.Insert(view.spec(), view.inputs(), reader);
+        copy->AddControlInputs(view.control_inputs());
+        copy->SetInput(0, viewed_.at(view.output()));
+        reader->SetInput(index, copy->output());
+        reader = copy;
+      }
+      if (reader != &user) RETURN_IF_ERROR(ReadInputs(*reader, gates));
     }
     return absl::OkStatus();
   }
@@ -265,6 +315,10 @@ class Lowerer {
   const absl::flat_hash_set<std::string>& resized_;
   // The nodes to replace.
   absl::flat_hash_set<const Node*> members_;
+  // Those of the variables that the graph writes in place.
+  absl::flat_hash_set<const Node*> overwritten_;
+  // For each reshape or the like of such a variable, the reference or view that it was made of.
+  absl::flat_hash_map<const Value*, Value*> viewed_;
   absl::flat_hash_map<const Value*, Value*> handles_;
   absl::flat_hash_set<const Node*> writes_;
   std::vector<std::pair<const Node*, Node*>> merges_;

@@ -17,8 +17,9 @@ namespace planish {
 inline constexpr absl::string_view kLowerReferencesPass = "lower-references";
 
 // A reference is read when its user runs. An Identity of one is still a reference, because in
-// TensorFlow it shares the buffer that assignments overwrite. A variable that an unknown op takes
-// stays as it is.
+// TensorFlow it shares the buffer that assignments overwrite. So is a Switch or a constant Enter of
+// one, and a reshape of one is made again after a write. A variable that an unknown op takes stays
+// as it is.
 class LowerReferences {
  public:
   // Must see the module before it is pruned: any Assign may change a variable's shape.

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "core/status.h"
 #include "core/suggest.h"
+#include "passes/lower_inplace_updates.h"
 #include "passes/lower_references.h"
 #include "passes/prune.h"
 #include "passes/raise_loops.h"
@@ -25,7 +26,7 @@ absl::StatusOr<const Pass*> Find(const PassList& list, absl::string_view name) {
     if (const Pass* pass = Find(*phase, name)) return pass;
   }
   if (name == kPrunePass || name == kLowerReferencesPass || name == kRaiseLoopsPass ||
-      name == kRestoreNamesPass) {
+      name == kLowerInplaceUpdatesPass || name == kRestoreNamesPass) {
     return InvalidArgument("pass '", name, "' always runs, in its own place");
   }
   const std::vector<absl::string_view> names = list.Names();

@@ -14,6 +14,10 @@ std::vector<std::string> ProducingBodiesOf(const Node& node) {
   return bodies;
 }
 
+bool SharesBuffer(const Node& node) {
+  return node.Has(kView) && !node.Is("DeepCopy") && !node.Is("Snapshot");
+}
+
 PassThroughs::PassThroughs(const Module& module, const CallGraph& calls) : module_(module) {
   for (const std::string& name : calls.bottom_up()) {
     if (calls.IsRecursive(name)) continue;

@@ -13,6 +13,9 @@ namespace planish {
 // The functions whose results are the outputs of a call, a conditional or a loop.
 std::vector<std::string> ProducingBodiesOf(const Node& node);
 
+// Whether each output is, in TensorFlow, the very memory of its input, and shows writes to that.
+bool SharesBuffer(const Node& node);
+
 class PassThroughs {
  public:
   static constexpr int kComputed = -1;

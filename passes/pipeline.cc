@@ -6,6 +6,7 @@
 #include "core/status.h"
 #include "graph/inference.h"
 #include "passes/inline_functions.h"
+#include "passes/lower_inplace_updates.h"
 #include "passes/lower_references.h"
 #include "passes/merge_functions.h"
 #include "passes/pass_choice.h"
@@ -32,15 +33,19 @@ absl::Status RunPortablePasses(PassManager& manager, const Module& module,
                                const PipelineContext& context, Prune prune, FrozenValues frozen,
                                Purpose purpose) {
   const bool is_for_session = purpose == Purpose::kSession;
-  ASSIGN_OR_RETURN(
-      const PassList passes,
-      PassesFor(context, purpose, {.values = std::move(frozen), .shapes_reads = is_for_session}));
+  FreezeVariables freeze{.values = std::move(frozen), .shapes_reads = is_for_session};
+  // Before pruning, since another run may be the one that assigns.
+  if (is_for_session) freeze.resized = FindResizedVariables(module);
+  ASSIGN_OR_RETURN(const PassList passes, PassesFor(context, purpose, std::move(freeze)));
   const Pass necessary[] = {
       {kPrunePass, true, std::move(prune), Rounding::kExact},
       // Before loops are raised, since a function can't take a reference.
       {kLowerReferencesPass, true, LowerReferences(module), Rounding::kExact},
       // An export keeps its loop frames, which even the oldest TensorFlow runs.
       {kRaiseLoopsPass, is_for_session, RaiseLoops, Rounding::kExact},
+      // Before any pass that merges or forwards values, and so changes which share their memory.
+      {kLowerInplaceUpdatesPass, module.HasOp(UpdatesInPlace), LowerInplaceUpdates{!is_for_session},
+       Rounding::kExact},
   };
   RETURN_IF_ERROR(manager.Run(necessary).status());
   RETURN_IF_ERROR(manager.Run(passes.opening).status());

@@ -16,10 +16,29 @@ namespace {
 
 bool IsResource(const Value* value) { return value->dtype() == DType::kResource; }
 
+bool MayResize(const Node& node) {
+  if (!node.Is("AssignVariableOp") || node.attrs().Bool("validate_shape")) return false;
+  // An unknown op, such as a saver's RestoreV2, never runs.
+  if (BehindIdentities(node.input(1))->node()->Has(kOpaque)) return false;
+  const Shape& assigned = node.input(1)->shape();
+  const Node& handle = *BehindIdentities(node.input(0))->node();
+  return !assigned.is_static() || (handle.Is("VarHandleOp") &&
+                                   !assigned.IsCompatibleWith(handle.attrs().Get<Shape>("shape")));
+}
+
+bool KeepsShapeOfVariable(const Node& node) {
+  return !MayResize(node) && !node.Has(kCall | kControlFlow) &&
+         std::ranges::none_of(node.outputs(), IsResource);
+}
+
+// Whether a node that takes a handle makes none of the writes that are looked for.
+using IsHarmless = bool (*)(const Node&);
+
 class WriteFinder {
  public:
-  WriteFinder(const Module& module, const CallGraph& calls, const PassThroughs& pass_throughs)
-      : pass_throughs_(pass_throughs) {
+  WriteFinder(const Module& module, const CallGraph& calls, const PassThroughs& pass_throughs,
+              IsHarmless is_harmless)
+      : pass_throughs_(pass_throughs), is_harmless_(is_harmless) {
     for (const std::string& name : calls.bottom_up()) {
       if (calls.IsRecursive(name)) continue;
       const Graph& body = module.functions.at(name).body;
@@ -49,7 +68,7 @@ class WriteFinder {
  private:
   // The node's users have been visited.
   void Visit(const Node& node, ValueSet& written) const {
-    if (OnlyReadsVariable(node)) return;
+    if (is_harmless_(node)) return;
     const PassThroughs::Sources sources = pass_throughs_.Of(node);
     if (node.Has(kCall | kControlFlow)) {
       VisitCall(node, sources, written);
@@ -87,8 +106,28 @@ class WriteFinder {
   }
 
   const PassThroughs& pass_throughs_;
+  const IsHarmless is_harmless_;
   absl::flat_hash_map<std::string, std::vector<bool>> written_parameters_;
 };
+
+VariableSet FindWrites(const Graph& graph, const Module& module, const CallGraph& calls,
+                       const PassThroughs& pass_throughs, IsHarmless is_harmless) {
+  const WriteFinder::ValueSet handles =
+      WriteFinder(module, calls, pass_throughs, is_harmless)
+          .WrittenHandles(graph,
+                          PassThroughs::Sources(graph.results().size(), PassThroughs::kComputed));
+  VariableSet written;
+  for (const Node& node : graph) {
+    const std::optional<std::string> key = DeclaredVariable(node);
+    if (key && handles.contains(node.output())) written.insert(*key);
+  }
+  for (const std::string& name : calls.bottom_up()) {
+    for (const Node& node : module.functions.at(name).body) {
+      if (const std::optional<std::string> key = DeclaredVariable(node)) written.insert(*key);
+    }
+  }
+  return written;
+}
 
 }  // namespace
 
@@ -106,21 +145,17 @@ bool OnlyReadsVariable(const Node& node) {
 
 VariableSet FindWrittenVariables(const Graph& graph, const Module& module, const CallGraph& calls,
                                  const PassThroughs& pass_throughs) {
-  const WriteFinder::ValueSet handles =
-      WriteFinder(module, calls, pass_throughs)
-          .WrittenHandles(graph,
-                          PassThroughs::Sources(graph.results().size(), PassThroughs::kComputed));
-  VariableSet written;
-  for (const Node& node : graph) {
-    const std::optional<std::string> key = DeclaredVariable(node);
-    if (key && handles.contains(node.output())) written.insert(*key);
-  }
-  for (const std::string& name : calls.bottom_up()) {
-    for (const Node& node : module.functions.at(name).body) {
-      if (const std::optional<std::string> key = DeclaredVariable(node)) written.insert(*key);
-    }
-  }
-  return written;
+  return FindWrites(graph, module, calls, pass_throughs, OnlyReadsVariable);
+}
+
+VariableSet FindResizedVariables(const Module& module) {
+  const auto assigns = [](const OpDef& op) { return op.name() == "AssignVariableOp"; };
+  const auto resizes = [&](const Graph* graph) {
+    return graph->HasOp(assigns) && std::ranges::any_of(*graph, MayResize);
+  };
+  if (std::ranges::none_of(module.Graphs(), resizes)) return {};
+  const CallGraph calls(module);
+  return FindWrites(module.main, module, calls, PassThroughs(module, calls), KeepsShapeOfVariable);
 }
 
 absl::StatusOr<VariableSet> FindVariablesWrittenBySignatures(const Model& model) {
@@ -129,6 +164,7 @@ absl::StatusOr<VariableSet> FindVariablesWrittenBySignatures(const Model& model)
     for (const Endpoint& output : signature.outputs) {
       outputs.insert(TensorName::Parse(output.tensor).node);
     }
+    outputs.insert(signature.targets.begin(), signature.targets.end());
   }
   if (outputs.empty()) return VariableSet();
   const Module& module = model.module;

@@ -25,6 +25,9 @@ bool OnlyReadsVariable(const Node& node);
 VariableSet FindWrittenVariables(const Graph& graph, const Module& module, const CallGraph& calls,
                                  const PassThroughs& pass_throughs);
 
+// The resource variables that any node of the module may give another shape than they declare.
+VariableSet FindResizedVariables(const Module& module);
+
 // The variables, of either kind, that some signature of the model may write.
 absl::StatusOr<VariableSet> FindVariablesWrittenBySignatures(const Model& model);
 

@@ -60,7 +60,7 @@ absl::Status InplaceShape(OpContext& op) {
   return UnchangedShape(op);
 }
 
-// Row numbers wrap around. TensorFlow also overwrites the input, which is a value here.
+// Row numbers wrap around. The pass lower-inplace-updates stands in for overwriting the input.
 absl::Status RunInplace(Update update, const KernelArgs& args) {
   Dims rows = args.input(1).ToInts();
   if (const int64_t count = args.output().shape()[0]; count > 0) {
