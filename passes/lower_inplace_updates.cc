@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/cancellation.h"
 #include "core/status.h"
 #include "graph/call_graph.h"
 #include "graph/control_flow.h"
@@ -147,6 +148,7 @@ class Lowerer {
   absl::Status RedirectReaders(const Buffer& buffer) {
     const auto is_shared = [](const Value* value) { return value->uses().size() > 1; };
     if (std::ranges::none_of(buffer.values, is_shared)) return absl::OkStatus();
+    Poll();
     // How many updates each value of the buffer has had.
     absl::flat_hash_map<const Value*, int> versions;
     for (const Value* value : buffer.values) versions[value] = 0;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/cancellation.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
 #include "ops/image/register.h"
@@ -82,8 +83,10 @@ absl::Status Draw(const KernelArgs& args) {
   if (images.size() == 0) return absl::OkStatus();
   const int64_t batch = images.shape()[0];
   const int64_t boxes = args.input(1).shape()[1];
+  Poller poller;
   for (int64_t i = 0; i < batch; ++i) {
     for (int64_t box = 0; box < boxes; ++box) {
+      poller.Advance(images.shape()[1] + images.shape()[2]);
       DrawBox(args.input(1).data<float>() + 4 * (i * boxes + box), ColorOf(args, box),
               images.shape(), images.mutable_data<float>() + i * (images.size() / batch));
     }
