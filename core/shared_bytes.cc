@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "absl/cleanup/cleanup.h"
+#include "core/cancellation.h"
 #include "core/file.h"
 #include "core/huge_pages.h"
 #include "core/status.h"
@@ -42,6 +43,7 @@ absl::StatusOr<SharedBytes> SharedBytes::Read(const std::string& path,
     char* const start = reinterpret_cast<char*>(block.get());
     size_t filled = 0;
     while (filled < size) {
+      Poll();
       const ssize_t count = read(file, start + filled, std::min(kPieceBytes, size - filled));
       if (count == 0) break;
       if (count < 0 && errno == EINTR) continue;

@@ -19,6 +19,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A new file system comes with it.
+constexpr char kFileSystemFolder[] = "lost+found";
+
+bool IsPart(const std::string& name) { return std::ranges::count(kSavedModelParts, name) > 0; }
+
 // Enough to tell its format by. Empty if it is not a regular file.
 std::string StartOf(const fs::path& file) {
   if (!IsFile(file)) return "";
@@ -41,8 +46,7 @@ bool HoldsSavedModel(const fs::path& folder) {
 bool IsInSavedModel(fs::path path) {
   for (; path.has_relative_path(); path = path.parent_path()) {
     const std::string name = path.filename();
-    const bool is_part = name != "assets.extra" && std::ranges::count(kSavedModelParts, name) > 0;
-    if (is_part && HoldsSavedModel(path.parent_path())) return true;
+    if (IsPart(name) && name != "assets.extra" && HoldsSavedModel(path.parent_path())) return true;
   }
   return false;
 }
@@ -58,10 +62,12 @@ bool IsPartByThisName(const fs::path& file) { return IsInSavedModel(file) || IsI
 }  // namespace
 
 bool IsPartOfModel(const std::string& file) {
+  // A new saved_model.pb would hide a saved_model.pbtxt.
+  if (!IsFile(file) && fs::path(file).filename() != kSavedModelGraph) return false;
   // In a download cache, a model's files are links to blobs.
   std::error_code error;
-  return IsFile(file) && (IsPartByThisName(fs::absolute(file, error).lexically_normal()) ||
-                          IsPartByThisName(ResolvePath(file)));
+  return IsPartByThisName(fs::absolute(file, error).lexically_normal()) ||
+         IsPartByThisName(ResolvePath(file));
 }
 
 bool IsWholeModel(const std::string& file) {
@@ -71,10 +77,13 @@ bool IsWholeModel(const std::string& file) {
 
 std::optional<std::string> FindForeignEntry(const std::string& folder,
                                             const std::string& replacement) {
+  // The top level comes first, since an unrelated folder may be vast.
+  for (const std::string& name : ListFolder(folder)) {
+    if (!IsPart(name) && !IsPartial(name) && name != kFileSystemFolder) return name;
+  }
   const Checksums exported = ReadManifest(folder);
   for (const fs::path& entry : ListTree(folder)) {
-    // A new file system comes with this folder.
-    if (*entry.begin() == "lost+found") continue;
+    if (*entry.begin() == kFileSystemFolder) continue;
     const fs::path path = folder / entry;
     if (std::error_code error; fs::is_directory(fs::symlink_status(path, error))) continue;
     const auto listed = exported.find(entry);

@@ -109,7 +109,7 @@ absl::Status CheckOutputs(const Arguments& arguments) {
 absl::StatusOr<Destination> DestinationOfModel(const Arguments& arguments,
                                                const OptimizerOptions& options,
                                                const LoadedModel& loaded, ModelFormat format) {
-  const Destination destination = DestinationAt(arguments.output, arguments);
+  Destination destination = DestinationAt(arguments.output, arguments);
   const bool is_whole =
       KeepsAll(arguments, options) && arguments.pins.empty() && arguments.shapes.empty();
   RETURN_IF_ERROR(destination.CheckExport(loaded, format, is_whole));

@@ -124,9 +124,9 @@ class Restorer {
       const random::Philox next{words[0], words[1], words[2]};
       resources_.FindOrCreate(key, [&] { return std::make_shared<GeneratorState>(next); });
     } else if (kind == PrintCount::kKind) {
-      const auto count = std::make_shared<PrintCount>();
+      auto count = std::make_shared<PrintCount>();
       count->runs = *parts.at(0).data<int64_t>();
-      resources_.FindOrCreate(key, [&] { return count; });
+      resources_.FindOrCreate(key, [&] { return std::move(count); });
     } else {
       return InvalidArgument("there is no state of the kind '", kind, "'");
     }

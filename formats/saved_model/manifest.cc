@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "core/cancellation.h"
 #include "core/file.h"
 #include "core/status.h"
 #include "formats/checkpoint/crc32c.h"
@@ -20,6 +21,7 @@ absl::StatusOr<uint32_t> ChecksumOfFile(const fs::path& file) {
   std::string piece(256 << 10, '\0');
   Crc32c checksum;
   while (input) {
+    Poll();
     input.read(piece.data(), std::ssize(piece));
     checksum.Add({piece.data(), static_cast<size_t>(input.gcount())});
   }

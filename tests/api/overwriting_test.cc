@@ -79,10 +79,12 @@ TEST_F(Overwriting, AnOriginalSavedModelGoesOnlyOnRequest) {
 TEST_F(Overwriting, NoFileOfASavedModelOrCheckpointIsReplaced) {
   CopySample("tables");
   CopySample("training");
+  CopySample("session_text");
   fs::create_symlink("tables/saved_model.pb", Path("link"));
-  for (const char* name : {"tables/saved_model.pb", "tables/variables/variables.index", "link",
-                           "tables/assets/vocabulary.txt", "training/model.ckpt-2.meta",
-                           "training/model.ckpt-1.data-00000-of-00001", "training/checkpoint"}) {
+  for (const char* name :
+       {"tables/saved_model.pb", "tables/variables/variables.index", "link",
+        "tables/assets/vocabulary.txt", "session_text/saved_model.pb", "training/model.ckpt-2.meta",
+        "training/model.ckpt-1.data-00000-of-00001", "training/checkpoint"}) {
     for (const Words& command : {Words{"optimize", kDigits, "-o"},
                                  {"compile", kDigits, "-o"},
                                  {"bench", kDigits, "--dot"}}) {

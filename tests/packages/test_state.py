@@ -97,6 +97,28 @@ def test_a_pickle_keeps_what_chance_and_hand_run_initializers_gave():
     assert got[2].tolist() == [4, -1]
 
 
+def test_the_state_in_a_saved_function_goes_through_an_export_and_a_pickle(tmp_path):
+    module = tf.Module()
+    module.table = hash_table()
+    module.table.insert(np.array([1]), np.array([10]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.int64)])
+    def step(x):
+        module.table.insert(x, module.table.lookup(x) + 1)
+        return {"y": module.table.lookup(x), "noise": tf.random.uniform([2], seed=5)}
+
+    tf.saved_model.save(module, str(tmp_path / "model"), signatures=step)
+    reference = tf.saved_model.load_v2(str(tmp_path / "model")).signatures["serving_default"]
+    second = [reference(x=tf.constant(KEYS, tf.int64)) for _ in range(2)][1]
+    for model in (tmp_path / "model", planish.optimize(tmp_path / "model", tmp_path / "out")):
+        session = planish.Session(model)
+        session.signatures["serving_default"](x=KEYS)
+        got = copy_of(session).signatures["serving_default"](x=KEYS)
+        assert_matches(got, {key: value.numpy() for key, value in second.items()})
+    with pytest.raises(planish.InvalidArgumentError, match="would be empty"):
+        planish.optimize(tmp_path / "model")
+
+
 def test_a_pickle_remembers_how_often_a_node_has_printed(capfd):
     with tf.Graph().as_default() as graph:
         y = tf.raw_ops.Print(input=1.0, data=[2], message="once", first_n=1)
