@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,7 +18,8 @@
 #include "ops/builtin_ops.h"
 
 struct TF_SessionOptions {
-  planish::SessionOptions options = planish::OptionFlags().AppliedTo({}).value();
+  // A new session fills in the defaults, since only it can report a CPU that is too old.
+  std::optional<planish::SessionOptions> options;
   std::string target;
   std::vector<std::string> allowed_folders;
 };
@@ -41,6 +43,9 @@ absl::StatusOr<std::unique_ptr<TF_Session>> NewSession(const TF_Graph& graph,
   auto session = std::make_unique<TF_Session>();
   session->graph = graph.shared;
   if (options != nullptr) session->options = *options;
+  if (!session->options.options) {
+    ASSIGN_OR_RETURN(session->options.options, OptionFlags().AppliedTo({}));
+  }
   if (session->options.target.empty()) return session;
   return Unimplemented("a session runs in this process, not on '", session->options.target, "'");
 }
@@ -52,14 +57,14 @@ absl::StatusOr<Session*> SessionFor(const Import& import, TF_Session& owner) {
     Model model = import.loaded.model.Clone();
     model.files.allowed_folders = owner.options.allowed_folders;
     ASSIGN_OR_RETURN(session,
-                     StartSession(std::move(model), import.loaded.source, owner.options.options));
+                     StartSession(std::move(model), import.loaded.source, *owner.options.options));
   }
   return session.get();
 }
 
 Cancellation CancellationFor(const RunRequest& request, const TF_Session& session) {
   return Cancellation(
-      request.timeout_seconds ? request.timeout_seconds : session.options.options.timeout_seconds,
+      request.timeout_seconds ? request.timeout_seconds : session.options.options->timeout_seconds,
       &session.is_closed);
 }
 

@@ -1,6 +1,7 @@
 // The module planish._native.
 
 #include "api/cli/program.h"
+#include "api/cpu/check.h"
 #include "api/python/functions.h"
 #include "api/python/interruption.h"
 #include "core/file.h"
@@ -50,8 +51,14 @@ PyMethodDef Define(const char* name) {
 }
 
 }  // namespace
+}  // namespace planish::python
 
-PyObject* CreateModule() {
+PyMODINIT_FUNC PyInit__native() {
+  using namespace planish::python;  // NOLINT(google-build-using-namespace)
+  if (const char* reason = planish::WhyCpuIsTooOld()) {
+    PyErr_SetString(PyExc_ImportError, reason);
+    return nullptr;
+  }
   static PyMethodDef functions[] = {
       Define<Version, 0>("version"),
       Define<ChangeLimit, 2>("set_limit"),
@@ -80,5 +87,3 @@ PyObject* CreateModule() {
   StopWorkAtExit();
   return PyModule_Create(&module);
 }
-
-}  // namespace planish::python

@@ -138,7 +138,7 @@ static void UseFrozenGraph(const char* path) {
   int releases = 0;
   float* pixels = aligned_alloc(64, 128 * sizeof(float));
   for (int i = 0; i < 128; ++i) pixels[i] = (float)(i * 7 % 17);
-  dims[0] = 2;
+  const int64_t dims[] = {2, 8, 8, 1};
   TF_Tensor* images =
       TF_NewTensor(TF_FLOAT, dims, 4, pixels, 128 * sizeof(float), CountRelease, &releases);
   RunAndPrint(session, &input, &images, 1, &output, 1);
