@@ -148,6 +148,8 @@ bool IsAttribute(const std::string& name) {
          name != "keras_api";
 }
 
+bool IsPrivate(const std::string& name) { return name.starts_with('_') && name != "__call__"; }
+
 class SignatureWriter {
  public:
   explicit SignatureWriter(proto::MetaGraphDef& graph)
@@ -166,6 +168,7 @@ class SignatureWriter {
         const Object& object = ObjectAt(child.node_id());
         const std::string path = prefix + child.local_name();
         if (!object.has_user_object()) {
+          if (!prefix.empty() && IsPrivate(child.local_name())) continue;
           RETURN_IF_ERROR(WithContext(AddFunction(path, object), "function '", path, "'"));
         } else if (IsAttribute(child.local_name()) && seen.insert(&object).second) {
           owners.emplace_back(path + "/", &object);
