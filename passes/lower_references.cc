@@ -86,6 +86,14 @@ NodeList ReferenceUsers(const Node& node) {
   return users;
 }
 
+bool IsView(const Node& node) { return SharesBuffer(node) && node.num_outputs() == 1; }
+
+// Whether the node takes a tensor, as it is, into a branch or into every iteration of a loop.
+bool EntersRegion(const Node& node) {
+  return !node.Has(kOpaque) &&
+         (node.Is("Switch") || (node.Is("Enter") && node.attrs().Bool("is_constant")));
+}
+
 // The nodes that a variable reaches by references. The plain forms of Switch and Enter need to hand
 // one on only if the variable `is_overwritten`, and a loop variable's Enter never does.
 absl::flat_hash_set<const Node*> NodesReachedBy(const Node& variable, bool is_overwritten) {
@@ -94,8 +102,8 @@ absl::flat_hash_set<const Node*> NodesReachedBy(const Node& variable, bool is_ov
     const Node* node = pending.back();
     pending.pop_back();
     for (const Node* user : ReferenceUsers(*node)) {
-      if (user->Is("Switch") && !is_overwritten) continue;
-      if (user->Is("Enter") && !(is_overwritten && user->attrs().Bool("is_constant"))) continue;
+      const bool is_plain = user->Is("Switch") || user->Is("Enter");
+      if (is_plain && !(is_overwritten && EntersRegion(*user))) continue;
       if (reached.insert(user).second) pending.push_back(user);
     }
   }
@@ -110,8 +118,13 @@ class Lowerer {
       : ops_(ops), graph_(graph), resized_(resized) {}
 
   absl::StatusOr<int> Run() {
-    const std::vector<Node*> nodes = graph_.Operations();
+    std::vector<Node*> nodes = graph_.Operations();
     ChooseMembers(nodes);
+    if (!overwritten_.empty()) {
+      for (Node* node : nodes) RETURN_IF_ERROR(SinkViews(node));
+      nodes = graph_.Operations();
+      ChooseMembers(nodes);
+    }
     if (members_.empty()) return 0;
     int variables = 0;
     for (Node* node : nodes) {
@@ -129,6 +142,7 @@ class Lowerer {
  private:
   // Takes the nodes that a variable reaches by references, less those connected to an obstacle.
   void ChooseMembers(const std::vector<Node*>& nodes) {
+    members_.clear();
     for (const Node* node : nodes) {
       if (RoleOf(*node) != Role::kDeclares) continue;
       absl::flat_hash_set<const Node*> reached = NodesReachedBy(*node, /*is_overwritten=*/false);
@@ -151,6 +165,39 @@ class Lowerer {
       for (const Node* user : ReferenceUsers(*node)) pending.push_back(user);
       for (const Value* input : ReferenceInputs(*node)) pending.push_back(input->node());
     }
+  }
+
+  bool SharesOverwrittenBuffer(const Node* node) const {
+    while (!overwritten_.contains(node) && (IsView(*node) || EntersRegion(*node)))
+      node = node->input(0)->node();
+    return overwritten_.contains(node);
+  }
+
+  // Moves the views before a Switch or Enter behind it, so that it takes the reference itself.
+  absl::Status SinkViews(Node* entry) {
+    while (EntersRegion(*entry)) {
+      Node& view = *entry->input(0)->node();
+      if (!IsView(view) || overwritten_.contains(&view) || !SharesOverwrittenBuffer(&view)) break;
+      NodeList entries;
+      for (Value* operand : view.inputs()) {
+        ValueList inputs(entry->inputs().begin(), entry->inputs().end());
+        inputs[0] = operand;
+        AttrMap attrs = entry->attrs();
+        attrs.Set("T", operand->dtype());
+        ASSIGN_OR_RETURN(entries.emplace_back(),
+                         InsertStandIn(ops_, graph_, *entry, entry->op().name(), inputs, attrs));
+        entries.back()->AddControlInputs(entry->control_inputs());
+        entries.back()->AddControlInputs(view.control_inputs());
+      }
+      for (Value* output : entry->outputs()) {
+        ValueList inputs;
+        for (const Node* each : entries) inputs.push_back(each->output(output->index()));
+        output->ReplaceAllUsesWith(graph_.Insert(view.spec(), inputs, entry)->output());
+      }
+      entry->ReplaceControlUsesWith(entries[0]);
+      graph_.Erase(std::exchange(entry, entries[0]));
+    }
+    return absl::OkStatus();
   }
 
   bool IsObstacle(const Node& member) const {
@@ -249,7 +296,7 @@ class Lowerer {
                             (user->Is("Merge") && !writes_.empty());  // Through its back edge.
       // Neither waits for its other inputs: a Merge's may be dead, and fetches are independent.
       if (user->Is("Merge") || user == graph_.return_node()) gates.clear();
-      if (SharesBuffer(*user) && user->num_outputs() == 1 && ShowsWrites(user->input(0))) {
+      if (IsView(*user) && ShowsWrites(user->input(0))) {
         viewed_[user->output()] = user->input(0);
       } else if (!gates.empty() || user == graph_.return_node()) {
         RETURN_IF_ERROR(RemakeViews(*user, gates));

@@ -77,9 +77,18 @@ def views_of_a_reference(run):
 
 @graph_case(control_flow_v1=True)
 def reference_read_in_a_branch_and_a_loop(run):
+    read_in_a_branch_and_a_loop(run, tf.identity)
+
+
+@graph_case(control_flow_v1=True)
+def view_read_in_a_branch_and_a_loop(run):
+    read_in_a_branch_and_a_loop(run, lambda v: tf.squeeze(tf.identity(tf.reshape(v, [1, 1]))))
+
+
+def read_in_a_branch_and_a_loop(run, view):
     n = placeholder("n", tf.int32, [])
     v = v1.Variable(1.0, use_resource=False)
-    snapshot = tf.identity(v)
+    snapshot = view(v)
 
     def write_then_read():
         with after(snapshot + 0):
@@ -95,8 +104,15 @@ def reference_read_in_a_branch_and_a_loop(run):
 
     chosen = tf.cond(n > 1, write_then_read, lambda: snapshot + 0)
     _, total = tf.while_loop(lambda i, _: i < n, step, [0, 0.0], parallel_iterations=1)
+    _, nested = tf.while_loop(
+        lambda i, _: i < n,
+        lambda i, total: tf.cond(i > 0, lambda: step(i, total), lambda: (i + 1, total)),
+        [0, 0.0],
+        parallel_iterations=1,
+    )
     run(v.initializer)
     for count in [3, 0, 2]:
+        run(nested, {n: i32(count)}).exact()
         run(chosen, {n: i32(count)}).exact()
         run(total, {n: i32(count)}).exact()
 
