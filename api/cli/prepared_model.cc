@@ -51,8 +51,13 @@ absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments,
                       .load_ms = chosen.load_ms};
 
   const Stopwatch restoring;
-  absl::StatusOr<std::unique_ptr<Session>> session = StartSession(
-      std::move(chosen.loaded.model), chosen.loaded.source, options, std::move(watching));
+  const auto start = [&] {
+    return StartSession(std::move(chosen.loaded.model), chosen.loaded.source, options,
+                        std::move(watching));
+  };
+  absl::StatusOr<std::unique_ptr<Session>> session =
+      arguments.timeout_seconds ? start()
+                                : Cancellable(Cancellation(options.timeout_seconds), start);
   RETURN_IF_ERROR(model.Explain(session.status()));
   model.session = *std::move(session);
   if (!arguments.cache.empty()) {
@@ -83,7 +88,9 @@ absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments,
 
 absl::StatusOr<PreparedModel> PrepareModel(const Arguments& arguments, MissingValues missing) {
   ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
-  const Cancellation deadline(options.timeout_seconds);
+  // A config's timeout is for initializers and runs alone, since no retry could finish compiling.
+  if (!arguments.timeout_seconds) return LoadAndCompile(arguments, options, missing);
+  const Cancellation deadline(arguments.timeout_seconds);
   absl::StatusOr<PreparedModel> model =
       Cancellable(deadline, [&] { return LoadAndCompile(arguments, options, missing); });
   if (model.ok()) model->first_deadline = deadline;

@@ -77,7 +77,7 @@ Result<Model> Model::Optimize(const Part& part, const Options& options, std::str
     ASSIGN_OR_RETURN(const SessionOptions converted, FromPublic(options));
     OptimizationReport done;
     ASSIGN_OR_RETURN(LoadedModel optimized,
-                     Cancellable(Cancellation(converted.timeout_seconds, options.cancel), [&] {
+                     Cancellable(Cancellation(options.timeout_seconds, options.cancel), [&] {
                        return OptimizeModel(impl_->loaded,
                                             {part.signatures, part.feeds, part.fetches},
                                             converted.optimizer, done);

@@ -54,6 +54,12 @@ absl::StatusOr<Optimized> OptimizeAndWrite(const LoadedModel& loaded, const Choi
   return result;
 }
 
+// A config's timeout is for sessions alone.
+std::optional<double> TimeoutIn(const Ref& options) {
+  const std::optional<Ref> seconds = Entry(options, "timeout");
+  return seconds ? std::optional(ToDouble(*seconds)) : std::nullopt;
+}
+
 }  // namespace
 
 Ref Load(Arguments arguments) {
@@ -74,7 +80,7 @@ Ref Load(Arguments arguments) {
         return is_path ? LoadModel(source, BuiltinOps(), options)
                        : ParseModel(std::move(source), BuiltinOps(), options);
       },
-      ToOptions(given).timeout_seconds)));
+      TimeoutIn(given))));
 }
 
 Ref Signatures(Arguments arguments) {
@@ -93,7 +99,7 @@ Ref Optimize(Arguments arguments) {
   if (arguments[5].get() != Py_None) destination = ToDestination(arguments[5], arguments[6]);
   const auto [graph_def, report] =
       WithoutGil([&] { return OptimizeAndWrite(loaded, choice, options.optimizer, destination); },
-                 options.timeout_seconds);
+                 TimeoutIn(arguments[4]));
   return Tuple(Bytes(graph_def), Str(report));
 }
 

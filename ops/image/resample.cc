@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/summation.h"
 #include "ops/array/shape_rules.h"
 #include "ops/image/filters.h"
 #include "ops/image/register.h"
@@ -58,8 +59,14 @@ using TapRule = std::function<absl::StatusOr<Taps>(const ResizeAxis&, int axis, 
 absl::StatusOr<Kernel> ResampleKernel(const OpContext& op, Direction direction, TapRule rule) {
   const DType dtype = op.output_dtype();
   if (!IsFloat(dtype) && !IsInteger(dtype)) return NoKernelFor(dtype);
+  // An output sums about as many pixels along an axis as that shrinks by.
+  const auto has_long_sums = [&](int axis) {
+    return kPlainSum.IsLong(op.input_shape(0)[axis] /
+                            std::max<int64_t>(op.output_shape()[axis], 1));
+  };
+  const bool is_narrow = IsFloat(dtype) && dtype != DType::kFloat64;
   const DType working =
-      IsFloat(dtype) && dtype != DType::kFloat64 ? DType::kFloat32 : DType::kFloat64;
+      is_narrow && !has_long_sums(1) && !has_long_sums(2) ? DType::kFloat32 : DType::kFloat64;
   const bool is_forward = direction == Direction::kForward;
   const Shape& original = is_forward ? op.input_shape(0) : op.output_shape();
   const Shape& resized = is_forward ? op.output_shape() : op.input_shape(0);

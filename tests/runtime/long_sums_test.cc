@@ -56,6 +56,10 @@ const LongSum kSums[] = {
      {1, 701, 703, 3},
      R"(%y = AvgPool(%x) {ksize = [1, 701, 703, 1], strides = [1, 1, 1, 1], padding = "VALID"})",
      kTenth},
+    {"Shrinking",
+     {1, 2, 262144, 1},
+     "%size = Const() {value = int32[2]{1}}  %y = ResizeArea(%x, %size)",
+     kTenth},
     {"Depthwise",
      {1, 1, 100004, 2},
      R"(%w = Const() {value = float32[1,100003,2,1]{1}}
