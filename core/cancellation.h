@@ -48,7 +48,8 @@ using CancellationScope = Ambient<const Cancellation>;
 inline void Poll() {
   const Cancellation* cancellation = CancellationScope::current();
   if (cancellation == nullptr) return;
-  if (absl::Status status = cancellation->Check(); !status.ok()) throw Interrupted{status};
+  const absl::Status status = cancellation->Check();
+  if (!status.ok()) throw Interrupted{status};
 }
 
 // For a loop whose turns are too short to poll in each.

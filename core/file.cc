@@ -17,6 +17,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "core/cancellation.h"
 #include "core/limits.h"
 #include "core/status.h"
 
@@ -106,7 +107,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   size_t filled = 0;
   while (true) {
     if (filled == contents.size()) contents.resize(2 * filled);
-    const ssize_t count = read(file, contents.data() + filled, contents.size() - filled);
+    Poll();
+    const ssize_t count = read(file, contents.data() + filled,
+                               std::min(contents.size() - filled, kBytesBetweenPolls));
     if (count == 0) break;
     if (count < 0 && errno != EINTR) return LastFileError("read", path);
     filled += std::max<ssize_t>(count, 0);

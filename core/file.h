@@ -9,6 +9,9 @@
 
 namespace planish {
 
+// The most that one read takes, so that loading can be stopped.
+inline constexpr size_t kBytesBetweenPolls = 16 << 20;
+
 // "PATH: can't ACTION: " and what errno says.
 absl::Status LastFileError(absl::string_view action, const std::string& path);
 

@@ -3,6 +3,6 @@
 namespace planish {
 
 // The wheel and the installed packages take their version from this line.
-inline constexpr char kVersion[] = "0.1.0";
+inline constexpr char kVersion[] = "0.2.0";
 
 }  // namespace planish

@@ -23,6 +23,7 @@
 #include "formats/model/saved_functions.h"
 #include "formats/model/sniff.h"
 #include "formats/paths.h"
+#include "formats/polling_stream.h"
 #include "formats/stored_model.h"
 #include "formats/unicode.h"
 #include "google/protobuf/arena.h"
@@ -149,7 +150,8 @@ proto::MetaGraphDef* StreamGraphDef(const std::string& file, Arena& arena, Packe
   std::error_code unknown;
   if (!fs::is_regular_file(file, unknown)) return nullptr;
   std::ifstream input(file, std::ios::binary);
-  google::protobuf::io::IstreamInputStream stream(&input, kPieceBytes);
+  google::protobuf::io::IstreamInputStream pieces(&input, kPieceBytes);
+  PollingStream stream(pieces);
   const void* start = nullptr;
   int size = 0;
   if (!stream.Next(&start, &size) ||
@@ -160,6 +162,7 @@ proto::MetaGraphDef* StreamGraphDef(const std::string& file, Arena& arena, Packe
   const google::protobuf::LogSilencer silencer;
   auto* graph = Arena::CreateMessage<proto::MetaGraphDef>(&arena);
   const bool is_whole = ParsePacked(stream, *graph->mutable_graph_def(), packed) && input.eof();
+  stream.ThrowIfStopped();
   if (!is_whole) packed = {};
   return is_whole ? graph : nullptr;
 }

@@ -8,9 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "core/cancellation.h"
 #include "core/limits.h"
 #include "core/status.h"
+#include "formats/polling_stream.h"
 #include "google/protobuf/empty.pb.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/tokenizer.h"
@@ -77,28 +77,6 @@ class Diagnostics : public pb::io::ErrorCollector {
   absl::Status first_error_;
 };
 
-// Polls between blocks. Protobuf can't be unwound, so a stop looks like the end of the input.
-class PollingStream : public pb::io::ArrayInputStream {
- public:
-  explicit PollingStream(absl::string_view bytes)
-      : ArrayInputStream(bytes.data(), static_cast<int>(bytes.size()), kBlockBytes) {}
-
-  bool Next(const void** data, int* size) override {
-    const Cancellation* cancellation = CancellationScope::current();
-    if (cancellation != nullptr && stop_.ok()) stop_ = cancellation->Check();
-    return stop_.ok() && ArrayInputStream::Next(data, size);
-  }
-
-  void ThrowIfStopped() const {
-    if (!stop_.ok()) throw Interrupted{stop_};
-  }
-
- private:
-  static constexpr int kBlockBytes = 1 << 20;
-
-  absl::Status stop_;
-};
-
 absl::Status ParseText(absl::string_view text, pb::Message& message,
                        UnknownFieldHandler on_unknown_field) {
   // Only a line feed ends a comment, which would otherwise swallow a file of bare carriage returns.
@@ -113,7 +91,9 @@ absl::Status ParseText(absl::string_view text, pb::Message& message,
   parser.RecordErrorsTo(&diagnostics);
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(static_cast<int>(limits::nesting.value()));
-  PollingStream stream(text);
+  constexpr int kBlockBytes = 1 << 20;
+  pb::io::ArrayInputStream blocks(text.data(), static_cast<int>(text.size()), kBlockBytes);
+  PollingStream stream(blocks);
   const bool is_parsed = parser.Parse(&stream, &message);
   stream.ThrowIfStopped();
   RETURN_IF_ERROR(diagnostics.first_error());

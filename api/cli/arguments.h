@@ -63,7 +63,6 @@ struct Arguments : Choice, OptionFlags {
   bool verify = false;
   std::optional<double> tolerance;
   std::optional<double> seconds;
-  // For each run.
   bool json = false;
   bool ir = false;
   bool dot = false;

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "core/cancellation.h"
 #include "core/file.h"
 #include "core/status.h"
 #include "formats/foreign.h"
@@ -46,8 +47,10 @@ absl::Status BinaryFile::CheckHolds(uint64_t offset, uint64_t count) const {
 absl::Status BinaryFile::ReadInto(uint64_t offset, uint64_t count, char* destination) const {
   RETURN_IF_ERROR(CheckHolds(offset, count));
   for (uint64_t done = 0; done < count;) {
-    const ssize_t got = pread(fileno(stream_.get()), destination + done, count - done,
-                              static_cast<off_t>(offset + done));
+    Poll();
+    const ssize_t got =
+        pread(fileno(stream_.get()), destination + done, std::min(count - done, kBytesBetweenPolls),
+              static_cast<off_t>(offset + done));
     if (got == 0) return DataLoss(path_, ": it shrank while it was being read");
     if (got < 0 && errno != EINTR) return LastError("read");
     done += std::max<ssize_t>(got, 0);

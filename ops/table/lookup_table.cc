@@ -68,6 +68,7 @@ absl::Status LookupTable::Insert(const Tensor& keys, const Tensor& values) {
   RETURN_IF_ERROR(CheckIsMutable());
   RETURN_IF_ERROR(CheckEntries(keys, values));
   const std::unique_lock lock(mutex_);
+  const CancellationScope never_half_done(nullptr);
   return Add(keys, values, contents_);
 }
 
@@ -157,7 +158,8 @@ absl::Status LookupTable::Add(const Tensor& keys, const Tensor& values, Contents
     CopyElements(contents.values, 0, larger, 0, contents.index.slot_limit() * value_width_);
     contents.values = std::move(larger);
   }
-  for (int64_t key = 0; key < count; ++key) {
+  Poller poller;
+  for (int64_t key = 0; key < count; ++key, poller.Advance()) {
     const int64_t size_before = contents.index.size();
     const int64_t place = contents.index.FindOrAdd(keys, key) * value_width_;
     if (!spec_.is_mutable && contents.index.size() == size_before &&

@@ -69,7 +69,8 @@ absl::Status Fill(LookupTable& table, const AttrMap& attrs, absl::string_view te
   if (count == 0) return InvalidArgument("it gives the table no entry");
   ASSIGN_OR_RETURN(Tensor keys, Tensor::Allocate(table.spec().key.dtype, {count}));
   ASSIGN_OR_RETURN(Tensor values, Tensor::Allocate(table.spec().value.dtype, {count}));
-  for (int64_t i = 0; i < count; ++i) {
+  Poller poller;
+  for (int64_t i = 0; i < count; ++i, poller.Advance()) {
     absl::Status status = ReadField(attrs, attrs.Int("key_index"), lines[i], i, keys);
     status.Update(ReadField(attrs, attrs.Int("value_index"), lines[i], i, values));
     RETURN_IF_ERROR(WithContext(status, "line ", i + 1));
