@@ -85,9 +85,11 @@ using TagSet = std::set<std::string>;
 // The position of the graph that the options ask for.
 absl::StatusOr<int> ChooseGraph(const std::vector<TagSet>& graphs, const LoadOptions& options) {
   if (graphs.empty()) return InvalidArgument("not a SavedModel, or one without a graph");
-  if (!options.tags && graphs.size() == 1) return 0;
+  const bool names_tags = options.tags && !options.tags->empty();
+  if (!names_tags && graphs.size() == 1) return 0;
   std::vector<TagSet> wanted = {{"serve"}, {}};
-  if (options.tags) wanted = {TagSet(options.tags->begin(), options.tags->end())};
+  if (options.tags) wanted = {TagSet(options.tags->begin(), options.tags->end()), {"serve"}};
+  if (names_tags) wanted.pop_back();
   for (const TagSet& tags : wanted) {
     const auto graph = std::ranges::find(graphs, tags);
     if (graph != graphs.end()) return static_cast<int>(graph - graphs.begin());

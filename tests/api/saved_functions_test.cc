@@ -52,8 +52,9 @@ TEST_F(SavedFunctions, AnEmptyTagSetIsChosenAndKept) {
   const std::string optimized = scratch_.Path("optimized");
   Succeed({"optimize", SampleModel("untagged"), "--tags", "", "-o", optimized});
   ExpectAnswer({optimized, "--tags", ""}, "untagged");
-  EXPECT_THAT(Fail({"run", SampleModel("module"), "--tags", ""}),
-              HasSubstr("no graph has the tags ''"));
+  // A model that has no such graph gives its default one.
+  ExpectAnswer({SampleModel("module"), "--tags", ""}, "module");
+  ExpectAnswer({SampleModel("session"), "--tags", ""}, "session");
 }
 
 }  // namespace
