@@ -57,7 +57,8 @@ class Poller {
  public:
   // `steps` counts operations of a few nanoseconds.
   void Advance(int64_t steps = 1) {
-    if ((steps_ += steps) < kStepsBetweenPolls) return;
+    steps_ += steps;
+    if (steps_ < kStepsBetweenPolls) return;
     steps_ = 0;
     Poll();
   }

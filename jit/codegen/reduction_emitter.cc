@@ -139,6 +139,7 @@ class ReductionEmitter {
   // One for each accumulator.
   std::vector<Value*> Totals() {
     std::vector<Value*> totals;
+    totals.reserve(accumulators_.size());
     for (size_t i = 0; i < accumulators_.size(); ++i) {
       totals.push_back(schedule_.sum_block ? ir_.CreateFPCast(WithEarlierBlocks(i),
                                                               accumulators_[i]->getAllocatedType())

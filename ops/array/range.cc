@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "ops/array/register.h"
 #include "ops/array/shape_rules.h"
@@ -66,6 +67,8 @@ absl::Status RangeShape(OpContext& op) {
   const Tensor* delta = op.input_value(2);
   absl::StatusOr<int64_t> size = kUnknownDim;
   if (start != nullptr && limit != nullptr && delta != nullptr) {
+    // A denormal bound must give the same size in a pass as in a run.
+    const ScopedKernelFloatMode float_mode;
     VisitType(kRangeTypes, op.output_dtype(), [&]<typename T>(T) {
       size =
           RangeSize<T>(Held(*start->data<T>()), Held(*limit->data<T>()), Held(*delta->data<T>()));

@@ -29,7 +29,9 @@ absl::Status Export(const LoadedModel& loaded) {
   OptimizationReport report;
   ASSIGN_OR_RETURN(const LoadedModel optimized,
                    OptimizeModel(loaded, {}, OptimizerOptions::Best(), report));
-  return SerializeAsGraphDef(optimized).status();
+  const absl::Status as_graph_def = SerializeAsGraphDef(optimized).status();
+  // A model with state needs a format that can hold it.
+  return absl::IsInvalidArgument(as_graph_def) ? PackModel(optimized).status() : as_graph_def;
 }
 
 absl::StatusOr<Tensor> InputOf(TensorType type) {

@@ -129,6 +129,10 @@ TEST(ArrayKernelTest, RangeSpansAWholeIntegerType) {
       "int32[2]{2147483647, -1}");
 }
 
+TEST(ArrayShapeTest, RangeTakesADenormalForZeroAsKernelsDo) {
+  EXPECT_EQ(Infer("Range", {"float32[]{0}", "float32[]{1e-40}", "float32[]{1}"}), "[0]");
+}
+
 TEST(ArrayKernelTest, SpaceToBatchMovesStrings) {
   const std::string space = R"(string[1,3]{"a", "b", "c"})";
   const std::string batch = R"(string[2,2]{"", "b", "a", "c"})";
