@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <utility>
 
 #include "core/stopwatch.h"
 
@@ -19,10 +18,10 @@ class ResumableOnce {
   ResumableOnce();
   ~ResumableOnce();
 
-  // `work` may outlive the call, and may start again after it has been unwound.
+  // A copy of `work` may outlive the call. Work that has been unwound starts again.
   template <typename Work>
-  void Run(Work work) {
-    if (!is_done_.load(std::memory_order_acquire)) Finish(std::move(work));
+  void Run(const Work& work) {
+    if (!is_done_.load(std::memory_order_acquire)) Finish(work);
   }
 
  private:

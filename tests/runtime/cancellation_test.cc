@@ -169,7 +169,7 @@ TEST(ResumableOnceTest, PausedWorkStandsStillAndIsUnwoundAtTheEnd) {
     std::atomic<int> turns = 0;
     ResumableOnce once;
     const auto endless = [&] {
-      for (const std::shared_ptr<int> held = alive;; Poll()) turns += *held + 1;
+      for (const std::shared_ptr<const int> held = alive;; Poll()) turns += *held + 1;
     };
     EXPECT_TRUE(absl::IsDeadlineExceeded(RunWithTimeout(once, endless)));
     const int turns_at_deadline = turns;
