@@ -57,8 +57,9 @@ def test_initializers_are_stopped(endless_initializer):
 
 def test_a_sessions_timeout_bounds_every_kind_of_call():
     session = planish.Session(model_of(never_ending, []), timeout=2)
-    for call in (session.signatures["serving_default"], session.prepare("y", {"x": []})):
-        assert call(5) in (5, {"y": 5})
+    signature = session.signatures["serving_default"]
+    for call in (lambda x: signature(x)["y"], session.prepare("y", {"x": []})):
+        assert call(5) == 5
         with pytest.raises(planish.DeadlineExceededError):
             call(1)
 
