@@ -27,6 +27,12 @@ std::string Unescaped(const std::string& field) {
 }
 
 // `controllers` is a list such as "cpu,cpuacct", and empty for version 2.
+bool MayLimitUs(const std::string& controllers) {
+  const Fields names = absl::StrSplit(controllers, ',');
+  return controllers.empty() ||
+         std::ranges::count(names, "memory") + std::ranges::count(names, "cpu") > 0;
+}
+
 std::vector<Mount> MountsOf(const std::string& root, const std::string& controllers) {
   const std::string controller = controllers.substr(0, controllers.find(','));
   std::vector<Mount> mounts;
@@ -70,7 +76,7 @@ CgroupLimits ReadCgroupLimits(const std::string& root) {
   for (std::string line; std::getline(memberships, line);) {
     // ID:CONTROLLERS:GROUP
     const Fields fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
-    if (fields.size() != 3) continue;
+    if (fields.size() != 3 || !MayLimitUs(fields[1])) continue;
     for (const Mount& mount : MountsOf(root, fields[1])) {
       fs::path folder = root + mount.folder.string();
       Tighten(folder, limits);
