@@ -22,7 +22,7 @@ Matrix OutputTransform() { return {kSide, kSpan, {1, 1, 1, 0, 0, 1, -1, 1}}; }
 
 // Time is counted in floating-point operations of a matrix product at full speed.
 constexpr double kTimeToFetchWeight = 48;
-constexpr double kTimeToTransformElement = 45;
+constexpr double kTimeToTransformElement = 12;
 // Less would not be worth the memory and the rounding.
 constexpr double kMinSpeedUp = 1.2;
 constexpr int64_t kMinChannels = 8;
