@@ -52,8 +52,9 @@ absl::Status Variable::Update(absl::FunctionRef<absl::Status(Tensor&)> change) {
     ASSIGN_OR_RETURN(value_, value_.Clone());
     is_own_copy_ = true;
   }
-  // use_count() alone does not order the last reader's loads before our stores.
-  std::atomic_thread_fence(std::memory_order_acquire);
+  // use_count() alone does not order the last reader's loads before our stores. Dropping a
+  // reference does, and unlike a fence it does so for ThreadSanitizer too.
+  std::shared_ptr<void>(value_.owner()).reset();
   Thaw();
   const CancellationScope never_half_done(nullptr);
   return change(value_);

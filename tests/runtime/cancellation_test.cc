@@ -99,7 +99,8 @@ INSTANTIATE_TEST_SUITE_P(, LongKernelTest, testing::ValuesIn(kKernels),
                          testing::PrintToStringParamName());
 
 TEST(CancellationTest, ACompiledSumOfOneOutputIsStoppedInTheMiddle) {
-  ExpectStopsWithin({"", {100000, 1}, absl::StrCat(kPairs, " %y = Sum(%f, %order)")}, {});
+  ExpectStopsWithin({"", {100000, 1}, absl::StrCat(kPairs, " %y = Sum(%f, %order)")},
+                    {.threads = 1});
 }
 
 TEST(CancellationTest, WorkThatEndsLateFails) {
