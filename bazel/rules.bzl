@@ -67,6 +67,12 @@ def planish_test(name, deps, size = "medium", optimized = False, **kwargs):
         **dict(kwargs, **_with_prelude(prelude, copts, deps + ["@googletest"]))
     )
 
+def planish_tests(deps, tags = {}, **kwargs):
+    """A planish_test for each NAME_test.cc of the folder. `tags` is by NAME_test."""
+    for source in native.glob(["*_test.cc"]):
+        name = source[:-len(".cc")]
+        planish_test(name = name, deps = deps, tags = tags.get(name, []), **kwargs)
+
 def embedded_text(name, srcs):
     """Makes of each file a FILE.inc that holds its text as a C++ string literal."""
     for index, source in enumerate(srcs):
@@ -77,9 +83,3 @@ def embedded_text(name, srcs):
             cmd = "(printf 'R\"embedded('; cat $<; echo ')embedded\"') >$@",
         )
     native.cc_library(name = name, textual_hdrs = [source + ".inc" for source in srcs])
-
-def layers_above(folder):
-    """The visibility of a folder's libraries: the folders listed after it, and the programs beside them."""
-    layers = ["core", "graph", "formats", "ops", "passes", "runtime", "jit", "api"]
-    users = layers[layers.index(folder):] + ["bench", "examples", "packaging", "tests", "tools"]
-    return ["//{}:__subpackages__".format(user) for user in users] + ["//:__pkg__"]

@@ -9,10 +9,10 @@
 #include "api/impact/impact_json.h"
 #include "core/status.h"
 #include "formats/load_model.h"
-#include "formats/numpy.h"
+#include "formats/numpy/numpy.h"
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
-#include "runtime/step_observer.h"
+#include "runtime/exec/step_observer.h"
 
 namespace planish {
 namespace {

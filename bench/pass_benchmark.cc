@@ -10,15 +10,15 @@
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
-#include "passes/cluster.h"
-#include "passes/cse.h"
-#include "passes/fold_affine_into_weights.h"
-#include "passes/fold_constants.h"
-#include "passes/forward_identities.h"
-#include "passes/inline_functions.h"
+#include "passes/algebra/cse.h"
+#include "passes/algebra/forward_identities.h"
+#include "passes/cluster/cluster.h"
+#include "passes/constants/fold_affine_into_weights.h"
+#include "passes/constants/fold_constants.h"
+#include "passes/control/inline_functions.h"
 #include "passes/pass_manager.h"
 #include "passes/pipeline.h"
-#include "runtime/kernel_evaluator.h"
+#include "runtime/exec/kernel_evaluator.h"
 
 namespace planish {
 namespace {

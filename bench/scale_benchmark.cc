@@ -14,15 +14,15 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "core/status.h"
-#include "formats/graph_def.h"
 #include "formats/load_model.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "graph/builder.h"
+#include "offline/export.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
-#include "passes/cluster.h"
+#include "passes/cluster/cluster.h"
 #include "passes/pass_manager.h"
-#include "runtime/export.h"
-#include "runtime/kernel_evaluator.h"
+#include "runtime/exec/kernel_evaluator.h"
 
 namespace planish {
 namespace {

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "api/cli/report.h"
+#include "api/cli/output/report.h"
 #include "core/status.h"
 #include "core/stopwatch.h"
 #include "formats/load_model.h"
-#include "formats/numpy.h"
+#include "formats/numpy/numpy.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"
 #include "runtime/session.h"

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "core/cgroup.h"
+#include "core/host/cgroup.h"
 #include "core/huge_pages.h"
 #include "core/limits.h"
 #include "core/shape.h"

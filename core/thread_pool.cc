@@ -11,9 +11,9 @@
 #include <tuple>
 #include <utility>
 
-#include "core/cgroup.h"
 #include "core/character_meter.h"
 #include "core/float_mode.h"
+#include "core/host/cgroup.h"
 #include "core/shape.h"
 
 namespace planish {

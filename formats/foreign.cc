@@ -6,11 +6,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/status.h"
-#include "formats/checkpoint/table.h"
-#include "formats/model/sniff.h"
+#include "formats/io/paths.h"
 #include "formats/numpy/npy.h"
 #include "formats/numpy/zip.h"
-#include "formats/paths.h"
+#include "formats/sniff.h"
+#include "formats/tensorflow/checkpoint/table.h"
 
 namespace planish {
 namespace {

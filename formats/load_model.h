@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "formats/container.h"
-#include "formats/graph_def.h"
-#include "formats/optimized_function.h"
+#include "formats/planish/container.h"
+#include "formats/tensorflow/function/optimized_function.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "graph/model.h"
 
 namespace planish {

@@ -5,14 +5,14 @@
 #include <fstream>
 
 #include "core/file.h"
-#include "formats/checkpoint.h"
-#include "formats/container.h"
-#include "formats/model/sniff.h"
-#include "formats/paths.h"
-#include "formats/saved_model/manifest.h"
-#include "formats/saved_model/parts.h"
-#include "formats/saved_model/whole_folder.h"
-#include "formats/unicode.h"
+#include "formats/io/paths.h"
+#include "formats/io/unicode.h"
+#include "formats/io/whole_folder.h"
+#include "formats/planish/container.h"
+#include "formats/sniff.h"
+#include "formats/tensorflow/checkpoint/checkpoint.h"
+#include "formats/tensorflow/saved_model/manifest.h"
+#include "formats/tensorflow/saved_model/parts.h"
 
 namespace planish {
 namespace {

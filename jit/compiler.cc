@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "core/status.h"
-#include "jit/executable.h"
-#include "jit/executable_memory.h"
+#include "jit/exec/executable.h"
+#include "jit/exec/executable_memory.h"
 #include "jit/kernel_cache.h"
-#include "jit/pipeline.h"
+#include "jit/transforms/pipeline.h"
 
 namespace planish {
 namespace jit {

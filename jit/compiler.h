@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "jit/target.h"
-#include "runtime/cluster_compiler.h"
+#include "jit/schedule/target.h"
+#include "runtime/exec/cluster_compiler.h"
 
 namespace planish {
 

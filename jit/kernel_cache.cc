@@ -5,7 +5,7 @@
 
 #include "core/status.h"
 #include "jit/codegen/loader.h"
-#include "jit/variable_sizes.h"
+#include "jit/schedule/variable_sizes.h"
 
 namespace planish::jit {
 namespace {

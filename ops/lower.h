@@ -7,7 +7,7 @@
 #include "core/options.h"
 #include "graph/backend.h"
 #include "graph/graph.h"
-#include "ops/primitives/program.h"
+#include "primitives/program.h"
 
 namespace planish {
 

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "graph/op_def.h"
 #include "ops/kernel.h"
-#include "ops/primitives/builder.h"
+#include "primitives/builder.h"
 
 namespace planish {
 

@@ -7,11 +7,11 @@
 #include "absl/strings/str_join.h"
 #include "core/status.h"
 #include "core/suggest.h"
-#include "passes/lower_inplace_updates.h"
-#include "passes/lower_references.h"
-#include "passes/prune.h"
-#include "passes/raise_loops.h"
-#include "passes/restore_names.h"
+#include "passes/prepare/lower_inplace_updates.h"
+#include "passes/prepare/lower_references.h"
+#include "passes/prepare/prune.h"
+#include "passes/prepare/raise_loops.h"
+#include "passes/prepare/restore_names.h"
 
 namespace planish {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "passes/freeze_variables.h"
 #include "passes/pass.h"
+#include "passes/prepare/freeze_variables.h"
 
 namespace planish {
 

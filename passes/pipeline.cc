@@ -5,14 +5,14 @@
 
 #include "core/status.h"
 #include "graph/inference.h"
-#include "passes/inline_functions.h"
-#include "passes/lower_inplace_updates.h"
-#include "passes/lower_references.h"
-#include "passes/merge_functions.h"
+#include "passes/control/inline_functions.h"
+#include "passes/control/merge_functions.h"
 #include "passes/pass_choice.h"
 #include "passes/pass_manager.h"
-#include "passes/raise_loops.h"
-#include "passes/restore_names.h"
+#include "passes/prepare/lower_inplace_updates.h"
+#include "passes/prepare/lower_references.h"
+#include "passes/prepare/raise_loops.h"
+#include "passes/prepare/restore_names.h"
 
 namespace planish {
 namespace {

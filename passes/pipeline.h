@@ -5,9 +5,9 @@
 #include "absl/types/span.h"
 #include "graph/module.h"
 #include "graph/selection.h"
-#include "passes/freeze_variables.h"
 #include "passes/pass.h"
-#include "passes/prune.h"
+#include "passes/prepare/freeze_variables.h"
+#include "passes/prepare/prune.h"
 #include "passes/report.h"
 
 namespace planish {

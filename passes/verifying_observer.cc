@@ -3,8 +3,8 @@
 #include "core/status.h"
 #include "graph/text/printer.h"
 #include "graph/verifier.h"
-#include "passes/prune.h"
-#include "passes/restore_names.h"
+#include "passes/prepare/prune.h"
+#include "passes/prepare/restore_names.h"
 
 namespace planish {
 

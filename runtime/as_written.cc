@@ -4,8 +4,8 @@
 #include "core/status.h"
 #include "ops/lower.h"
 #include "passes/pipeline.h"
-#include "runtime/graph_runner.h"
-#include "runtime/kernel_evaluator.h"
+#include "runtime/exec/graph_runner.h"
+#include "runtime/exec/kernel_evaluator.h"
 #include "runtime/runnable.h"
 
 namespace planish {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "formats/trace.h"
+#include "formats/report/trace.h"
 #include "runtime/selection_optimizer.h"
 
 namespace planish {

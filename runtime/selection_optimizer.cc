@@ -2,10 +2,10 @@
 
 #include "core/status.h"
 #include "ops/lower.h"
-#include "passes/inline_functions.h"
+#include "passes/control/inline_functions.h"
+#include "passes/control/unroll_loops.h"
 #include "passes/pass_list.h"
 #include "passes/pipeline.h"
-#include "passes/unroll_loops.h"
 
 namespace planish {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "formats/optimized_function.h"
-#include "passes/freeze_variables.h"
+#include "formats/tensorflow/function/optimized_function.h"
+#include "passes/prepare/freeze_variables.h"
 #include "runtime/cache/cached_optimizer.h"
 #include "runtime/watch/value_panic.h"
 

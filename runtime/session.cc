@@ -9,8 +9,9 @@
 #include "ops/resource_table.h"
 #include "ops/state/variable.h"
 #include "ops/table/model_files.h"
-#include "passes/variable_uses.h"
-#include "runtime/resumable_once.h"
+#include "passes/analysis/variable_uses.h"
+#include "passes/prepare/written_variables.h"
+#include "runtime/exec/resumable_once.h"
 #include "runtime/session_state.h"
 #include "runtime/setup.h"
 

@@ -17,7 +17,7 @@
 #include "ops/resource_table.h"
 #include "passes/pass.h"
 #include "runtime/callable.h"
-#include "runtime/cluster_compiler.h"
+#include "runtime/exec/cluster_compiler.h"
 #include "runtime/selection_optimizer.h"
 #include "runtime/watch/profile.h"
 

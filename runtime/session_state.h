@@ -9,8 +9,8 @@
 
 #include "ops/resource_table.h"
 #include "ops/state/variable.h"
-#include "passes/variable_uses.h"
-#include "runtime/cluster_compiler.h"
+#include "passes/analysis/variable_uses.h"
+#include "runtime/exec/cluster_compiler.h"
 #include "runtime/selection_optimizer.h"
 #include "runtime/watch/profile.h"
 

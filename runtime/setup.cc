@@ -9,8 +9,8 @@
 #include "core/status.h"
 #include "graph/builder.h"
 #include "graph/names.h"
-#include "passes/rewriting.h"
-#include "passes/variable_uses.h"
+#include "passes/analysis/variable_uses.h"
+#include "passes/rewrite/edits.h"
 #include "runtime/as_written.h"
 
 namespace planish {

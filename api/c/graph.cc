@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "api/c/status.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 
 namespace planish::c {
 namespace {

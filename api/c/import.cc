@@ -7,7 +7,7 @@
 
 #include "api/c/graph.h"
 #include "api/c/status.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "ops/builtin_ops.h"
 
 struct TF_ImportGraphDefOptions {

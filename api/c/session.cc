@@ -14,7 +14,7 @@
 #include "api/c/tensor.h"
 #include "api/model/option_flags.h"
 #include "api/model/sessions.h"
-#include "formats/config.h"
+#include "formats/tensorflow/config.h"
 #include "ops/builtin_ops.h"
 
 struct TF_SessionOptions {

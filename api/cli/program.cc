@@ -4,8 +4,8 @@
 #include <variant>
 
 #include "absl/cleanup/cleanup.h"
-#include "api/cli/arguments.h"
-#include "api/cli/files.h"
+#include "api/cli/flags/arguments.h"
+#include "api/cli/steps/files.h"
 #include "api/model/guard.h"
 #include "core/status.h"
 

@@ -7,7 +7,7 @@
 #include "api/cpp/conversions.h"
 #include "api/cpp/custom_ops.h"
 #include "api/cpp/model_impl.h"
-#include "formats/graph_def/conventions.h"
+#include "formats/tensorflow/graph_def/conventions.h"
 #include "graph/builder.h"
 #include "graph/names.h"
 #include "graph/verifier.h"

@@ -8,7 +8,7 @@
 #include "api/model/interface.h"
 #include "api/model/sessions.h"
 #include "api/report/profile_json.h"
-#include "formats/needed_nodes.h"
+#include "graph/needed_nodes.h"
 
 namespace planish::v1 {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "core/status.h"
 #include "formats/option_names.h"
-#include "passes/inline_functions.h"
+#include "passes/control/inline_functions.h"
 #include "passes/pass_list.h"
-#include "runtime/difference.h"
+#include "runtime/compare/difference.h"
 
 namespace planish {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/config.h"
+#include "formats/tensorflow/config.h"
 
 namespace planish {
 namespace {

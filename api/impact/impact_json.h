@@ -4,7 +4,7 @@
 #include <string>
 
 #include "api/impact/impact.h"
-#include "formats/json.h"
+#include "formats/report/json.h"
 
 namespace planish {
 

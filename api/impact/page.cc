@@ -8,7 +8,7 @@
 #include "api/report/profile_json.h"
 #include "core/status.h"
 #include "core/stopwatch.h"
-#include "formats/drawing.h"
+#include "formats/report/drawing.h"
 
 namespace planish {
 namespace {

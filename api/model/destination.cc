@@ -6,8 +6,8 @@
 
 #include "core/file.h"
 #include "core/status.h"
+#include "formats/io/paths.h"
 #include "formats/losses.h"
-#include "formats/paths.h"
 
 namespace planish {
 namespace {

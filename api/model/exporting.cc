@@ -11,10 +11,10 @@
 #include "api/model/interface.h"
 #include "api/model/key_names.h"
 #include "core/status.h"
-#include "formats/needed_nodes.h"
 #include "graph/names.h"
+#include "graph/needed_nodes.h"
 #include "ops/resource_table.h"
-#include "passes/drop_asserts.h"
+#include "passes/prepare/drop_asserts.h"
 
 namespace planish {
 namespace {

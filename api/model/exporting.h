@@ -4,7 +4,7 @@
 #include "absl/status/statusor.h"
 #include "api/model/choice.h"
 #include "formats/load_model.h"
-#include "runtime/export.h"
+#include "offline/export.h"
 
 namespace planish {
 

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "core/status.h"
-#include "runtime/numbers.h"
+#include "runtime/compare/numbers.h"
 
 namespace planish {
 

@@ -5,9 +5,9 @@
 #include "api/model/exporting.h"
 #include "api/model/writing.h"
 #include "core/status.h"
-#include "formats/graph_def.h"
-#include "formats/stored_model.h"
-#include "passes/freeze_variables.h"
+#include "formats/planish/compiled_model.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
+#include "passes/prepare/freeze_variables.h"
 
 namespace planish {
 

@@ -8,8 +8,8 @@
 #include "api/model/destination.h"
 #include "core/options.h"
 #include "formats/load_model.h"
+#include "offline/export.h"
 #include "passes/report.h"
-#include "runtime/export.h"
 
 namespace planish {
 

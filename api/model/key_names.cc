@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/status.h"
-#include "formats/graph_def/export_names.h"
+#include "formats/tensorflow/graph_def/export_names.h"
 #include "graph/builder.h"
 #include "graph/names.h"
 

@@ -6,7 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "core/status.h"
-#include "formats/config.h"
+#include "formats/tensorflow/config.h"
 #include "passes/pass_choice.h"
 
 namespace planish {

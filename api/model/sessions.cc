@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/status.h"
-#include "jit/stored/stored_compiler.h"
+#include "jit/aot/aot_compiler.h"
 
 namespace planish {
 

@@ -5,9 +5,9 @@
 #include "absl/strings/match.h"
 #include "core/file.h"
 #include "core/status.h"
-#include "formats/graph_def.h"
-#include "formats/optimized_function.h"
-#include "formats/saved_model.h"
+#include "formats/tensorflow/function/optimized_function.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
+#include "formats/tensorflow/saved_model/write.h"
 
 namespace planish {
 namespace {

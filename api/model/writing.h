@@ -8,7 +8,7 @@
 #include "api/model/choice.h"
 #include "api/model/destination.h"
 #include "formats/load_model.h"
-#include "runtime/export.h"
+#include "offline/export.h"
 
 namespace planish {
 

@@ -9,7 +9,7 @@
 #include "api/python/functions.h"
 #include "api/python/interruption.h"
 #include "api/python/tensors.h"
-#include "runtime/numbers.h"
+#include "runtime/compare/numbers.h"
 
 namespace planish::python {
 namespace {

@@ -12,7 +12,7 @@
 #include "api/python/interruption.h"
 #include "api/python/tensors.h"
 #include "api/report/optimization_json.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "ops/builtin_ops.h"
 
 namespace planish::python {

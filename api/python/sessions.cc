@@ -11,7 +11,7 @@
 #include "api/python/tensors.h"
 #include "api/report/profile_json.h"
 #include "formats/option_names.h"
-#include "runtime/numbers.h"
+#include "runtime/compare/numbers.h"
 
 namespace planish::python {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "formats/json.h"
 #include "formats/load_model.h"
+#include "formats/report/json.h"
+#include "offline/export.h"
 #include "passes/report.h"
-#include "runtime/export.h"
 
 namespace planish {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/options.h"
-#include "formats/json.h"
+#include "formats/report/json.h"
 #include "runtime/watch/profile.h"
 
 namespace planish {

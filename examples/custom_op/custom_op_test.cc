@@ -1,11 +1,11 @@
 #include <cmath>
 
 #include "examples/custom_op/soft_shrink.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "graph/text/parser.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 #include "runtime/session.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/tensor_matchers.h"

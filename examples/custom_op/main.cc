@@ -7,7 +7,7 @@
 
 #include "core/status.h"
 #include "examples/custom_op/soft_shrink.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "graph/text/attr_syntax.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"

@@ -1,6 +1,6 @@
 #include "examples/custom_pass/cap_activations.h"
 
-#include "passes/rewriter.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace example {
 namespace {

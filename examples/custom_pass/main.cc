@@ -6,9 +6,9 @@
 
 #include "core/status.h"
 #include "examples/custom_pass/cap_activations.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
+#include "offline/export.h"
 #include "ops/builtin_ops.h"
-#include "runtime/export.h"
 
 namespace {
 

@@ -14,7 +14,7 @@
 #include "core/limits.h"
 #include "core/status.h"
 #include "core/strided_copy.h"
-#include "formats/unicode.h"
+#include "formats/io/unicode.h"
 
 namespace planish {
 namespace {

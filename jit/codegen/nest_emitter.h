@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "jit/loop_nest.h"
-#include "jit/schedule.h"
+#include "jit/ir/loop_nest.h"
+#include "jit/schedule/schedule.h"
 #include "llvm/IR/Module.h"
 
 namespace planish::jit {

@@ -6,9 +6,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "jit/launch_list.h"
-#include "jit/schedule.h"
-#include "jit/target.h"
+#include "jit/exec/launch_list.h"
+#include "jit/schedule/schedule.h"
+#include "jit/schedule/target.h"
 
 namespace planish::jit {
 

@@ -3,7 +3,7 @@
 
 #include "core/dtype.h"
 #include "llvm/IR/IRBuilder.h"
-#include "ops/primitives/program.h"
+#include "primitives/program.h"
 
 namespace planish::jit {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "jit/product_schedule.h"
+#include "jit/schedule/matmul_schedule.h"
 
 namespace planish::jit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "jit/variable_sizes.h"
+#include "jit/schedule/variable_sizes.h"
 
 namespace planish::jit {
 

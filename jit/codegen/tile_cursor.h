@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "jit/codegen/scalar_builder.h"
 #include "jit/codegen/vector_memory.h"
-#include "jit/schedule.h"
+#include "jit/schedule/schedule.h"
 
 namespace planish::jit {
 

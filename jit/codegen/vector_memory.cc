@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "jit/codegen/opcodes.h"
-#include "jit/schedule.h"
+#include "jit/schedule/schedule.h"
 #include "llvm/Analysis/VectorUtils.h"
 
 namespace planish::jit {

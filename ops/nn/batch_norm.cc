@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "ops/array/shape_rules.h"
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 #include "ops/nn/data_format.h"
 #include "ops/nn/register.h"
 #include "ops/support/broadcast.h"

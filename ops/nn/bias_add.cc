@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 #include "ops/nn/data_format.h"
 #include "ops/nn/register.h"
 #include "ops/support/elementwise.h"

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/status.h"
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 #include "ops/nn/convolution_kernel.h"
 #include "ops/nn/depthwise_kernel.h"
 #include "ops/nn/register.h"

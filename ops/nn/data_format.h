@@ -5,7 +5,7 @@
 #include "core/shape.h"
 #include "graph/attr.h"
 #include "ops/kernel.h"
-#include "ops/primitives/builder.h"
+#include "primitives/builder.h"
 
 namespace planish {
 

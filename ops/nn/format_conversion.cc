@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 #include "ops/nn/register.h"
 
 namespace planish {

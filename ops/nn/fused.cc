@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/status.h"
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 #include "ops/nn/register.h"
 
 namespace planish {

@@ -4,7 +4,7 @@
 
 #include "core/status.h"
 #include "ops/array/shape_rules.h"
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 #include "ops/nn/register.h"
 #include "ops/support/broadcast.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ops/nn/convolution_geometry.h"
-#include "ops/primitives/builder.h"
+#include "primitives/builder.h"
 
 namespace planish {
 

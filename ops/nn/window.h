@@ -9,7 +9,7 @@
 #include "core/thread_pool.h"
 #include "graph/attr.h"
 #include "ops/nn/data_format.h"
-#include "ops/primitives/builder.h"
+#include "primitives/builder.h"
 
 namespace planish {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "formats/example.h"
+#include "formats/tensorflow/example.h"
 #include "ops/parse/request.h"
 #include "ops/support/allocating.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "formats/example.h"
+#include "formats/tensorflow/example.h"
 #include "graph/op_def.h"
 
 namespace planish::parse {

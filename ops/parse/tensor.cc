@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/status.h"
-#include "formats/serialized_tensor.h"
+#include "formats/tensorflow/graph_def/serialized_tensor.h"
 #include "ops/array/shape_rules.h"
 #include "ops/parse/register.h"
 #include "ops/string/map_strings.h"

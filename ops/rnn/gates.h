@@ -1,7 +1,7 @@
 // What the formulas of recurrent cells share.
 #pragma once
 
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 
 namespace planish {
 

@@ -6,7 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/status.h"
-#include "ops/formula/expansion_kernel.h"
+#include "ops/decomposition/expansion_kernel.h"
 
 namespace planish {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "ops/formula/formula.h"
+#include "ops/decomposition/decomposition.h"
 
 namespace planish {
 

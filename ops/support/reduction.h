@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "ops/kernel.h"
-#include "ops/primitives/program.h"
 #include "ops/support/scratch.h"
+#include "primitives/program.h"
 
 namespace planish {
 

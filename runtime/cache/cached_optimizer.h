@@ -12,7 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "formats/cache/entry.h"
+#include "formats/planish/cache_entry.h"
 #include "runtime/cache/folder.h"
 #include "runtime/cache/key.h"
 

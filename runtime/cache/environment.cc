@@ -14,7 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "core/shape.h"
 #include "core/status.h"
-#include "formats/bytes.h"
+#include "formats/io/bytes.h"
 
 namespace planish {
 namespace {

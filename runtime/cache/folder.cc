@@ -13,7 +13,7 @@
 #include "core/file.h"
 #include "core/shape.h"
 #include "core/status.h"
-#include "formats/paths.h"
+#include "formats/io/paths.h"
 
 namespace planish {
 namespace {

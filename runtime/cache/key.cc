@@ -6,9 +6,9 @@
 #include "absl/strings/escaping.h"
 #include "core/limits.h"
 #include "core/status.h"
-#include "formats/cache/entry.h"
-#include "formats/digest.h"
-#include "formats/option_bytes.h"
+#include "formats/io/digest.h"
+#include "formats/planish/cache_entry.h"
+#include "formats/planish/option_bytes.h"
 #include "runtime/cache/environment.h"
 
 namespace planish {

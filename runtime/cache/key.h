@@ -10,7 +10,7 @@
 #include "absl/types/span.h"
 #include "core/options.h"
 #include "core/thread_pool.h"
-#include "formats/cache/snapshot.h"
+#include "formats/planish/snapshot.h"
 #include "graph/module.h"
 #include "graph/selection.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/stopwatch.h"
-#include "runtime/trace_sites.h"
+#include "runtime/exec/trace_sites.h"
 
 namespace planish {
 

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
-#include "runtime/step_observer.h"
+#include "runtime/exec/step_observer.h"
 #include "runtime/watch/profile.h"
 
 namespace planish {

@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/step_observer.h"
+#include "runtime/exec/step_observer.h"
 
 namespace planish {
 

@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "formats/trace.h"
+#include "formats/report/trace.h"
 
 namespace planish {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/trace_sites.h"
+#include "runtime/exec/trace_sites.h"
 
 namespace planish {
 namespace {

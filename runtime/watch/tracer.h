@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/stopwatch.h"
-#include "runtime/step_observer.h"
+#include "runtime/exec/step_observer.h"
 #include "runtime/watch/thread_counters.h"
 
 namespace planish {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_format.h"
 #include "core/status.h"
 #include "graph/origin_path.h"
-#include "runtime/difference.h"
-#include "runtime/numbers.h"
+#include "runtime/compare/difference.h"
+#include "runtime/compare/numbers.h"
 
 namespace planish {
 namespace {

@@ -1,8 +1,8 @@
 // NAN_PANIC and INF_PANIC: stops a run at the first node that gives such a value.
 #pragma once
 
-#include "runtime/kernel_evaluator.h"
-#include "runtime/step_observer.h"
+#include "runtime/exec/kernel_evaluator.h"
+#include "runtime/exec/step_observer.h"
 
 namespace planish {
 

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "absl/strings/str_replace.h"
-#include "formats/checkpoint.h"
-#include "formats/graph_def.h"
-#include "formats/saved_model.h"
+#include "formats/tensorflow/checkpoint/checkpoint.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
+#include "formats/tensorflow/saved_model/write.h"
 #include "graph/verifier.h"
 #include "ops/builtin_ops.h"
 #include "tests/support/scratch_folder.h"

@@ -9,11 +9,11 @@
 #include "absl/strings/str_split.h"
 #include "core/file.h"
 #include "core/status.h"
-#include "formats/checkpoint.h"
-#include "formats/checkpoint/crc32c.h"
-#include "formats/checkpoint/table.h"
-#include "formats/numpy.h"
-#include "formats/wire.h"
+#include "formats/io/crc32c.h"
+#include "formats/io/wire.h"
+#include "formats/numpy/numpy.h"
+#include "formats/tensorflow/checkpoint/checkpoint.h"
+#include "formats/tensorflow/checkpoint/table.h"
 #include "tests/fuzz/target.h"
 
 namespace planish::fuzz {

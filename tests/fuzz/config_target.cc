@@ -1,7 +1,7 @@
 // Configs, in every encoding, and RunOptions.
 
 #include "core/status.h"
-#include "formats/config.h"
+#include "formats/tensorflow/config.h"
 #include "tests/fuzz/target.h"
 
 namespace planish::fuzz {

@@ -1,7 +1,7 @@
 // Each of TensorFlow's model formats, binary and text: import, optimize, export and run.
 
 #include "core/status.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "ops/builtin_ops.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/target.h"

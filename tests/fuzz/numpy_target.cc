@@ -1,7 +1,7 @@
 // .npy and .npz. What is read must be read again once it is written.
 
 #include "core/status.h"
-#include "formats/numpy.h"
+#include "formats/numpy/numpy.h"
 #include "tests/fuzz/target.h"
 
 namespace planish::fuzz {

@@ -2,10 +2,10 @@
 // Their checksums are made right first, or no change would get past them.
 
 #include "core/status.h"
-#include "formats/cache/entry.h"
-#include "formats/checkpoint/crc32c.h"
-#include "formats/container.h"
-#include "formats/wire.h"
+#include "formats/io/crc32c.h"
+#include "formats/io/wire.h"
+#include "formats/planish/cache_entry.h"
+#include "formats/planish/container.h"
 #include "graph/text/printer.h"
 #include "ops/builtin_ops.h"
 #include "tests/fuzz/exercise.h"

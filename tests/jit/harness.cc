@@ -10,7 +10,7 @@
 #include "core/status.h"
 #include "jit/codegen/object_code.h"
 #include "jit/compiler.h"
-#include "runtime/graph_runner.h"
+#include "runtime/exec/graph_runner.h"
 
 namespace planish {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "jit/target.h"
-#include "ops/primitives/program.h"
-#include "runtime/cluster_compiler.h"
+#include "jit/schedule/target.h"
+#include "primitives/program.h"
+#include "runtime/exec/cluster_compiler.h"
 
 namespace planish {
 

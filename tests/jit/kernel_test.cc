@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "ops/primitives/builder.h"
+#include "primitives/builder.h"
 #include "tests/jit/harness.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/tensor_matchers.h"

@@ -2,10 +2,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "graph/inference.h"
+#include "jit/aot/linker.h"
+#include "jit/aot/targets.h"
 #include "jit/codegen/object_code.h"
-#include "jit/pipeline.h"
-#include "jit/stored/linker.h"
-#include "jit/stored/targets.h"
+#include "jit/transforms/pipeline.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
 #include "tests/jit/harness.h"

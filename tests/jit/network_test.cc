@@ -6,8 +6,8 @@
 #include <set>
 
 #include "jit/codegen/object_code.h"
-#include "jit/pipeline.h"
-#include "ops/primitives/builder.h"
+#include "jit/transforms/pipeline.h"
+#include "primitives/builder.h"
 #include "tests/jit/harness.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/tensor_matchers.h"

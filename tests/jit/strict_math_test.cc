@@ -10,7 +10,7 @@
 #include "graph/inference.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
-#include "passes/matching.h"
+#include "passes/rewrite/matching.h"
 #include "tests/jit/harness.h"
 #include "tests/ops/golden_cases.h"
 #include "tests/support/status_matchers.h"

@@ -1,7 +1,7 @@
 #include "tests/ops/graph_cases.h"
 
 #include "core/status.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 
 namespace planish {
 namespace {

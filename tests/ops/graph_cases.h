@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "formats/numpy.h"
+#include "formats/numpy/numpy.h"
 #include "graph/module.h"
 #include "tests/ops/expectation.h"
 

@@ -6,13 +6,13 @@
 #include <utility>
 
 #include "core/status.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
 #include "passes/pipeline.h"
 #include "passes/verifying_observer.h"
-#include "runtime/kernel_evaluator.h"
+#include "runtime/exec/kernel_evaluator.h"
 #include "runtime/session.h"
 #include "tests/support/status_matchers.h"
 

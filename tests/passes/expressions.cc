@@ -12,8 +12,8 @@
 #include "graph/text/attr_syntax.h"
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
+#include "passes/control/relax_control_edges.h"
 #include "passes/pass_manager.h"
-#include "passes/relax_control_edges.h"
 
 namespace planish {
 namespace {

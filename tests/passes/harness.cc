@@ -10,7 +10,7 @@
 #include "ops/lower.h"
 #include "passes/pass_manager.h"
 #include "passes/verifying_observer.h"
-#include "runtime/kernel_evaluator.h"
+#include "runtime/exec/kernel_evaluator.h"
 
 namespace planish {
 namespace {

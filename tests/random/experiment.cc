@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "core/status.h"
-#include "formats/graph_def.h"
+#include "formats/tensorflow/graph_def/graph_def.h"
 #include "graph/text/printer.h"
 #include "jit/compiler.h"
-#include "runtime/difference.h"
-#include "runtime/export.h"
+#include "offline/export.h"
+#include "runtime/compare/difference.h"
 #include "runtime/session.h"
 
 namespace planish::random_graphs {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "jit/target.h"
+#include "jit/schedule/target.h"
 #include "passes/pass.h"
 #include "tests/random/random_graph.h"
 

@@ -6,7 +6,7 @@
 
 #include "graph/builder.h"
 #include "ops/builtin_ops.h"
-#include "runtime/kernel_evaluator.h"
+#include "runtime/exec/kernel_evaluator.h"
 
 namespace planish::random_graphs {
 namespace {

@@ -10,7 +10,7 @@
 #include "graph/builder.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"
-#include "ops/primitives/builder.h"
+#include "primitives/builder.h"
 #include "runtime/session.h"
 
 namespace planish::random_graphs {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/tensor.h"
-#include "jit/target.h"
+#include "jit/schedule/target.h"
 
 namespace planish::random_graphs {
 

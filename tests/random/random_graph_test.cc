@@ -9,7 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
-#include "passes/rewriter.h"
+#include "passes/rewrite/rewriter.h"
 #include "tests/jit/harness.h"
 #include "tests/random/random_convolution.h"
 #include "tests/random/shrinker.h"

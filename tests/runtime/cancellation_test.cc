@@ -9,7 +9,7 @@
 #include "graph/text/parser.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"
-#include "runtime/resumable_once.h"
+#include "runtime/exec/resumable_once.h"
 #include "runtime/session.h"
 #include "tests/support/status_matchers.h"
 

@@ -10,8 +10,8 @@
 #include "graph/text/parser.h"
 #include "graph/verifier.h"
 #include "jit/compiler.h"
+#include "offline/export.h"
 #include "ops/builtin_ops.h"
-#include "runtime/export.h"
 #include "runtime/session.h"
 #include "tests/support/status_matchers.h"
 

@@ -1,7 +1,7 @@
 // The library without LLVM, on files that the program compiled.
 
-#include "formats/container.h"
-#include "tests/api/command.h"
+#include "formats/planish/container.h"
+#include "tests/api/cli/command.h"
 #include "tests/api/cpp/support.h"
 
 namespace planish::v1 {

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "api/impact/impact_json.h"
-#include "formats/config.h"
+#include "formats/tensorflow/config.h"
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
 #include "tests/support/status_matchers.h"

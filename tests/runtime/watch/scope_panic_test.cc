@@ -2,8 +2,8 @@
 
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
-#include "runtime/executor.h"
-#include "runtime/graph_runner.h"
+#include "runtime/exec/executor.h"
+#include "runtime/exec/graph_runner.h"
 #include "runtime/session.h"
 #include "tests/support/status_matchers.h"
 

@@ -3,7 +3,7 @@
 #include "graph/text/parser.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"
-#include "runtime/graph_runner.h"
+#include "runtime/exec/graph_runner.h"
 #include "runtime/session.h"
 #include "runtime/watch/tracer.h"
 #include "tests/support/status_matchers.h"

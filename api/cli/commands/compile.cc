@@ -1,0 +1,206 @@
+// planish compile: the optimized model and its machine code, in one file.
+
+#include <algorithm>
+#include <iostream>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "api/cli/commands/commands.h"
+#include "api/cli/flags/options.h"
+#include "api/cli/output/report.h"
+#include "api/cli/steps/declared_feeds.h"
+#include "api/cli/steps/files.h"
+#include "api/cli/steps/inputs.h"
+#include "api/cli/steps/loading.h"
+#include "core/file.h"
+#include "core/status.h"
+#include "formats/planish/compiled_model.h"
+#include "graph/needed_nodes.h"
+#include "jit/aot/recorder.h"
+#include "runtime/session.h"
+
+namespace planish::cli {
+namespace {
+
+// One set of shapes that has code.
+struct Entry {
+  std::string signature;
+  std::vector<std::pair<std::string, TensorType>> inputs;
+};
+
+struct Compiled {
+  Container container;
+  std::vector<Entry> entries;
+  // Signatures that got no code, and why.
+  std::vector<Row> skipped;
+  int clusters = 0;
+};
+
+std::vector<jit::NamedTarget> ChooseTargets(const Arguments& arguments) {
+  if (arguments.targets.empty()) return {jit::DefaultTarget()};
+  std::vector<jit::NamedTarget> targets = jit::NamedTargets();
+  std::erase_if(targets, [&](const jit::NamedTarget& target) {
+    return std::ranges::count(arguments.targets, target.name) == 0;
+  });
+  return targets;
+}
+
+absl::StatusOr<Container> Store(const Arguments& arguments, const OptimizerOptions& options,
+                                Model model) {
+  ASSIGN_OR_RETURN(const ExportRequest request,
+                   MakeRequest(arguments, ModelFormat::kSavedModel, model));
+  ASSIGN_OR_RETURN(ExportedModel exported, ExportModel(std::move(model), request, options));
+  // Without its time, so that two runs write the same bytes.
+  if (options.runs_further_passes()) exported.model.ahead_of_time_ms = 0;
+  ASSIGN_OR_RETURN(const Model optimized, std::move(exported).ToModel());
+  return StoreModel(optimized);
+}
+
+// Plans what a later session will, on a model that is read back as that one's will be.
+class Rehearsal {
+ public:
+  Rehearsal(const Arguments& arguments, Session& session, jit::Recorder& recorder, Compiled& result)
+      : arguments_(arguments), session_(session), recorder_(recorder), result_(result) {}
+
+  absl::Status Run() {
+    RETURN_IF_ERROR(CheckShapesAreForInputs(arguments_, session_.model()));
+    const bool has_values = !arguments_.inputs.empty() || !arguments_.input_files.empty();
+    if (has_values) RETURN_IF_ERROR(RunOnGivenInputs());
+    for (const auto& [key, signature] : session_.model().signatures) {
+      const bool has_code = has_values && key == result_.entries[0].signature;
+      if (has_code && arguments_.declared_shapes.empty()) continue;
+      RETURN_IF_ERROR(WithContext(Prepare(key, signature), "signature '", key, "'"));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Prepare(const std::string& key, const EntryPoint& signature) {
+    ASSIGN_OR_RETURN(Callable * callable, session_.MakeCallable(SelectionOf(signature)));
+    EntryPoint typed = signature;
+    for (size_t i = 0; i < typed.inputs.size(); ++i) {
+      const TensorType& fed = callable->feed_types()[i];
+      typed.inputs[i].type.dtype = fed.dtype;
+      if (fed.shape.has_rank()) typed.inputs[i].type.shape = fed.shape;
+    }
+    ASSIGN_OR_RETURN(const FeedSets sets, DeclaredFeeds(arguments_, typed));
+    if (sets.empty()) result_.skipped.push_back({key, "an input's rank is unknown; give --shape"});
+    for (const std::vector<TensorType>& feeds : sets) {
+      RETURN_IF_ERROR(Declare(key, signature.inputs, *callable, feeds));
+    }
+    return absl::OkStatus();
+  }
+
+  // Only a run shows the shapes that depend on data.
+  absl::Status RunOnGivenInputs() {
+    // The model's signatures are what the flags chose.
+    Arguments run = arguments_;
+    run.feeds = run.fetches = {};
+    const Model& model = session_.model();
+    ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(run, model));
+    Selection selection{.targets = interface.targets};
+    for (const Endpoint& output : interface.outputs) selection.fetches.push_back(output.tensor);
+    ASSIGN_OR_RETURN(
+        const std::vector<Input> inputs,
+        GatherInputs(run, model.module, interface, selection.fetches, MissingValues::kFail));
+    std::vector<Endpoint> endpoints;
+    for (const Input& input : inputs) {
+      selection.feeds.push_back(endpoints.emplace_back(input.endpoint).tensor);
+    }
+    ASSIGN_OR_RETURN(Callable * callable, session_.MakeCallable(selection));
+    std::vector<Tensor> feeds;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      ASSIGN_OR_RETURN(feeds.emplace_back(), FitInput(inputs[i], callable->feed_types()[i]));
+    }
+    RETURN_IF_ERROR(Declare(interface.signature, endpoints, *callable, TypesOf(feeds)));
+    return callable->Run(feeds).status();
+  }
+
+  absl::Status Declare(const std::string& key, const std::vector<Endpoint>& inputs,
+                       Callable& callable, const std::vector<TensorType>& feeds) {
+    recorder_.Declare(feeds);
+    Entry& entry = result_.entries.emplace_back(Entry{key});
+    for (size_t i = 0; i < feeds.size(); ++i) entry.inputs.emplace_back(inputs[i].key, feeds[i]);
+    return callable.Prepare(feeds).status();
+  }
+
+  const Arguments& arguments_;
+  Session& session_;
+  jit::Recorder& recorder_;
+  Compiled& result_;
+};
+
+absl::StatusOr<Compiled> CompileModel(const Arguments& arguments, const SessionOptions& options,
+                                      Model original) {
+  const OpRegistry& ops = *original.module.ops;
+  Compiled result;
+  ASSIGN_OR_RETURN(result.container, Store(arguments, options.optimizer, std::move(original)));
+  ASSIGN_OR_RETURN(Model model, LoadStoredModel(result.container, ops, ""));
+  auto owned = std::make_unique<jit::Recorder>(result.container, ChooseTargets(arguments));
+  jit::Recorder& recorder = *owned;
+  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,
+                   Session::Load(std::move(model), options, std::move(owned)));
+  RETURN_IF_ERROR(Rehearsal(arguments, *session, recorder, result).Run());
+  ThreadPool pool(AvailableThreads());
+  RETURN_IF_ERROR(recorder.AddCodeTo(result.container, options.optimizer, pool));
+  result.clusters = recorder.clusters();
+  return result;
+}
+
+std::vector<std::string> TargetsOf(const Compiled& compiled) {
+  std::vector<std::string> names;
+  names.reserve(compiled.container.code.size());
+  for (const CodeSection& section : compiled.container.code) names.push_back(section.target);
+  return names;
+}
+
+Json ToJson(const Compiled& compiled, int64_t bytes) {
+  std::vector<Json> shapes;
+  for (const auto& [signature, inputs] : compiled.entries) {
+    std::vector<Json> tensors;
+    tensors.reserve(inputs.size());
+    for (const auto& [key, type] : inputs)
+      tensors.push_back(Json::Object(DescribeTensor(key, type)));
+    shapes.push_back(Json::Object({{"signature", signature}, {"inputs", Json::Array(tensors)}}));
+  }
+  return Json::Object({{"bytes", bytes},
+                       {"targets", Json::ArrayOf(TargetsOf(compiled))},
+                       {"compiled_clusters", compiled.clusters},
+                       {"shapes", Json::Array(shapes)}});
+}
+
+std::string ToText(const Compiled& compiled, int64_t bytes) {
+  std::vector<Row> rows = {{"Size", FormatBytes(bytes)},
+                           {"Targets", absl::StrJoin(TargetsOf(compiled), ", ")},
+                           {"Compiled clusters", absl::StrCat(compiled.clusters)}};
+  for (const auto& [signature, inputs] : compiled.entries) {
+    const std::string types = absl::StrJoin(inputs, ", ", [](std::string* text, const auto& input) {
+      absl::StrAppend(text, input.first, ": ", input.second.ToString());
+    });
+    rows.push_back({"Code for", absl::StrCat(signature, "(", types, ")")});
+  }
+  for (const Row& row : compiled.skipped) rows.push_back({"No code for", absl::StrJoin(row, ": ")});
+  return FormatTable("ll", rows);
+}
+
+}  // namespace
+
+absl::Status Compile(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
+  ASSIGN_OR_RETURN(LoadedModel loaded, Load(arguments));
+  ASSIGN_OR_RETURN(
+      const Destination destination,
+      DestinationOfModel(arguments, options.optimizer, loaded, ModelFormat::kContainer));
+  ASSIGN_OR_RETURN(
+      const Compiled compiled,
+      WithContext(CompileModel(arguments, options, std::move(loaded.model)), arguments.model));
+  ASSIGN_OR_RETURN(const std::string bytes,
+                   WithContext(SerializeContainer(compiled.container), arguments.output));
+  RETURN_IF_ERROR(WriteFile(destination.path, bytes));
+  const int64_t size = std::ssize(bytes);
+  std::cout << (arguments.json ? ToJson(compiled, size).ToString() : ToText(compiled, size));
+  return absl::OkStatus();
+}
+
+}  // namespace planish::cli

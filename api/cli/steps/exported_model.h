@@ -1,0 +1,21 @@
+// Everything that `optimize` does before it reports.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "api/cli/flags/arguments.h"
+#include "api/cli/steps/verify.h"
+#include "formats/load_model.h"
+#include "offline/export.h"
+
+namespace planish::cli {
+
+struct Export {
+  ModelFormat format;
+  ExportedModel exported;
+  std::vector<VerifiedSignature> verified;
+};
+
+// Loads the model, optimizes the part that the arguments select, and writes it.
+absl::StatusOr<Export> WriteOptimized(const Arguments& arguments);
+
+}  // namespace planish::cli

@@ -1,0 +1,25 @@
+// The files that a command reads and writes, taken together.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "api/cli/flags/arguments.h"
+#include "api/model/destination.h"
+
+namespace planish::cli {
+
+// Replaces each "-" with the path of a standard stream. Fails if two outputs are the same, or two
+// inputs are standard input.
+absl::Status ResolveStreams(Arguments& arguments);
+
+bool WritesToStandardOutput(const Arguments& arguments);
+
+// Fails if an output would replace an input, or a model. The model that `optimize` or `compile`
+// writes is left to DestinationOfModel.
+absl::Status CheckOutputs(const Arguments& arguments);
+absl::StatusOr<Destination> DestinationOfModel(const Arguments& arguments,
+                                               const OptimizerOptions& options,
+                                               const LoadedModel& loaded, ModelFormat format);
+
+}  // namespace planish::cli

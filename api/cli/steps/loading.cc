@@ -1,0 +1,34 @@
+#include "api/cli/steps/loading.h"
+
+#include <string>
+#include <utility>
+
+#include "api/cli/steps/pinning.h"
+#include "core/file.h"
+#include "core/status.h"
+#include "ops/builtin_ops.h"
+
+namespace planish::cli {
+namespace {
+
+absl::StatusOr<LoadedModel> LoadFileOrStream(const std::string& path, const LoadOptions& options) {
+  if (!DescriptorAt(path)) return LoadModel(path, BuiltinOps(), options);
+  // As bytes, since the model must not take /dev for its folder.
+  ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  return WithContext(ParseModel(std::move(bytes), BuiltinOps(), options), path);
+}
+
+}  // namespace
+
+absl::StatusOr<LoadedModel> Load(const Arguments& arguments, bool as_written) {
+  LoadOptions options{arguments.tags, arguments.checkpoint, arguments.initializers,
+                      as_written,     arguments.compiled,   arguments.allowed_folders};
+  options.mapped = arguments.mapped;
+  ASSIGN_OR_RETURN(LoadedModel loaded, LoadFileOrStream(arguments.model, options));
+  RETURN_IF_ERROR(WithContext(ApplyPins(arguments, loaded.model), arguments.model));
+  // A pin gives the passes new work.
+  if (!arguments.pins.empty()) loaded.model.ahead_of_time_ms.reset();
+  return loaded;
+}
+
+}  // namespace planish::cli

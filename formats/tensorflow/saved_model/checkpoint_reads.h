@@ -1,0 +1,15 @@
+// Replaces RestoreV2, RestoreSlice and Restore nodes by constants.
+#pragma once
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "formats/tensorflow/checkpoint/checkpoint.h"
+#include "graph/module.h"
+
+namespace planish {
+
+// Of those among `candidates`, reads the outputs that are used, whatever file the node names.
+absl::Status ReplaceCheckpointReads(const absl::flat_hash_set<const Node*>& candidates,
+                                    const Checkpoint& checkpoint, Module& module);
+
+}  // namespace planish

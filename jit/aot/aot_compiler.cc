@@ -1,0 +1,78 @@
+#include "jit/aot/aot_compiler.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "core/status.h"
+#include "jit/aot/code_section.h"
+#include "jit/aot/program_key.h"
+#include "jit/aot/targets.h"
+#include "jit/exec/executable.h"
+#include "jit/exec/executable_memory.h"
+
+namespace planish {
+namespace jit {
+namespace {
+
+class StoredCompiler : public ClusterCompiler {
+ public:
+  StoredCompiler(const Container& container, StoredCode code, std::vector<NestCode> functions,
+                 std::unique_ptr<ClusterCompiler> fallback)
+      : weights_(container.blobs),
+        code_(std::move(code)),
+        functions_(std::move(functions)),
+        fallback_(std::move(fallback)) {}
+
+  absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
+                                                           CompileOptions options,
+                                                           ThreadPool& pool) override {
+    const auto entry = code_.clusters.find(ProgramKey(program, weights_));
+    if (entry == code_.clusters.end()) {
+      return fallback_ != nullptr ? fallback_->Compile(program, options, pool) : nullptr;
+    }
+    std::vector<NestCode> nests;
+    for (const int function : entry->second.functions) nests.push_back(functions_.at(function));
+    ++found_;
+    return MakeExecutable(entry->second.list, std::move(nests), pool.threads());
+  }
+
+  bool Expects(absl::Span<const TensorType> feeds) const override {
+    return std::ranges::count(code_.declared_feeds, FeedsKey(feeds)) > 0;
+  }
+  int stored_clusters() const override { return found_; }
+
+ private:
+  const BlobIndex weights_;
+  const StoredCode code_;
+  const std::vector<NestCode> functions_;
+  const std::unique_ptr<ClusterCompiler> fallback_;
+  std::atomic<int> found_ = 0;
+};
+
+}  // namespace
+}  // namespace jit
+
+const CodeSection* FindUsableCode(const Container& container) {
+  if (!jit::CanMakeMemoryExecutable()) return nullptr;
+  for (const jit::NamedTarget& target : jit::NamedTargets()) {
+    for (const CodeSection& section : container.code) {
+      if (target.runs_here && section.target == target.name &&
+          section.release == jit::CodeRelease())
+        return &section;
+    }
+  }
+  return nullptr;
+}
+
+absl::StatusOr<std::unique_ptr<ClusterCompiler>> MakeStoredCompiler(
+    const Container& container, const CodeSection& section,
+    std::unique_ptr<ClusterCompiler> fallback, OptimizerOptions& options) {
+  ASSIGN_OR_RETURN(jit::StoredCode code, jit::StoredCode::Parse(section.contents, container.blobs));
+  ASSIGN_OR_RETURN(std::vector<jit::NestCode> functions, LoadImage(code.image));
+  options = code.options;
+  return std::make_unique<jit::StoredCompiler>(container, std::move(code), std::move(functions),
+                                               std::move(fallback));
+}
+
+}  // namespace planish

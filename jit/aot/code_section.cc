@@ -1,0 +1,128 @@
+#include "jit/aot/code_section.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "absl/strings/str_join.h"
+#include "core/status.h"
+#include "core/version.h"
+#include "formats/io/bytes.h"
+#include "formats/planish/option_bytes.h"
+
+namespace planish::jit {
+namespace {
+
+constexpr int kCodeRevision = 3;
+
+void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
+  out.Int(static_cast<int>(buffer.kind));
+  out.Int(buffer.bytes);
+  out.Int(buffer.position);
+  const Tensor& constant = buffer.constant;
+  out.Int(constant.has_value());
+  if (!constant.has_value()) return;
+  std::optional<BlobIndex::Place> place = blobs.Find(constant);
+  if (!place) place = blobs.Add({constant.bytes(), constant.owner()});
+  for (const int64_t number : {place->blob, place->offset, constant.byte_size()}) out.Int(number);
+}
+
+Buffer ReadBuffer(absl::Span<const SharedBytes> blobs, ByteReader& in) {
+  Buffer buffer{static_cast<Buffer::Kind>(in.Int()), in.Int(), static_cast<int>(in.Int())};
+  if (in.Int() == 0) return buffer;
+  const size_t blob = in.Int();
+  const size_t offset = in.Int();
+  const int64_t size = in.Int();
+  if (in.Require(blob < blobs.size() && offset <= blobs[blob].bytes.size())) {
+    buffer.constant = blobs[blob].Part(offset, size).AsTensor({DType::kUInt8, {size}});
+  }
+  return buffer;
+}
+
+void Write(const Launch& launch, ByteWriter& out) {
+  // By binding them all, this stops compiling when a field is added.
+  const auto& [tasks, nanoseconds, arguments, output, sizes, band, part] = launch;
+  out.Int(tasks);
+  out.Int(std::bit_cast<int64_t>(nanoseconds));
+  out.Int(std::ssize(arguments));
+  for (const auto& [buffer, byte_offset] : arguments) {
+    out.Int(buffer);
+    out.Int(byte_offset);
+  }
+  out.Int(output);
+  out.Ints(sizes);
+  out.Ints(band ? Dims{band->chain, band->index} : Dims{});
+  for (const int64_t number : {int64_t{part.source}, part.flops, part.bytes}) out.Int(number);
+}
+
+Launch ReadLaunch(ByteReader& in) {
+  Launch launch{.tasks = in.Int(), .nanoseconds = std::bit_cast<double>(in.Int())};
+  launch.arguments.resize(in.Count());
+  for (Argument& argument : launch.arguments) argument = {static_cast<int>(in.Int()), in.Int()};
+  launch.output = static_cast<int>(in.Int());
+  launch.sizes = in.Ints<int64_t>();
+  if (const std::vector<int64_t> band = in.Ints<int64_t>(); band.size() == 2)
+    launch.band = {static_cast<int>(band[0]), band[1]};
+  launch.part = {static_cast<int>(in.Int()), in.Int(), in.Int()};
+  return launch;
+}
+
+void Write(const Image& image, ByteWriter& out) {
+  out.String(image.bytes);
+  out.Ints(image.functions);
+}
+
+Image ReadImage(ByteReader& in) {
+  Image image{std::string(in.String())};
+  image.functions = in.Ints<int64_t>();
+  return image;
+}
+
+}  // namespace
+
+std::string CodeRelease() { return absl::StrCat(kVersion, "+", kCodeRevision); }
+
+std::string StoredCode::Serialize(BlobIndex& blobs) const {
+  ByteWriter out;
+  WriteOptions(options, out);
+  out.Strings(declared_feeds);
+  Write(image, out);
+  out.Int(std::ssize(clusters));
+  for (const auto& [key, cluster] : clusters) {
+    const auto& [buffers, launches, guards] = cluster.list;
+    out.String(key);
+    out.Int(std::ssize(buffers));
+    for (const Buffer& buffer : buffers) Write(buffer, blobs, out);
+    out.Int(std::ssize(launches));
+    for (const Launch& launch : launches) Write(launch, out);
+    out.Ints(guards);
+    out.Ints(cluster.functions);
+  }
+  return std::move(out).bytes();
+}
+
+absl::StatusOr<StoredCode> StoredCode::Parse(absl::string_view bytes,
+                                             absl::Span<const SharedBytes> blobs) {
+  ByteReader in(bytes);
+  StoredCode code{ReadOptions(in), in.Strings(), ReadImage(in)};
+  for (int64_t left = in.Count(); left > 0; --left) {
+    StoredCluster& cluster = code.clusters[std::string(in.String())];
+    auto& [buffers, launches, guards] = cluster.list;
+    buffers.resize(in.Count());
+    for (Buffer& buffer : buffers) buffer = ReadBuffer(blobs, in);
+    launches.resize(in.Count());
+    for (Launch& launch : launches) launch = ReadLaunch(in);
+    guards = in.Ints<int>();
+    cluster.functions = in.Ints<int>();
+  }
+  if (!in.ok()) return DataLoss("its code is malformed");
+  return code;
+}
+
+std::string FeedsKey(absl::Span<const TensorType> feeds) {
+  std::vector<std::string> types;
+  for (const TensorType& feed : feeds) types.push_back(feed.ToString());
+  std::ranges::sort(types);
+  return absl::StrJoin(types, " ");
+}
+
+}  // namespace planish::jit

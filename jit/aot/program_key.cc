@@ -1,0 +1,79 @@
+#include "jit/aot/program_key.h"
+
+#include <bit>
+
+#include "formats/io/bytes.h"
+#include "formats/io/digest.h"
+
+namespace planish::jit {
+namespace {
+
+// By binding all fields, each of these stops compiling when one is added.
+struct OperationWriter {
+  void operator()(const prim::Parameter& parameter) const {
+    const auto& [index] = parameter;
+    out.Int(index);
+  }
+  void operator()(const prim::Constant& constant) const {
+    const auto& [value] = constant;
+    const std::optional<BlobIndex::Place> place = weights.Find(value);
+    out.Int(place ? place->blob : -1);
+    place ? out.Int(place->offset) : out.String(Digest(value.bytes()));
+  }
+  void operator()(const prim::Elementwise& elementwise) const {
+    const auto& [opcode] = elementwise;
+    out.Int(static_cast<int>(opcode));
+  }
+  void operator()(const prim::View& operation) const {
+    const auto& [view] = operation;
+    Write(view);
+  }
+  void operator()(const prim::Assemble& assemble) const {
+    const auto& [placements] = assemble;
+    for (const StridedView& placement : placements) Write(placement);
+  }
+  void operator()(const prim::Reduce& reduce) const {
+    const auto& [combiner, extent] = reduce;
+    out.Ints(Dims{static_cast<int>(combiner), extent});
+  }
+  void operator()(const prim::MatMul& product) const {
+    const auto& [batch, rows, depth, columns] = product;
+    out.Ints(Dims{batch, rows, depth, columns});
+  }
+  void operator()(const prim::Gather& gather) const {
+    const auto& [outer, choices, inner] = gather;
+    out.Ints(Dims{outer, choices, inner});
+  }
+  void operator()(const prim::Transform& transform) const {
+    const auto& [matrix, outer, inner] = transform;
+    out.Ints(Dims{matrix.rows, matrix.columns, outer, inner});
+    for (const double value : matrix.values) out.Int(std::bit_cast<int64_t>(value));
+  }
+
+  void Write(const StridedView& view) const {
+    const auto& [dims, strides, offset] = view;
+    out.Ints(dims);
+    out.Ints(strides);
+    out.Int(offset);
+  }
+
+  const BlobIndex& weights;
+  ByteWriter& out;
+};
+
+}  // namespace
+
+std::string ProgramKey(const prim::Program& program, const BlobIndex& weights) {
+  const auto& [instructions, results, guards] = program;
+  ByteWriter out;
+  out.Ints(results);
+  out.Ints(guards);
+  for (const auto& [operation, operands, dtype, size, source] : instructions) {
+    out.Ints(Dims{static_cast<int>(operation.index()), static_cast<int>(dtype), size, source});
+    out.Ints(operands);
+    std::visit(OperationWriter{weights, out}, operation);
+  }
+  return Digest(out.bytes());
+}
+
+}  // namespace planish::jit

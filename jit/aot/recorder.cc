@@ -1,0 +1,75 @@
+#include "jit/aot/recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/status.h"
+#include "jit/aot/linker.h"
+#include "jit/aot/program_key.h"
+#include "jit/codegen/object_code.h"
+#include "jit/schedule/variable_sizes.h"
+
+namespace planish::jit {
+namespace {
+
+absl::StatusOr<Image> Generate(absl::Span<const ScheduledNest> nests, const Target& target,
+                               ThreadPool& pool) {
+  std::vector<NamedNest> named;
+  std::vector<std::string> symbols;
+  for (const ScheduledNest& nest : nests) {
+    named.push_back({symbols.emplace_back(absl::StrCat("nest", named.size())), &nest});
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> objects, CompileToObjects(named, target, pool));
+  return Link(objects, symbols);
+}
+
+}  // namespace
+
+Recorder::Recorder(const Container& container, const std::vector<NamedTarget>& targets)
+    : weights_(container.blobs) {
+  for (const NamedTarget& target : targets) sections_.push_back({target});
+}
+
+absl::StatusOr<std::unique_ptr<CompiledCluster>> Recorder::Compile(const prim::Program& program,
+                                                                   CompileOptions options,
+                                                                   ThreadPool& pool) {
+  const std::string key = ProgramKey(program, weights_);
+  const std::lock_guard lock(mutex_);
+  for (auto& [target, code, nests, positions] : sections_) {
+    if (code.clusters.contains(key)) continue;
+    ASSIGN_OR_RETURN(ScheduledProgram scheduled,
+                     ScheduleProgram(program, options, target.target, pool.threads(), packed_));
+    StoredCluster& cluster = code.clusters[key] = {ListLaunches(scheduled)};
+    for (ScheduledNest& nest : scheduled.nests) {
+      const auto [entry, is_new] = positions.try_emplace(CodeKey(nest), nests.size());
+      if (is_new) nests.push_back(std::move(nest));
+      cluster.functions.push_back(entry->second);
+    }
+  }
+  return nullptr;
+}
+
+absl::Status Recorder::AddCodeTo(Container& container, const OptimizerOptions& options,
+                                 ThreadPool& pool) {
+  BlobIndex blobs = weights_;
+  for (auto& [target, code, nests, positions] : sections_) {
+    code.options = options;
+    code.declared_feeds = declared_;
+    ASSIGN_OR_RETURN(code.image, Generate(nests, target.target, pool));
+    container.code.push_back({CodeRelease(), std::string(target.name), code.Serialize(blobs)});
+  }
+  container.blobs = blobs.blobs();
+  return absl::OkStatus();
+}
+
+NamedTarget DefaultTarget() {
+  const std::vector<NamedTarget> targets = NamedTargets();
+  const auto here = std::ranges::find(targets, true, &NamedTarget::runs_here);
+  NamedTarget chosen = here != targets.end() ? *here : targets.front();
+  const Target host = HostTarget();
+  chosen.target.l1_bytes = host.l1_bytes;
+  chosen.target.l2_bytes = host.l2_bytes;
+  return chosen;
+}
+
+}  // namespace planish::jit

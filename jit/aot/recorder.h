@@ -1,0 +1,50 @@
+// A cluster compiler that keeps what it is asked for, to be written into a file.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "formats/planish/container.h"
+#include "jit/aot/code_section.h"
+#include "jit/aot/targets.h"
+#include "runtime/exec/cluster_compiler.h"
+
+namespace planish::jit {
+
+// The code may be for another CPU, so the session runs its clusters op by op.
+class Recorder : public ClusterCompiler {
+ public:
+  // The session's model is the container's.
+  Recorder(const Container& container, const std::vector<NamedTarget>& targets);
+
+  absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
+                                                           CompileOptions options,
+                                                           ThreadPool& pool) override;
+
+  void Declare(absl::Span<const TensorType> feeds) { declared_.push_back(FeedsKey(feeds)); }
+  int clusters() const { return static_cast<int>(sections_.front().code.clusters.size()); }
+
+  // Generates the code, and adds a section for each target with the blobs that it needs.
+  absl::Status AddCodeTo(Container& container, const OptimizerOptions& options, ThreadPool& pool);
+
+ private:
+  struct Section {
+    NamedTarget target;
+    StoredCode code;
+    // Each distinct one, and its position by CodeKey.
+    std::vector<ScheduledNest> nests;
+    absl::flat_hash_map<std::string, int> positions;
+  };
+
+  const BlobIndex weights_;
+  WeightCache packed_;
+  std::vector<std::string> declared_;
+  std::mutex mutex_;
+  std::vector<Section> sections_;
+};
+
+// The fastest that runs here, with the sizes of this CPU's caches.
+NamedTarget DefaultTarget();
+
+}  // namespace planish::jit

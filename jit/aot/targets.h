@@ -1,0 +1,20 @@
+// The kinds of CPU that a file can hold code for.
+#pragma once
+
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "jit/schedule/target.h"
+
+namespace planish::jit {
+
+struct NamedTarget {
+  absl::string_view name;
+  Target target;
+  bool runs_here;
+};
+
+// Of two that run on one CPU, the faster comes first.
+std::vector<NamedTarget> NamedTargets();
+
+}  // namespace planish::jit

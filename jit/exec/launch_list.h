@@ -1,0 +1,43 @@
+// All that running a cluster needs to know of its nests.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "jit/transforms/pipeline.h"
+
+namespace planish::jit {
+
+// Runs the tasks in [begin, end), which must not be empty, on the nest's arguments. One more
+// argument follows them: the table of its variable sizes.
+using NestFunction = void (*)(const void* const* arguments, int64_t begin, int64_t end);
+
+struct NestCode {
+  NestFunction function = nullptr;
+  std::shared_ptr<void> owner;
+};
+
+struct Launch {
+  int64_t tasks = 0;
+  // An estimate for all tasks.
+  double nanoseconds = 0;
+  std::vector<Argument> arguments;
+  // The position of the argument that it writes.
+  int output = 0;
+  std::vector<int64_t> sizes;
+  std::optional<Band> band;
+  ClusterPart part;
+};
+
+// As NestProgram. Of the constants, only those that a nest reads have their tensors.
+struct LaunchList {
+  std::vector<Buffer> buffers;
+  std::vector<Launch> launches;
+  std::vector<int> guards;
+};
+
+LaunchList ListLaunches(const ScheduledProgram& program);
+
+}  // namespace planish::jit

@@ -1,0 +1,130 @@
+// The unit of code generation: one expression, evaluated and stored at each point of a loop nest.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "core/tensor.h"
+#include "jit/ir/affine.h"
+#include "primitives/program.h"
+
+namespace planish::jit {
+
+// Memory that nests read and write.
+struct Buffer {
+  enum class Kind {
+    kParameter,
+    kResult,
+    kConstant,
+    kTemporary,
+    // A temporary of one band.
+    kLocal,
+  };
+
+  Kind kind = Kind::kTemporary;
+  int64_t bytes = 0;
+  int position = 0;  // Among the parameters or results.
+  Tensor constant;
+  // If set, the buffer stands for this transform of `constant`, and only packing can read it.
+  std::optional<prim::Transform> transform;
+};
+
+// A pointer that a nest receives. Equal nests share code, whatever their arguments point to.
+struct Argument {
+  int buffer;
+  int64_t byte_offset;
+};
+
+struct Access {
+  int argument = 0;
+  Affine index;
+  // If not 0 the memory is packed: tile t of the vector loop starts at t times this, and is padded
+  // to whole vectors.
+  int64_t tile_stride = 0;
+};
+
+// These take long chains of instructions.
+inline bool IsMathFunction(prim::Opcode opcode) {
+  return opcode >= prim::Opcode::kExp && opcode <= prim::Opcode::kErfc;
+}
+
+struct Expr {
+  enum class Kind {
+    kLiteral,
+    // With an operand, adds its value times `gather_stride` to the position.
+    kLoad,
+    kApply,
+    // Combines its operand over the reduction loops, by `opcode`.
+    kReduce,
+    // Element `access.index` of matrix x matrix', where the operands are the elements of x.
+    kTransform,
+  };
+
+  bool has_index() const { return kind == Kind::kLoad || kind == Kind::kTransform; }
+
+  Kind kind = Kind::kLiteral;
+  DType dtype = DType::kUnknown;
+  prim::Opcode opcode = prim::Opcode::kAdd;
+  absl::InlinedVector<int, 3> operands;
+  uint64_t literal_bits = 0;
+  Access access;
+  int64_t gather_stride = 0;
+  prim::Matrix matrix;
+};
+
+// The nests of a band run one after another on one thread, and a chain's bands in any order.
+struct Band {
+  int chain;
+  int64_t index;
+
+  bool operator==(const Band& other) const = default;
+};
+
+// for each point of the parallel loops: store = exprs.back()
+//
+// At most one expression is a reduction. What it combines is the nest's body, and the rest is its
+// epilogue.
+struct LoopNest {
+  int loop_count() const { return static_cast<int>(extents.size()); }
+  bool IsReductionLoop(int loop) const { return loop >= parallel_loops; }
+  // Null if there is none.
+  const Expr* reduction() const;
+  // Whether each expression belongs to the body.
+  std::vector<bool> BodyMask() const;
+  // Whether the expression's value can change along the loop.
+  bool Varies(int expr, int loop) const;
+  // Whether the loop chooses coefficients, which only straight-line code can know.
+  bool MustUnroll(int loop) const;
+  bool HasMathFunction() const;
+  DType WidestFloat() const;
+  int BufferOf(const Access& access) const { return arguments[access.argument].buffer; }
+
+  // The parallel loops, of which there is at least one, then the reduction loops; outermost first.
+  Dims extents;
+  int parallel_loops = 0;
+  // Each follows its operands.
+  std::vector<Expr> exprs;
+  Access store;
+  std::vector<Argument> arguments;
+  // The body is a product of two loads, and the first does not vary along the last parallel loop.
+  bool is_matrix_product = false;
+  // Of the instruction that does most of the work.
+  int source = 0;
+  std::optional<Band> band;
+};
+
+// Says all that decides the nest's code, and nothing else.
+std::string ToString(const LoopNest& nest);
+
+// A cluster as nests that run one after another.
+struct NestProgram {
+  std::vector<Buffer> buffers;
+  std::vector<LoopNest> nests;
+  // Buffers of one bool each, which must all end up true.
+  std::vector<int> guards;
+};
+
+}  // namespace planish::jit

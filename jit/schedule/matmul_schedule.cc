@@ -1,0 +1,261 @@
+#include "jit/schedule/matmul_schedule.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+namespace planish::jit {
+namespace {
+
+// A core that these numbers describe issues two FMAs and two loads a cycle.
+constexpr double kIssueWidth = 2;
+constexpr double kFmaLatency = 4;
+constexpr double kL2BytesPerCycle = 32;
+constexpr double kL3BytesPerCycle = 16;
+constexpr double kTileOverhead = 20;
+// A wrapped tile works out the address of each row, and needs a register for it.
+constexpr int64_t kMaxWrappedRows = 8;
+constexpr double kMinGainOfWrap = 1.02;
+// The lines that one set of the cache holds.
+constexpr int64_t kCacheWays = 8;
+constexpr int64_t kMaxVectors = 8;
+constexpr int64_t kRowsThatAnyTileDivides = 720720;
+constexpr int64_t kMinDepthToHideFetches = 32;
+// FMAs in one turn of the innermost loop.
+constexpr int64_t kUnrolledFmas = 64;
+
+int64_t LargestDivisor(int64_t extent, int64_t limit) {
+  int64_t divisor = std::max<int64_t>(limit, 1);
+  while (extent % divisor != 0) --divisor;
+  return divisor;
+}
+
+class ProductScheduler {
+ public:
+  ProductScheduler(const LoopNest& nest, const Target& target, bool has_variable_sizes)
+      : nest_(nest),
+        target_(target),
+        left_(nest.exprs[Factors(nest).left].access.index.strides),
+        right_(nest.exprs[Factors(nest).right].access.index.strides),
+        element_bytes_(static_cast<int64_t>(ElementSize(nest.reduction()->dtype))),
+        depth_(Product(DimSpan(nest.extents).subspan(nest.parallel_loops))),
+        vector_loop_(nest.parallel_loops - 1) {
+    for (int loop = 0; loop < nest.parallel_loops; ++loop) {
+      const bool is_column = loop == vector_loop_ || left_[loop] == 0;
+      (is_column ? columns_ : right_[loop] == 0 ? rows_ : batches_).push_back(loop);
+    }
+    schedule_.has_variable_sizes = has_variable_sizes;
+    schedule_.loops.resize(nest.loop_count());
+    schedule_.vector_loop = vector_loop_;
+    schedule_.lanes = target.Lanes(nest.reduction()->dtype);
+  }
+
+  Schedule Run() && {
+    if (!schedule_.has_variable_sizes) ChooseWrap();
+    const Tile tile = schedule_.has_variable_sizes ? TileForAnyRows() : BestTile(Extents());
+    if (tile.rows > 1) schedule_.loops[tile.row_loop].tile = tile.rows;
+    schedule_.loops[vector_loop_].tile =
+        std::min(nest_.extents[vector_loop_], tile.vectors * schedule_.lanes);
+    schedule_.loops.back().tile = LargestDivisor(
+        nest_.extents.back(), std::min<int64_t>(kUnrolledFmas / (tile.rows * tile.vectors), 4));
+    schedule_.cycles = Cycles(tile, Extents()) + EpilogueCycles();
+
+    schedule_.prefetch.epilogue = depth_ >= kMinDepthToHideFetches && TileCount(rows_) > 1;
+
+    const int64_t right_bytes = TileCount(columns_) * PanelBytes(tile);
+    // Where each batch has a right factor of its own and few rows, fetching that factor comes
+    // first.
+    const int64_t left_bytes = TileCount(rows_) * tile.rows * depth_ * element_bytes_;
+    const bool streams_right =
+        TileCount(batches_) * right_bytes > target_.l2_bytes / 2 && left_bytes <= 2 * right_bytes;
+    if (right_bytes <= target_.l1_bytes && !streams_right) {
+      SweepColumns(tile);
+    } else {
+      SweepRows(tile);
+    }
+    if (int64_t& bytes = schedule_.prefetch.step_bytes; schedule_.has_variable_sizes && bytes > 0) {
+      bytes = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(bytes)));
+    }
+    return std::move(schedule_);
+  }
+
+ private:
+  struct Tile {
+    int row_loop = 0;
+    int64_t rows = 1;
+    int64_t vectors = 1;
+  };
+
+  Dims Extents() const {
+    Dims extents;
+    for (int loop = 0; loop < nest_.loop_count(); ++loop)
+      extents.push_back(schedule_.Extent(nest_, loop));
+    return extents;
+  }
+
+  void ChooseWrap() {
+    if (rows_.size() < 2) return;
+    const auto best_cycles = [&] { return Cycles(BestTile(Extents()), Extents()); };
+    const double unwrapped = best_cycles();
+    schedule_.wrap = {.outer = rows_[rows_.size() - 2], .inner = rows_.back()};
+    if (best_cycles() * kMinGainOfWrap > unwrapped) schedule_.wrap.reset();
+  }
+
+  int64_t PanelBytes(const Tile& tile) const {
+    return depth_ * tile.vectors * target_.vector_bytes;
+  }
+
+  int64_t TileCount(const std::vector<int>& loops) const {
+    int64_t count = 1;
+    for (const int loop : loops) count *= schedule_.TileCount(nest_, loop);
+    return count;
+  }
+
+  double Cycles(const Tile& tile, DimSpan extents) const {
+    double tiles = 1;
+    for (int loop = 0; loop < nest_.parallel_loops; ++loop) {
+      const int64_t size = loop == vector_loop_    ? tile.vectors * schedule_.lanes
+                           : loop == tile.row_loop ? tile.rows
+                                                   : 1;
+      tiles *= static_cast<double>(CeilDiv(extents[loop], size));
+    }
+    const auto fmas = static_cast<double>(tile.rows * tile.vectors);
+    const auto loads = static_cast<double>(tile.rows + tile.vectors);
+    const double bandwidth =
+        PanelBytes(tile) <= target_.l2_bytes / 2 ? kL2BytesPerCycle : kL3BytesPerCycle;
+    const double streaming = static_cast<double>(tile.vectors * target_.vector_bytes) / bandwidth;
+    // Loads never hide entirely behind the arithmetic, least of all those from the second-level
+    // cache.
+    const bool streams = depth_ * extents[vector_loop_] * element_bytes_ > target_.l1_bytes / 2;
+    const double exposed = (loads + (streams ? streaming : 0)) / 10;
+    const double step =
+        std::max({fmas / kIssueWidth, loads / kIssueWidth, kFmaLatency, streaming}) + exposed;
+    return tiles * (static_cast<double>(depth_) * step + fmas + kTileOverhead);
+  }
+
+  // The same for any tile. After a shallow product an activation may be most of the work.
+  double EpilogueCycles() const {
+    const std::vector<bool> in_body = nest_.BodyMask();
+    double cost = 0;
+    for (size_t id = 0; id < nest_.exprs.size(); ++id) {
+      const Expr& expr = nest_.exprs[id];
+      if (expr.kind == Expr::Kind::kApply && !in_body[id]) cost += CostOf(expr.opcode);
+    }
+    const int64_t points = Product(DimSpan(nest_.extents).first(nest_.parallel_loops));
+    return cost * static_cast<double>(points) / static_cast<double>(schedule_.lanes);
+  }
+
+  Tile BestTile(DimSpan extents) const {
+    Tile best;
+    const auto consider = [&](int row_loop, int64_t max_rows) {
+      for (int64_t vectors = 1; vectors <= std::min(kMaxVectors, schedule_.MaxVectors(nest_));
+           ++vectors) {
+        // Beside the accumulators: one row of the panel, and one broadcast element.
+        const int64_t fitting_rows =
+            std::max<int64_t>((target_.vector_registers - 1) / vectors - 1, 1);
+        for (int64_t rows = 1; rows <= std::min(max_rows, fitting_rows); ++rows) {
+          if (const Tile tile{row_loop, rows, vectors};
+              Cycles(tile, extents) < Cycles(best, extents))
+            best = tile;
+        }
+      }
+    };
+    consider(vector_loop_, 1);
+    // Of equal tiles the first stands, and rows that lie close together are best.
+    for (auto row_loop = rows_.rbegin(); row_loop != rows_.rend(); ++row_loop) {
+      const int loop = *row_loop;
+      const bool collides = left_[loop] * element_bytes_ % kCacheWayBytes == 0;
+      const int64_t max_rows = collides         ? kCacheWays
+                               : schedule_.wrap ? kMaxWrappedRows
+                                                : target_.vector_registers / 2;
+      consider(loop, std::min(extents[loop], max_rows));
+    }
+    return best;
+  }
+
+  // Its width is the same for any number of rows, and so all shapes share the packed weights.
+  Tile TileForAnyRows() const {
+    Dims extents = nest_.extents;
+    const auto longest =
+        std::ranges::max_element(rows_, {}, [&](int loop) { return extents[loop]; });
+    for (const int loop : rows_) extents[loop] = loop == *longest ? kRowsThatAnyTileDivides : 1;
+    Tile tile = BestTile(extents);
+    tile.rows = std::min(tile.rows, nest_.extents[tile.row_loop]);
+    return tile;
+  }
+
+  void SetOrders(std::vector<int> order) {
+    schedule_.tile_order = order;
+    schedule_.task_order = std::move(order);
+  }
+
+  std::vector<int> BatchesRowsColumns() const {
+    std::vector<int> order = batches_;
+    order.insert(order.end(), rows_.begin(), rows_.end());
+    order.insert(order.end(), columns_.begin(), columns_.end());
+    return order;
+  }
+
+  // The right factor stays in the first-level cache, so each tile of rows meets all of it in turn,
+  // and the left factor and the result stream by once, in order.
+  void SweepColumns(const Tile& tile) {
+    SetOrders(BatchesRowsColumns());
+    const auto tiles = static_cast<double>(TileCount(schedule_.task_order));
+    GroupTiles(nest_, schedule_.task_order, tiles * kCyclesInTask / schedule_.cycles, schedule_);
+
+    // Hardware sees no stream in rows that are read side by side.
+    const int64_t tile_bytes = tile.rows * left_[tile.row_loop] * element_bytes_;
+    if (tile.rows > 1 && tile_bytes > 0 && left_[tile.row_loop] <= 2 * depth_) {
+      schedule_.prefetch.row_loop = tile.row_loop;
+      schedule_.prefetch.step_bytes = CeilDiv(tile_bytes, depth_ / schedule_.loops.back().tile);
+    }
+  }
+
+  // A block of the left factor stays in cache, and a task runs one panel of the right factor over
+  // all of it. Meanwhile the next panel arrives from memory.
+  void SweepRows(const Tile& tile) {
+    SetOrders(BatchesRowsColumns());
+    if (rows_.empty()) return;
+    // Overlapping patches take less room than their depth says.
+    const int64_t row_bytes = std::min(depth_, 2 * std::abs(left_[rows_.back()])) * element_bytes_;
+    GroupTiles(
+        nest_, rows_,
+        static_cast<double>(target_.l2_bytes) / 2 / static_cast<double>(row_bytes * tile.rows),
+        schedule_);
+
+    int64_t tiles_in_task = 1;
+    for (const int loop : rows_) tiles_in_task *= schedule_.loops[loop].block;
+    const int64_t steps = tiles_in_task * depth_ / schedule_.loops.back().tile;
+    if (tiles_in_task > 1) schedule_.prefetch.step_bytes = CeilDiv(PanelBytes(tile), steps);
+  }
+
+  const LoopNest& nest_;
+  const Target& target_;
+  const Dims& left_;
+  const Dims& right_;
+  const int64_t element_bytes_;
+  const int64_t depth_;
+  const int vector_loop_;
+  // The parallel loops, by which factors vary along them: both, the left, the right.
+  std::vector<int> batches_;
+  std::vector<int> rows_;
+  std::vector<int> columns_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Factors::Factors(const LoopNest& nest) {
+  const Expr& term = nest.exprs[nest.reduction()->operands[0]];
+  left = term.operands[0];
+  right = term.operands[1];
+}
+
+Schedule ScheduleProduct(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
+  return ProductScheduler(nest, target, has_variable_sizes).Run();
+}
+
+}  // namespace planish::jit

@@ -1,0 +1,194 @@
+#include "jit/transforms/chain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+
+namespace planish::jit {
+namespace {
+
+// Threads need not share a last cache.
+constexpr double kBytesPerCycleBetweenCores = 8;
+// How many times the second-level cache a core can count on. Main memory has half the speed.
+constexpr int64_t kCachesInLastLevel = 16;
+constexpr double kCyclesToStartNest = 300;
+constexpr int64_t kSampledBands = 3;
+constexpr int64_t kMaxBands = 4096;
+
+// The share of a working set that each pass over it fetches from beyond the cache.
+double MissRate(int64_t bytes, const Target& target) {
+  const double fill = static_cast<double>(bytes) / static_cast<double>(target.l2_bytes);
+  return std::clamp((fill - 0.6) / 0.9, 0.0, 1.0);
+}
+
+// A nest that writes a buffer, or reads it, touches about as much again.
+double MissRate(const Buffer& buffer, const Target& target) {
+  return MissRate(Product({2, buffer.bytes}), target);
+}
+
+}  // namespace
+
+Chain::Chain(const NestProgram& program, const std::vector<double>& cycles, int last_nest)
+    : program_(&program), cycles_(&cycles), nests_{last_nest} {}
+
+bool Chain::Spills(const Buffer& buffer, const Target& target) {
+  return MissRate(buffer, target) > 0;
+}
+
+bool Chain::ReachesMemory(const Buffer& buffer, const Target& target) {
+  return buffer.bytes > kCachesInLastLevel * target.l2_bytes;
+}
+
+void Chain::TakeIn(int buffer, const std::vector<int>& writers) {
+  inner_buffers_.push_back(buffer);
+  nests_.insert(nests_.end(), writers.begin(), writers.end());
+  std::ranges::sort(nests_);
+  outer_bytes_ = OuterBytes(WorkOf({0, last().extents[0]}, 0));
+}
+
+double Chain::cycles() const {
+  double total = 0;
+  for (const int nest : nests_) total += (*cycles_)[nest];
+  return total;
+}
+
+int64_t Chain::BandCount(const Cut& cut) const {
+  const DimSpan extents = last().extents;
+  return Product({Product(extents.first(cut.loop)), CeilDiv(extents[cut.loop], cut.size)});
+}
+
+Chain::Work Chain::WorkOf(const Cut& cut, int64_t band) const {
+  Work work;
+  for (const int buffer : inner_buffers_) work.windows[buffer];
+  const auto add = [&](const NestPart& part) {
+    for (const Expr& load : part.nest().exprs) {
+      if (load.kind != Expr::Kind::kLoad) continue;
+      const auto window = work.windows.find(part.nest().BufferOf(load.access));
+      if (window != work.windows.end()) window->second.Include(part.Reach(load.access, load.dtype));
+    }
+    work.parts.push_back(part);
+  };
+
+  NestPart own(last());
+  for (int loop = cut.loop; loop >= 0; --loop) {
+    const int64_t size = loop == cut.loop ? cut.size : 1;
+    const int64_t extent = last().extents[loop];
+    const int64_t start = band % CeilDiv(extent, size) * size;
+    own.Narrow(loop, start, std::min(size, extent - start));
+    band /= CeilDiv(extent, size);
+  }
+  add(own);
+  // Every reader of a buffer follows all its writers, so going backwards finds the need complete.
+  for (auto id = nests_.rbegin() + 1; id != nests_.rend(); ++id) {
+    const LoopNest& nest = program_->nests[*id];
+    const Interval& needed = work.windows[nest.BufferOf(nest.store)];
+    if (needed.empty()) continue;
+    if (const std::optional<NestPart> part = NestPart::Writing(nest, needed)) add(*part);
+  }
+  std::ranges::reverse(work.parts);
+  for (const NestPart& part : absl::MakeSpan(work.parts).first(work.parts.size() - 1)) {
+    work.windows[part.nest().BufferOf(part.nest().store)].Include(part.Written());
+  }
+  return work;
+}
+
+int64_t Chain::OuterBytes(const Work& work) const {
+  std::map<int, int64_t> touched;
+  const auto touch = [&](const NestPart& part, const Access& access, DType dtype) {
+    const int buffer = part.nest().BufferOf(access);
+    if (work.windows.contains(buffer)) return;
+    touched[buffer] = std::max(touched[buffer], part.Touched(access, dtype));
+  };
+  for (const NestPart& part : work.parts) {
+    for (const Expr& load : part.nest().exprs) {
+      if (load.kind == Expr::Kind::kLoad) touch(part, load.access, load.dtype);
+    }
+  }
+  touch(work.parts.back(), last().store, last().exprs.back().dtype);
+  int64_t total = 0;
+  for (const auto& [buffer, bytes] : touched) total += bytes;
+  return total;
+}
+
+// Bands should end where the rows of earlier nests do. Those rows divide the loop, so the sizes to
+// try are multiples of its divisors.
+std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
+  int64_t bytes = outer_bytes_;
+  for (const int buffer : inner_buffers_) bytes += program_->buffers[buffer].bytes;
+  const int64_t fitting = std::max<int64_t>(CeilDiv(bytes, target.l2_bytes), std::max(threads, 2));
+
+  std::vector<Cut> cuts;
+  for (int loop = 0; loop < NestPart::NarrowableLoops(last()); ++loop) {
+    const int64_t extent = last().extents[loop];
+    const int64_t outer = Product(DimSpan(last().extents).first(loop));
+    std::set<int64_t> sizes;
+    const auto try_multiples = [&](int64_t divisor) {
+      sizes.insert(divisor);
+      for (const int64_t count : {fitting, 2 * fitting, 3 * fitting}) {
+        sizes.insert(RoundUp(CeilDiv(extent, CeilDiv(count, outer)), divisor));
+      }
+    };
+    for (int64_t divisor = 1; divisor * divisor <= extent; ++divisor) {
+      if (extent % divisor != 0) continue;
+      try_multiples(divisor);
+      try_multiples(extent / divisor);
+    }
+    for (const int64_t size : sizes) {
+      const int64_t count = BandCount({loop, size});
+      const bool is_reasonable = count >= std::max<int64_t>(fitting / 2, std::max(threads, 2)) &&
+                                 count <= std::min(8 * fitting, kMaxBands);
+      if (is_reasonable) cuts.push_back({loop, size});
+    }
+  }
+  return cuts;
+}
+
+double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
+                          int threads) const {
+  const double bytes_per_cycle =
+      threads > 1 ? kBytesPerCycleBetweenCores : target.l3_bytes_per_cycle;
+  double before = cycles();
+  for (const int id : inner_buffers_) {
+    const Buffer& buffer = program_->buffers[id];
+    const double speed = bytes_per_cycle / (ReachesMemory(buffer, target) ? 2 : 1);
+    before += 2 * static_cast<double>(buffer.bytes) * MissRate(buffer, target) / speed;
+  }
+
+  const int64_t count = BandCount(cut);
+  samples = std::min(samples, count);
+  double sampled = 0;
+  for (int64_t sample = 0; sample < samples; ++sample) {
+    const Work work = WorkOf(cut, (2 * sample + 1) * count / (2 * samples));
+    for (const NestPart& part : work.parts) {
+      sampled += (*cycles_)[&part.nest() - program_->nests.data()] * part.share();
+      sampled += kCyclesToStartNest;
+    }
+    int64_t inner = 0;
+    for (const auto& [buffer, window] : work.windows) inner += window.size();
+    // What bands have in common, weights above all, each reads again.
+    const int64_t outer = OuterBytes(work);
+    const auto reread = static_cast<double>(std::max<int64_t>(outer - outer_bytes_ / count, 0));
+    const double miss_rate = MissRate(inner + outer, target);
+    sampled += (2 * static_cast<double>(inner) * miss_rate + reread * (miss_rate + 0.05)) /
+               bytes_per_cycle;
+  }
+  // Threads that have run out of bands wait for the others.
+  return before - sampled * static_cast<double>(RoundUp(count, threads)) / samples;
+}
+
+Cut Chain::BestCut(const Target& target, int threads) const {
+  std::vector<Cut> cuts = Candidates(target, threads);
+  for (Cut& cut : cuts) cut.cycles_saved = CyclesSaved(cut, kSampledBands, target, threads);
+  std::ranges::stable_sort(cuts, std::greater(), &Cut::cycles_saved);
+  // A sample can miss the few bands that straddle two images, and so need both whole.
+  Cut best{.cycles_saved = -INFINITY};
+  for (Cut& cut : cuts) {
+    if (cut.cycles_saved <= best.cycles_saved) break;
+    cut.cycles_saved = CyclesSaved(cut, kMaxBands, target, threads);
+    if (cut.cycles_saved > best.cycles_saved) best = cut;
+  }
+  return best;
+}
+
+}  // namespace planish::jit

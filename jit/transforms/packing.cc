@@ -1,0 +1,203 @@
+#include "jit/transforms/packing.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "absl/strings/str_join.h"
+#include "core/status.h"
+#include "core/strided_copy.h"
+#include "jit/schedule/matmul_schedule.h"
+
+namespace planish::jit {
+namespace {
+
+// Packing at run time pays only if the panels are read this often.
+constexpr int64_t kMinReuseForPacking = 8;
+
+// [parallel loops that the factor varies along..., panel, reduction loops..., column in the panel]
+struct PanelLayout {
+  PanelLayout(const ScheduledNest& product, const Affine& factor) {
+    const auto& [nest, schedule] = product;
+    const int vector_loop = schedule.vector_loop;
+    columns = nest.extents[vector_loop];
+    width = schedule.loops[vector_loop].tile;
+    panels = schedule.TileCount(nest, vector_loop);
+    packed.index.strides.resize(nest.loop_count());
+    packed.index.strides[vector_loop] = 1;
+    size = RoundUp(width, schedule.lanes);
+    for (int loop = nest.loop_count() - 1; loop >= 0; --loop) {
+      if (loop == vector_loop) {
+        packed.tile_stride = std::exchange(size, size * panels);
+      } else if (nest.IsReductionLoop(loop) || factor.strides[loop] != 0) {
+        packed.index.strides[loop] = std::exchange(size, size * nest.extents[loop]);
+        loops.insert(loops.begin(), loop);
+      }
+    }
+    loops.push_back(vector_loop);
+    for (const int loop : loops) {
+      from.dims.push_back(nest.extents[loop]);
+      from.strides.push_back(factor.strides[loop]);
+      to.strides.push_back(packed.index.strides[loop]);
+    }
+    to.dims = from.dims;
+  }
+
+  // As the product will read it.
+  Access packed;
+  int64_t size;
+  int64_t columns;
+  int64_t width;
+  int64_t panels;
+  // The product's loops that select an element, the vector loop last, and both sides along them.
+  std::vector<int> loops;
+  StridedView from;
+  StridedView to;
+};
+
+// Of float32 weights, whose transform has a single square of rows.
+absl::StatusOr<Tensor> Transformed(const Tensor& weights, const prim::Transform& transform) {
+  const prim::Matrix& matrix = transform.matrix;
+  const int64_t inner = transform.inner;
+  ASSIGN_OR_RETURN(Tensor result,
+                   Tensor::Allocate(weights.dtype(), {matrix.rows, matrix.rows, inner}));
+  // Each sum is rounded once.
+  std::vector<double> sums(inner);
+  for (int64_t to = 0; to < matrix.rows * matrix.rows; ++to) {
+    std::ranges::fill(sums, 0);
+    for (int64_t from = 0; from < matrix.columns * matrix.columns; ++from) {
+      const double coefficient = matrix(to / matrix.rows, from / matrix.columns) *
+                                 matrix(to % matrix.rows, from % matrix.columns);
+      if (coefficient == 0) continue;
+      const float* row = weights.data<float>() + from * inner;
+      for (int64_t i = 0; i < inner; ++i) sums[i] += coefficient * row[i];
+    }
+    std::ranges::copy(sums, result.mutable_data<float>() + to * inner);
+  }
+  return result;
+}
+
+absl::StatusOr<Tensor> PackNow(const Buffer& buffer, const PanelLayout& layout) {
+  Tensor source = buffer.constant;
+  if (buffer.transform) {
+    ASSIGN_OR_RETURN(source, Transformed(buffer.constant, *buffer.transform));
+  }
+  ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(source.dtype(), {layout.size}));
+  if (layout.to.strides[layout.to.rank() - 2] != layout.width)
+    std::memset(packed.mutable_raw(), 0, packed.byte_size());
+  const int column_axis = layout.from.rank() - 1;
+  for (int64_t panel = 0; panel < layout.panels; ++panel) {
+    const int64_t first_column = std::min(panel * layout.width, layout.columns - layout.width);
+    StridedView to = layout.to.Sliced(column_axis, 0, layout.width);
+    to.offset = panel * layout.packed.tile_stride;
+    StridedCopy(layout.from.Sliced(column_axis, first_column, layout.width), to)
+        .Run(source, packed);
+  }
+  return packed;
+}
+
+ScheduledNest MakePackingNest(const ScheduledNest& product, const PanelLayout& layout,
+                              Argument source, int destination, DType dtype) {
+  ScheduledNest packer;
+  auto& [nest, schedule] = packer;
+  nest.extents = layout.from.dims;
+  nest.parallel_loops = nest.loop_count();
+  nest.exprs = {
+      {.kind = Expr::Kind::kLoad, .dtype = dtype, .access = {0, {0, layout.from.strides}}}};
+  nest.store = {1, {0, layout.to.strides}, layout.packed.tile_stride};
+  nest.arguments = {source, {destination, 0}};
+  nest.source = product.nest.source;
+  nest.band = product.nest.band;
+
+  schedule.loops.resize(nest.loop_count());
+  schedule.loops.back().tile = layout.width;
+  schedule.vector_loop = nest.loop_count() - 1;
+  schedule.lanes = product.schedule.lanes;
+  schedule.has_variable_sizes = product.schedule.has_variable_sizes;
+  schedule.task_order.resize(nest.loop_count());
+  std::iota(schedule.task_order.begin(), schedule.task_order.end(), 0);
+  schedule.tile_order = schedule.task_order;
+  schedule.cycles = static_cast<double>(layout.size) / 4;
+  GroupTiles(nest, schedule.task_order, kCyclesInTask * 4 / static_cast<double>(layout.width),
+             schedule);
+  return packer;
+}
+
+bool PaysToPackAtRunTime(const ScheduledNest& product, const Affine& factor, int64_t bytes,
+                         const Target& target) {
+  int64_t reuse = 1;
+  int64_t batches = 1;
+  for (int loop = 0; loop < product.schedule.vector_loop; ++loop) {
+    (factor.strides[loop] == 0 ? reuse : batches) *= product.schedule.TileCount(product.nest, loop);
+  }
+  // Rows whose distance has a large power of two in it crowd into a few of the cache's sets.
+  const auto element_bytes = static_cast<int64_t>(ElementSize(product.nest.reduction()->dtype));
+  const int64_t spacing = std::gcd(factor.strides.back() * element_bytes, kCacheWayBytes);
+  const int64_t room = std::max(bytes / batches, product.nest.extents.back() * spacing);
+  return reuse >= kMinReuseForPacking && room > target.l1_bytes;
+}
+
+}  // namespace
+
+absl::StatusOr<Tensor> WeightCache::Get(const Tensor& source, const std::string& layout,
+                                        Packer pack) {
+  const std::lock_guard lock(mutex_);
+  absl::erase_if(entries_, [](const auto& entry) {
+    return entry.second.source_owner.expired() || entry.second.packed_owner.expired();
+  });
+  Entry& entry = entries_[{source.raw(), layout}];
+  if (std::shared_ptr<void> owner = entry.packed_owner.lock()) {
+    return Tensor::Wrap(entry.packed.dtype(), entry.packed.shape(), entry.packed.mutable_raw(),
+                        std::move(owner));
+  }
+  ASSIGN_OR_RETURN(Tensor packed, pack());
+  entry = {source.owner(), packed.owner(),
+           Tensor::Wrap(packed.dtype(), packed.shape(), packed.mutable_raw())};
+  return packed;
+}
+
+absl::StatusOr<std::optional<ScheduledNest>> PackRightFactor(ScheduledNest& product,
+                                                             const Target& target,
+                                                             std::vector<Buffer>& buffers,
+                                                             WeightCache& cache) {
+  LoopNest& nest = product.nest;
+  Expr& factor = nest.exprs[Factors(nest).right];
+  const auto element_bytes = static_cast<int64_t>(ElementSize(factor.dtype));
+  Argument source = nest.arguments[factor.access.argument];
+  source.byte_offset += factor.access.index.offset * element_bytes;
+  PanelLayout layout(product, factor.access.index);
+  layout.from.offset = source.byte_offset / element_bytes;
+
+  Buffer packed{.kind = nest.band ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
+                .bytes = layout.size * element_bytes};
+  const int packed_buffer = static_cast<int>(buffers.size());
+  std::optional<ScheduledNest> packer;
+  if (const Buffer& weights = buffers[source.buffer]; weights.kind == Buffer::Kind::kConstant) {
+    const std::string key = absl::StrCat(
+        weights.transform ? weights.transform->matrix.rows : 0, " ", layout.from.offset, " ",
+        absl::StrJoin(layout.from.dims, ","), " ", absl::StrJoin(layout.from.strides, ","), " ",
+        layout.width, " ", absl::StrJoin(layout.to.strides, ","));
+    packed.kind = Buffer::Kind::kConstant;
+    ASSIGN_OR_RETURN(packed.constant,
+                     cache.Get(weights.constant, key, [&] { return PackNow(weights, layout); }));
+  } else if (PaysToPackAtRunTime(product, factor.access.index, packed.bytes, target)) {
+    packer = MakePackingNest(product, layout, source, packed_buffer, factor.dtype);
+  } else {
+    if (!product.schedule.prefetch.row_loop) product.schedule.prefetch.step_bytes = 0;
+    return std::nullopt;
+  }
+  buffers.push_back(std::move(packed));
+
+  // Another load may share the factor's argument, and then it must stay.
+  const int argument = factor.access.argument;
+  const auto sharers = std::ranges::count_if(nest.exprs, [&](const Expr& expr) {
+    return expr.kind == Expr::Kind::kLoad && expr.access.argument == argument;
+  });
+  factor.access = layout.packed;
+  factor.access.argument = sharers == 1 ? argument : static_cast<int>(nest.arguments.size());
+  nest.arguments.resize(std::max<size_t>(nest.arguments.size(), factor.access.argument + 1));
+  nest.arguments[factor.access.argument] = {packed_buffer, 0};
+  return packer;
+}
+
+}  // namespace planish::jit

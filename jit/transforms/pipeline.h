@@ -1,0 +1,26 @@
+// From primitives to nests that are ready to be emitted.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "jit/schedule/schedule.h"
+#include "jit/transforms/packing.h"
+#include "primitives/program.h"
+#include "runtime/exec/cluster_compiler.h"
+
+namespace planish::jit {
+
+// As NestProgram.
+struct ScheduledProgram {
+  std::vector<Buffer> buffers;
+  std::vector<ScheduledNest> nests;
+  std::vector<int> guards;
+};
+
+// Fuses, forms bands, splits deep products, schedules and packs.
+absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
+                                                 CompileOptions options, const Target& target,
+                                                 int threads, WeightCache& weights);
+
+}  // namespace planish::jit

@@ -1,0 +1,174 @@
+#include "jit/transforms/strips.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "core/cancellation.h"
+#include "core/limits.h"
+#include "jit/schedule/schedule.h"
+#include "jit/transforms/chain.h"
+
+namespace planish::jit {
+namespace {
+
+constexpr int kMaxBuffersTried = 12;
+// A chain is sought only where a buffer that spills was written at most this many nests ago.
+constexpr int kMaxNestsSinceSpill = 12;
+// A step may lose this share of the chain's time, since it may open the way to a gain.
+constexpr double kTolerableLoss = 0.03;
+
+class BandFormer {
+ public:
+  BandFormer(NestProgram& program, const Target& target, int threads)
+      : program_(program),
+        target_(target),
+        threads_(threads),
+        users_(program.buffers.size()),
+        is_taken_(program.nests.size()) {}
+
+  void Run() {
+    const auto spills = [&](const Buffer& buffer) { return Chain::Spills(buffer, target_); };
+    const auto is_vast = [](const Buffer& buffer) { return buffer.bytes > kMaxTensorBytes; };
+    if (std::ranges::none_of(program_.buffers, spills)) return;
+    if (std::ranges::any_of(program_.buffers, is_vast)) return;
+    Analyze();
+
+    std::vector<LoopNest> reversed;
+    for (int id = static_cast<int>(program_.nests.size()) - 1; id >= 0; --id) {
+      if (is_taken_[id]) continue;
+      const std::optional<std::pair<Chain, Cut>> found = FindChain(id);
+      if (!found) {
+        reversed.push_back(std::move(program_.nests[id]));
+        continue;
+      }
+      // Each buffer is written once, so it does no harm that the chain's other nests now run later.
+      const auto& [chain, cut] = *found;
+      for (const int nest : chain.nests()) is_taken_[nest] = true;
+      for (int64_t band = chain.BandCount(cut) - 1; band >= 0; --band) {
+        const std::vector<LoopNest> nests = Materialize(chain.WorkOf(cut, band), {id, band});
+        reversed.insert(reversed.end(), nests.rbegin(), nests.rend());
+      }
+    }
+    program_.nests.assign(std::make_move_iterator(reversed.rbegin()),
+                          std::make_move_iterator(reversed.rend()));
+  }
+
+ private:
+  struct Users {
+    std::vector<int> writers;
+    std::vector<int> readers;
+    bool must_stay_whole = false;
+  };
+
+  void Analyze() {
+    for (int id = 0; id < std::ssize(program_.nests); ++id) {
+      const LoopNest& nest = program_.nests[id];
+      cycles_.push_back(ChooseSchedule(nest, target_).cycles);
+      users_[nest.BufferOf(nest.store)].writers.push_back(id);
+      for (const Expr& load : nest.exprs) {
+        if (load.kind != Expr::Kind::kLoad) continue;
+        Users& users = users_[nest.BufferOf(load.access)];
+        users.readers.push_back(id);
+        users.must_stay_whole |= !load.operands.empty();
+      }
+    }
+    for (const int guard : program_.guards) users_[guard].must_stay_whole = true;
+  }
+
+  bool FollowsSpill(int last) const {
+    for (int id = std::max(last - kMaxNestsSinceSpill, 0); id < last; ++id) {
+      const LoopNest& nest = program_.nests[id];
+      if (Chain::Spills(program_.buffers[nest.BufferOf(nest.store)], target_)) return true;
+    }
+    return false;
+  }
+
+  // The most recently written buffer that only the chain reads.
+  std::optional<int> NextBuffer(const Chain& chain, const std::set<int>& tried) const {
+    const auto is_member = [&](int nest) {
+      return std::ranges::binary_search(chain.nests(), nest);
+    };
+    std::optional<int> next;
+    for (const int nest : chain.nests()) {
+      for (const auto& [buffer, offset] : program_.nests[nest].arguments) {
+        const Users& users = users_[buffer];
+        if (program_.buffers[buffer].kind != Buffer::Kind::kTemporary || users.must_stay_whole ||
+            tried.contains(buffer) || users.readers.empty() ||
+            !std::ranges::all_of(users.readers, is_member)) {
+          continue;
+        }
+        if (!next || users.writers.back() > users_[*next].writers.back()) next = buffer;
+      }
+    }
+    return next;
+  }
+
+  std::optional<std::pair<Chain, Cut>> FindChain(int last) const {
+    if (!FollowsSpill(last)) return std::nullopt;
+    std::optional<std::pair<Chain, Cut>> best;
+    Chain chain(program_, cycles_, last);
+    double saved = 0;
+    for (std::set<int> tried; std::ssize(tried) < kMaxBuffersTried;) {
+      const std::optional<int> buffer = NextBuffer(chain, tried);
+      if (!buffer) break;
+      Poll();
+      tried.insert(*buffer);
+      Chain longer = chain;
+      longer.TakeIn(*buffer, users_[*buffer].writers);
+      const Cut cut = longer.BestCut(target_, threads_);
+      const double tolerable = kTolerableLoss * longer.cycles();
+      if (cut.cycles_saved < saved - tolerable) continue;
+      chain = std::move(longer);
+      saved = cut.cycles_saved;
+      if (saved > (best ? best->second.cycles_saved : tolerable)) best.emplace(chain, cut);
+    }
+    return best;
+  }
+
+  std::vector<LoopNest> Materialize(const Chain::Work& work, Band band) {
+    // For each inner buffer, the local one that holds its window, and the way from one to the
+    // other.
+    std::map<int, Argument> locals;
+    for (const auto& [buffer, window] : work.windows) {
+      if (window.empty()) continue;
+      const int64_t begin = window.begin - window.begin % static_cast<int64_t>(kBufferAlignment);
+      locals[buffer] = {static_cast<int>(program_.buffers.size()), -begin};
+      program_.buffers.push_back({.kind = Buffer::Kind::kLocal, .bytes = window.end - begin});
+    }
+    std::vector<LoopNest> nests;
+    for (const NestPart& part : work.parts) {
+      LoopNest& nest = nests.emplace_back(part.Extract());
+      nest.band = band;
+      for (Argument& argument : nest.arguments) {
+        const auto local = locals.find(argument.buffer);
+        if (local == locals.end()) continue;
+        argument = {local->second.buffer, argument.byte_offset + local->second.byte_offset};
+      }
+    }
+    return nests;
+  }
+
+  NestProgram& program_;
+  const Target& target_;
+  const int threads_;
+  std::vector<Users> users_;
+  std::vector<double> cycles_;
+  std::vector<bool> is_taken_;
+};
+
+}  // namespace
+
+void FormBands(NestProgram& program, const Target& target, int threads, bool shapes_vary) {
+  const auto reaches_memory = [&](const Buffer& buffer) {
+    return buffer.kind == Buffer::Kind::kTemporary && Chain::ReachesMemory(buffer, target);
+  };
+  if (shapes_vary && std::ranges::none_of(program.buffers, reaches_memory)) return;
+  BandFormer(program, target, threads).Run();
+}
+
+}  // namespace planish::jit

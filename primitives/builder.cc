@@ -1,0 +1,320 @@
+#include "primitives/builder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <type_traits>
+#include <utility>
+
+#include "core/status.h"
+#include "primitives/widening.h"
+#include "primitives/winograd.h"
+
+namespace planish::prim {
+namespace {
+
+// A product with fewer columns than this would leave most of a vector idle, so it is better
+// computed as a sum whose vectors may run along any axis.
+constexpr int64_t kMinMatMulColumns = 3;
+
+bool IsNative(DType dtype) {
+  return VisitType(NativeTypes{}, dtype, [](auto) {});
+}
+
+bool Supports(Opcode opcode, DType dtype) {
+  switch (opcode) {
+    case Opcode::kSqrt:
+    case Opcode::kFloor:
+    case Opcode::kCeil:
+    case Opcode::kRoundToEven:
+      return IsFloat(dtype);
+    case Opcode::kExp:
+    case Opcode::kExpm1:
+    case Opcode::kLog:
+    case Opcode::kLog1p:
+    case Opcode::kTanh:
+    case Opcode::kLogistic:
+    case Opcode::kErf:
+    case Opcode::kErfc:
+      return dtype == DType::kFloat32;
+    case Opcode::kRem:
+      return IsInteger(dtype);
+    case Opcode::kNot:
+    case Opcode::kAnd:
+    case Opcode::kOr:
+    case Opcode::kXor:
+      return !IsFloat(dtype);
+    case Opcode::kConvert:
+    case Opcode::kEqual:
+    case Opcode::kNotEqual:
+    case Opcode::kSelect:
+      return true;
+    default:
+      return dtype != DType::kBool;
+  }
+}
+
+bool IsComparison(Opcode opcode) {
+  return opcode >= Opcode::kEqual && opcode <= Opcode::kLessEqual;
+}
+
+Dims BroadcastDims(DimSpan a, DimSpan b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  Dims dims(a.begin(), a.end());
+  for (size_t i = 0; i < b.size(); ++i) {
+    if (b[i] != 1) dims[a.size() - b.size() + i] = b[i];
+  }
+  return dims;
+}
+
+}  // namespace
+
+void Builder::Refuse(absl::string_view reason) { status_.Update(Unimplemented(reason)); }
+
+Program Builder::Finish(absl::Span<const Array> results) && {
+  for (const Array& result : results) program_.results.push_back(result.id);
+  return std::move(program_);
+}
+
+Array Builder::Emit(Instruction::Operation operation, absl::Span<const Array> operands, DType dtype,
+                    DimSpan dims) {
+  if (!IsNative(dtype)) Refuse(DTypeName(dtype) + " is not compiled");
+  if (Product(dims) == 0) Refuse("an empty tensor is not compiled");
+  Instruction instruction{std::move(operation), {}, dtype, Product(dims), source_};
+  for (const Array& operand : operands) instruction.operands.push_back(operand.id);
+  program_.instructions.push_back(std::move(instruction));
+  return {static_cast<Id>(program_.instructions.size()) - 1, dtype, Dims(dims.begin(), dims.end())};
+}
+
+Array Builder::Parameter(DType dtype, DimSpan dims) {
+  return Emit(prim::Parameter{parameter_count_++}, {}, dtype, dims);
+}
+
+Array Builder::Constant(const Tensor& value) {
+  return Emit(prim::Constant{value}, {}, value.dtype(), value.shape().dims());
+}
+
+Array Builder::Scalar(DType dtype, double value) {
+  Tensor scalar;
+  const bool is_native = VisitType(NativeTypes{}, dtype, [&]<typename T>(T) {
+    using Limits = std::numeric_limits<T>;
+    const bool saturates = std::is_integral_v<T> && std::isinf(value);
+    scalar = Tensor::Scalar<T>(saturates ? (value > 0 ? Limits::max() : Limits::min())
+                                         : static_cast<T>(value));
+  });
+  return is_native ? Constant(scalar) : Emit(prim::Constant{}, {}, dtype, {});
+}
+
+Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands) {
+  if (!Supports(opcode, operands.back().dtype)) {
+    Refuse("this operation on " + DTypeName(operands.back().dtype) + " is not compiled");
+  }
+  // A denormal may come out of a maximum flushed or not, as the instruction has it.
+  const bool may_flush = (opcode == Opcode::kMax || opcode == Opcode::kMin) && IsFloat(dtype);
+  if (may_flush || (opcode >= Opcode::kExp && opcode <= Opcode::kErfc)) RoundDifferently();
+  Dims dims;
+  for (const Array& operand : operands) dims = BroadcastDims(dims, operand.dims);
+  std::vector<Array> expanded;
+  for (const Array& operand : operands) expanded.push_back(Broadcast(operand, dims));
+  return Emit(Elementwise{opcode}, expanded, dtype, dims);
+}
+
+Array Builder::Unary(Opcode opcode, const Array& x) { return Map(opcode, x.dtype, {x}); }
+
+Array Builder::Binary(Opcode opcode, const Array& a, const Array& b) {
+  return Map(opcode, IsComparison(opcode) ? DType::kBool : a.dtype, {a, b});
+}
+
+Array Builder::Select(const Array& condition, const Array& if_true, const Array& if_false) {
+  return Map(Opcode::kSelect, if_true.dtype, {condition, if_true, if_false});
+}
+
+Array Builder::Convert(const Array& x, DType dtype) {
+  if (IsFloat(x.dtype) && dtype == DType::kUInt64) Refuse("float to uint64 is not compiled");
+  // LLVM cancels it against a widening, which would have flushed a denormal.
+  if (x.dtype == DType::kFloat64 && dtype == DType::kFloat32) RoundDifferently();
+  return x.dtype == dtype ? x : Map(Opcode::kConvert, dtype, {x});
+}
+
+Array Builder::View(const Array& x, const StridedView& view) {
+  if (view.size() == x.size() && view.IsContiguous()) return Reshape(x, view.dims);
+  return Emit(prim::View{view.Coalesced()}, {x}, x.dtype, view.dims);
+}
+
+Array Builder::Transpose(const Array& x, DimSpan permutation) {
+  return View(x, StridedView::Dense(x.dims).Transposed(permutation));
+}
+
+Array Builder::Broadcast(const Array& x, DimSpan dims) {
+  return View(x, StridedView::Dense(x.dims).BroadcastTo(dims));
+}
+
+Array Builder::Concat(absl::Span<const Array> parts, int axis) {
+  if (parts.size() == 1) return parts[0];
+  Dims dims = parts[0].dims;
+  dims[axis] = 0;
+  for (const Array& part : parts) dims[axis] += part.dims[axis];
+  Assemble assemble;
+  int64_t start = 0;
+  for (const Array& part : parts) {
+    assemble.placements.push_back(
+        StridedView::Dense(dims).Sliced(axis, start, part.dims[axis]).Coalesced());
+    start += part.dims[axis];
+  }
+  return Emit(std::move(assemble), parts, parts[0].dtype, dims);
+}
+
+Array Builder::Pad(const Array& x, DimSpan before, DimSpan after, const Array& scalar) {
+  Dims dims = x.dims;
+  for (int axis = 0; axis < x.rank(); ++axis) dims[axis] += before[axis] + after[axis];
+  if (dims == x.dims) return x;
+
+  // Peels the border off axis by axis; what remains is x's place.
+  Assemble assemble;
+  std::vector<Array> parts;
+  const auto fill = [&](const StridedView& border) {
+    if (border.size() == 0) return;
+    parts.push_back(Broadcast(scalar, border.dims));
+    assemble.placements.push_back(border.Coalesced());
+  };
+  StridedView rest = StridedView::Dense(dims);
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    fill(rest.Sliced(axis, 0, before[axis]));
+    fill(rest.Sliced(axis, dims[axis] - after[axis], after[axis]));
+    rest = rest.Sliced(axis, before[axis], x.dims[axis]);
+  }
+  parts.push_back(x);
+  assemble.placements.push_back(rest.Coalesced());
+  return Emit(std::move(assemble), parts, x.dtype, dims);
+}
+
+Array Builder::Gather(const Array& x, const Array& indices, int axis) {
+  const DimSpan outer = DimSpan(x.dims).first(axis);
+  const DimSpan inner = DimSpan(x.dims).subspan(axis + 1);
+  const int64_t choices = x.dims[axis];
+  const auto in_range = [&](int64_t index) { return index >= 0 && index < choices; };
+  const auto* known = program_[indices.id].As<prim::Constant>();
+  const bool is_safe = known != nullptr && std::ranges::all_of(known->value.ToInts(), in_range);
+
+  Array safe = Convert(indices, DType::kInt64);
+  if (!is_safe) {
+    const Array clamped =
+        Binary(Opcode::kMin, Binary(Opcode::kMax, safe, 0), static_cast<double>(choices - 1));
+    Guard(Binary(Opcode::kEqual, clamped, safe));
+    safe = clamped;
+  }
+  return Emit(prim::Gather{Product(outer), choices, Product(inner)}, {x, safe}, x.dtype,
+              Concatenated(Concatenated(outer, indices.dims), inner));
+}
+
+Array Builder::Reduce(Opcode combiner, const Array& x, DimSpan axes) {
+  if (!Supports(combiner, x.dtype))
+    Refuse("this reduction of " + DTypeName(x.dtype) + " is not compiled");
+  // Even a maximum depends on the order, where 0 meets -0.
+  if (IsFloat(x.dtype)) RoundDifferently();
+  Dims order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order,
+                                [&](int64_t axis) { return std::ranges::count(axes, axis) == 0; });
+  Dims dims = x.dims;
+  int64_t extent = 1;
+  for (const int64_t axis : axes) extent *= std::exchange(dims[axis], 1);
+  if (extent == 1) return Reshape(x, dims);
+  return Emit(prim::Reduce{combiner, extent}, {Transpose(x, order)}, x.dtype, dims);
+}
+
+Array Builder::MatMul(const Array& a, const Array& b) {
+  const int64_t rows = a.dims[a.rank() - 2];
+  const int64_t depth = a.dims.back();
+  const int64_t columns = b.dims.back();
+  const DimSpan a_batch = DimSpan(a.dims).first(a.rank() - 2);
+  const DimSpan b_batch = DimSpan(b.dims).first(b.rank() - 2);
+  const Dims batch = BroadcastDims(a_batch, b_batch);
+  const Dims dims = Concatenated(batch, {rows, columns});
+  if (IsFloat(a.dtype)) RoundDifferently();
+  if (columns < kMinMatMulColumns || depth == 1) {
+    const Array products = Binary(Opcode::kMul, Reshape(a, Concatenated(a.dims, {1})),
+                                  Reshape(b, Concatenated(b_batch, {1, depth, columns})));
+    // A sum starts from 0, which turns a lone product of -0 into 0.
+    if (depth == 1) return Reshape(Binary(Opcode::kAdd, products, 0), dims);
+    return Reshape(Reduce(Opcode::kAdd, products, {products.rank() - 2}), dims);
+  }
+  if (!IsFloat(a.dtype)) Refuse("a product of " + DTypeName(a.dtype) + " matrices is not compiled");
+  return Emit(prim::MatMul{Product(batch), rows, depth, columns},
+              {Broadcast(a, Concatenated(batch, {rows, depth})),
+               Broadcast(b, Concatenated(batch, {depth, columns}))},
+              a.dtype, dims);
+}
+
+Array Builder::Transform(const Array& x, const Matrix& matrix, int axis) {
+  Dims dims = x.dims;
+  dims[axis] = dims[axis + 1] = matrix.rows;
+  const DimSpan all = x.dims;
+  return Emit(prim::Transform{matrix, Product(all.first(axis)), Product(all.subspan(axis + 2))},
+              {x}, x.dtype, dims);
+}
+
+Array Builder::Patches(const Array& x, const Window& window, const Array& padding) {
+  const auto on_all_axes = [](DimSpan spatial) {
+    return Concatenated(Concatenated({0}, spatial), {0});
+  };
+  const Array padded =
+      Pad(x, on_all_axes(window.padding_before), on_all_axes(window.padding_after), padding);
+  const Dims strides = DenseStrides(padded.dims);
+  StridedView view;
+  const auto add_axis = [&](int64_t dim, int64_t stride) {
+    view.dims.push_back(dim);
+    view.strides.push_back(stride);
+  };
+  add_axis(x.dims[0], strides[0]);
+  for (size_t i = 0; i < window.sizes.size(); ++i) {
+    const int64_t slack = padded.dims[i + 1] - (window.sizes[i] - 1) * window.dilations[i] - 1;
+    add_axis(slack < 0 ? 0 : slack / window.strides[i] + 1, strides[i + 1] * window.strides[i]);
+  }
+  for (size_t i = 0; i < window.sizes.size(); ++i)
+    add_axis(window.sizes[i], strides[i + 1] * window.dilations[i]);
+  add_axis(x.dims.back(), 1);
+  return View(padded, view);
+}
+
+Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
+  if (may_change_algorithms_ && status_.ok() && x.dtype == DType::kFloat32 &&
+      program_[filter.id].As<prim::Constant>() != nullptr) {
+    const Tensor weights = program_[filter.id].As<prim::Constant>()->value;
+    std::optional<Array> result = ConvolveByWinograd(*this, x, filter, weights, window);
+    if (!result) result = ConvolveWidened(*this, x, weights, filter.dims, window);
+    if (result) return *result;
+  }
+  const Array patches = Patches(x, window, Scalar(x.dtype, 0));
+  const DimSpan positions = DimSpan(patches.dims).first(x.rank() - 1);
+  const Dims dims = Concatenated(positions, {filter.dims.back()});
+  if (!status_.ok()) return {x.id, x.dtype, dims};
+
+  const int64_t rows = Product(positions);
+  const int64_t taps = Product(window.sizes);
+  const int64_t depth = filter.dims[filter.rank() - 2];
+  const int64_t groups = x.dims.back() / depth;
+  const int64_t columns = filter.dims.back() / groups;
+  if (groups > 1 && depth == 1) {
+    const Array products = Binary(Opcode::kMul, Reshape(patches, {rows, taps, groups, 1}),
+                                  Reshape(filter, {taps, groups, columns}));
+    return Reshape(Reduce(Opcode::kAdd, products, {1}), dims);
+  }
+  const Array a = Transpose(Reshape(patches, {rows, taps, groups, depth}), {2, 0, 1, 3});
+  const Array b = Transpose(Reshape(filter, {taps * depth, groups, columns}), {1, 0, 2});
+  return Reshape(Transpose(MatMul(Reshape(a, {groups, rows, taps * depth}), b), {1, 0, 2}), dims);
+}
+
+Array Builder::Pool(Opcode combiner, const Array& x, const Window& window, const Array& padding) {
+  const Array patches = Patches(x, window, padding);
+  const DimSpan positions = DimSpan(patches.dims).first(x.rank() - 1);
+  const Array rows = Reshape(patches, {Product(positions), Product(window.sizes), x.dims.back()});
+  return Reshape(Reduce(combiner, rows, {1}), Concatenated(positions, {x.dims.back()}));
+}
+
+void Builder::Guard(const Array& condition) {
+  program_.guards.push_back(Reduce(Opcode::kAnd, Reshape(condition, {condition.size()}), {0}).id);
+}
+
+}  // namespace planish::prim

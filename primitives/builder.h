@@ -1,0 +1,110 @@
+// Array operations for lowerings to be written in.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "primitives/program.h"
+
+namespace planish::prim {
+
+// A result under a shape. Programs hold flat arrays, so reshaping one costs nothing.
+struct Array {
+  Id id = 0;
+  DType dtype = DType::kUnknown;
+  Dims dims;
+
+  int rank() const { return static_cast<int>(dims.size()); }
+  int64_t size() const { return Product(dims); }
+};
+
+// A window that slides over the spatial axes of [batch, spatial..., channels]. One entry an axis.
+struct Window {
+  Dims sizes;
+  Dims strides;
+  Dims dilations;
+  Dims padding_before;
+  Dims padding_after;
+};
+
+// Shapes must be valid, as the op's shape rule has checked. What can't be compiled, such as an
+// empty array or an unsupported dtype, needs no check: it is recorded in status(), and building
+// goes on.
+class Builder {
+ public:
+  Builder() = default;
+  // `may_change_algorithms` allows those that take more memory and round worse, such as Winograd's.
+  explicit Builder(bool may_change_algorithms) : may_change_algorithms_(may_change_algorithms) {}
+
+  const absl::Status& status() const { return status_; }
+  // Records that the op can't be compiled as it is used here.
+  void Refuse(absl::string_view reason);
+  // Whether the program so far gives the very bits that the ops' kernels do. Vector math functions
+  // and float reductions end that by themselves; any other formula that differs must say so.
+  bool is_exact() const { return is_exact_; }
+  void RoundDifferently() { is_exact_ = false; }
+  // Of the instructions that follow.
+  void set_source(int node_id) { source_ = node_id; }
+  Program Finish(absl::Span<const Array> results) &&;
+
+  Array Parameter(DType dtype, DimSpan dims);
+  Array Constant(const Tensor& value);
+  // Infinity stands for an integer type's extreme value.
+  Array Scalar(DType dtype, double value);
+
+  // Operands have the same dtype and broadcast by NumPy's rule.
+  Array Unary(Opcode opcode, const Array& x);
+  Array Binary(Opcode opcode, const Array& a, const Array& b);
+  Array Binary(Opcode opcode, const Array& a, double b) {
+    return Binary(opcode, a, Scalar(a.dtype, b));
+  }
+  Array Binary(Opcode opcode, double a, const Array& b) {
+    return Binary(opcode, Scalar(b.dtype, a), b);
+  }
+  Array Select(const Array& condition, const Array& if_true, const Array& if_false);
+  Array Convert(const Array& x, DType dtype);
+
+  // What `view` selects from x's elements, with the view's dims.
+  Array View(const Array& x, const StridedView& view);
+  static Array Reshape(const Array& x, DimSpan dims) {
+    return {x.id, x.dtype, Dims(dims.begin(), dims.end())};
+  }
+  Array Transpose(const Array& x, DimSpan permutation);
+  Array Broadcast(const Array& x, DimSpan dims);
+  Array Concat(absl::Span<const Array> parts, int axis);
+  Array Pad(const Array& x, DimSpan before, DimSpan after, const Array& scalar);
+  // x with `axis` replaced by the axes of `indices`. An index out of range fails a guard.
+  Array Gather(const Array& x, const Array& indices, int axis);
+
+  // `combiner` is kAdd, kMul, kMax, kMin, kAnd or kOr. The axes, which are distinct, get size 1.
+  Array Reduce(Opcode combiner, const Array& x, DimSpan axes);
+  // [..., rows, depth] x [..., depth, columns]; the leading axes broadcast.
+  Array MatMul(const Array& a, const Array& b);
+  // Applies `matrix` along `axis` and the next one.
+  Array Transform(const Array& x, const Matrix& matrix, int axis);
+  // [batch, positions..., window..., channels] over x once padded.
+  Array Patches(const Array& x, const Window& window, const Array& padding);
+  // Channels last. The filter is [window..., channels of a group, outputs], and its depth decides
+  // the number of groups: depthwise convolution is the case where that depth is 1.
+  Array Conv(const Array& x, const Array& filter, const Window& window);
+  // Combines each channel over each window, reading `padding`, a scalar, outside x.
+  Array Pool(Opcode combiner, const Array& x, const Window& window, const Array& padding);
+
+  // Unless `condition` is true everywhere, the ops run on their kernels instead.
+  void Guard(const Array& condition);
+
+ private:
+  Array Emit(Instruction::Operation operation, absl::Span<const Array> operands, DType dtype,
+             DimSpan dims);
+  Array Map(Opcode opcode, DType dtype, absl::Span<const Array> operands);
+
+  bool may_change_algorithms_ = false;
+  bool is_exact_ = true;
+  Program program_;
+  int parameter_count_ = 0;
+  int source_ = 0;
+  absl::Status status_;
+};
+
+}  // namespace planish::prim

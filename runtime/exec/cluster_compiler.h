@@ -1,0 +1,75 @@
+// What the runtime needs from a compiler of clusters.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/options.h"
+#include "core/tensor.h"
+#include "core/thread_pool.h"
+#include "primitives/program.h"
+
+namespace planish {
+
+// One call of generated code.
+struct ClusterPart {
+  // The id of the node, in the cluster's function, that does most of its work.
+  int source = 0;
+  int64_t flops = 0;
+  int64_t bytes = 0;
+  // How many threads run such parts side by side. If 1, all threads may share this one.
+  int side_by_side = 1;
+};
+
+// A buffer in the scratch memory, which a part reads or writes.
+struct ScratchUse {
+  int buffer;
+  absl::Span<const std::byte> memory;
+  bool writes;
+};
+
+struct ClusterHooks {
+  // If set, it is to run each part, on the thread that calls it.
+  std::function<void(int part, absl::Span<const ScratchUse> uses, absl::FunctionRef<void()> run)>
+      observe;
+};
+
+class CompiledCluster {
+ public:
+  virtual ~CompiledCluster() = default;
+
+  virtual int64_t scratch_bytes() const = 0;
+  virtual absl::Span<const ClusterPart> parts() const = 0;
+  // The results are allocated and overlap nothing else. Returns false if a guard failed.
+  // Many threads may run it at once, each with its own scratch memory.
+  virtual bool Run(absl::Span<const Tensor* const> parameters, absl::Span<Tensor* const> results,
+                   std::byte* scratch, ThreadPool& pool, const ClusterHooks& hooks) const = 0;
+};
+
+struct CompileOptions {
+  // kOn1 or kOn2.
+  JitLevel level = JitLevel::kOn2;
+  // Many other shapes will follow, so code that they can share beats the fastest code for this one.
+  bool shapes_vary = false;
+};
+
+class ClusterCompiler {
+ public:
+  virtual ~ClusterCompiler() = default;
+
+  // `pool` may share the work. The cluster may outlive the compiler, and is null if
+  // the ops are to run on their kernels after all. Thread-safe.
+  virtual absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
+                                                                   CompileOptions options,
+                                                                   ThreadPool& pool) = 0;
+
+  // Whether it has code ready for a graph with these feeds, in any order.
+  virtual bool Expects(absl::Span<const TensorType> /*feeds*/) const { return false; }
+  // How many clusters so far have had their code from a file.
+  virtual int stored_clusters() const { return 0; }
+};
+
+}  // namespace planish

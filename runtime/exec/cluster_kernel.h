@@ -1,0 +1,20 @@
+// Compiled clusters as kernels.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "graph/module.h"
+#include "ops/kernel.h"
+#include "runtime/exec/graph_runner.h"
+
+namespace planish {
+
+// Lowers and compiles the function of a `_Cluster` node. The module must outlive the kernel.
+//
+// Compiled code only notices that an op would fail. The kernel then runs the function op by op, so
+// the error is the very one that the op's own kernel gives.
+absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const Node& node,
+                                                  const PlanningPolicy& policy, bool shapes_vary);
+// Only those that run it op by op.
+ClusterKernels MakeUncompiledKernels(const Module& module, const Node& node);
+
+}  // namespace planish

@@ -1,0 +1,70 @@
+// Carries out a plan.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "ops/kernel.h"
+#include "runtime/exec/plan.h"
+
+namespace planish {
+
+// Steps run one after another on the calling thread; the parallelism is inside kernels. Many
+// threads may call Run at once, each on a frame of its own.
+class Executor {
+  class Frame;
+
+ public:
+  Executor(Plan plan, CalleeTable& callees);
+  ~Executor();
+
+  const Plan& plan() const { return plan_; }
+
+  // Puts the argument of the given index in place. It is asked only for those that are used.
+  using ArgumentSource = absl::FunctionRef<void(int, Tensor&)>;
+
+  // The arguments have the types that were planned for. The results own their elements.
+  absl::Status Run(ArgumentSource argument, absl::Span<Tensor* const> results,
+                   const RunContext& context) const;
+
+  // Frees the memory that it keeps for the next run.
+  void ReleaseFrames() const;
+
+  // Runs on the caller's memory, with a frame of its own. For one thread at a time.
+  class Bound {
+   public:
+    // The plan's parameters and results must be plain data of static shapes.
+    explicit Bound(const Executor& executor);
+    ~Bound();
+
+    absl::Status Run(absl::Span<const void* const> arguments, absl::Span<void* const> results,
+                     const RunContext& context);
+
+   private:
+    // A slot that borrows one of the caller's buffers.
+    struct Loan {
+      int slot;
+      int position;
+      Tensor tensor;
+    };
+
+    const Executor& executor_;
+    std::unique_ptr<Frame> frame_;
+    std::vector<Loan> arguments_;
+    std::vector<Loan> results_;
+  };
+
+ private:
+  absl::StatusOr<std::unique_ptr<Frame>> TakeFrame() const;
+
+  const Plan plan_;
+  CalleeTable& callees_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Frame>> idle_frames_;
+};
+
+}  // namespace planish

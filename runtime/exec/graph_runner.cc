@@ -1,0 +1,288 @@
+#include "runtime/exec/graph_runner.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
+#include "core/limits.h"
+#include "core/status.h"
+#include "runtime/exec/cluster_kernel.h"
+#include "runtime/exec/executor.h"
+#include "runtime/exec/resumable_once.h"
+
+namespace planish {
+namespace {
+
+// Shapes that get machine code of their own, before it is clear that they vary.
+constexpr size_t kExactSpecializations = 3;
+constexpr size_t kMaxSpecializationsOfFunction = 32;
+constexpr size_t kMaxSpecializations = 1024;
+// Of graphs and folded constants. Only the most recent plans keep their arenas too.
+constexpr int64_t kMaxBytesOfSpecializations = int64_t{256} << 20;
+constexpr int64_t kBytesPerNode = 1 << 10;
+constexpr size_t kSpecializationsWithArenas = 4;
+// A build that was cut off holds a thread, and memory that is not counted yet.
+constexpr size_t kSpecializationsThatMayBePaused = 32;
+// How often a function must see a set of shapes before it is worth planning and compiling for.
+constexpr int kSightingsForOwnPlan = 4;
+constexpr size_t kMaxSightings = 4096;
+// Planning ahead recurses into nested functions.
+constexpr int kMaxDepthAhead = 8;
+constexpr int64_t kBaseTailoredNodes = int64_t{1} << 18;
+constexpr int64_t kTailoredNodesPerNode = 4;
+constexpr int64_t kNodesPerFunction = 8;
+
+int64_t WeightInNodes(const Module& module) {
+  return module.CountNodes() + kNodesPerFunction * std::ssize(module.functions);
+}
+
+// Gives `module` the functions of `source` that its main graph can reach.
+void CopyCallees(const Module& source, Module& module) {
+  std::vector<const Graph*> pending = {&module.main};
+  while (!pending.empty()) {
+    const Graph* caller = pending.back();
+    pending.pop_back();
+    for (const Node& node : *caller) {
+      ForEachCallee(node, [&](const std::string& name) {
+        if (module.functions.contains(name)) return;
+        const Function& function = source.functions.at(name);
+        const auto copy =
+            module.functions.emplace(name, Function{function.attrs, function.body.Clone()});
+        pending.push_back(&copy.first->second.body);
+      });
+    }
+  }
+}
+
+// About how much memory `copy` holds that `source` does not.
+int64_t OwnBytes(const Module& copy, const Module& source) {
+  absl::flat_hash_set<const void*> seen;
+  const auto count_new_constants = [&](const Module& module) {
+    int64_t bytes = 0;
+    for (const Graph* graph : module.Graphs()) {
+      for (const Node& node : *graph) {
+        const Tensor* value = node.Has(kConstant) ? node.output()->constant() : nullptr;
+        if (value != nullptr && seen.insert(value->raw()).second) bytes += value->byte_size();
+      }
+    }
+    return bytes;
+  };
+  count_new_constants(source);
+  return count_new_constants(copy) + kBytesPerNode * copy.CountNodes();
+}
+
+}  // namespace
+
+struct GraphRunner::Specialization {
+  Specialization(Types types, bool vary) : argument_types(std::move(types)), shapes_vary(vary) {}
+
+  bool IsFor(TypeSource type_of) const {
+    for (size_t i = 0; i < argument_types.size(); ++i) {
+      if (argument_types[i] != type_of(i)) return false;
+    }
+    return true;
+  }
+
+  const Types argument_types;
+  const bool shapes_vary;
+  absl::Status status;
+  std::optional<Module> module;
+  std::optional<ModuleRunner> functions;
+  std::optional<Executor> executor;
+  // Not 0 once there is an executor.
+  std::atomic<int64_t> bytes = 0;
+  // Outside the cache's lock, so that other shapes keep running meanwhile.
+  ResumableOnce built;
+};
+
+GraphRunner::GraphRunner(const Graph& graph, ModuleRunner& owner) : graph_(graph), owner_(owner) {
+  for (const Node* parameter : graph.parameters()) {
+    declared_types_.push_back(parameter->output()->type());
+  }
+}
+
+GraphRunner::~GraphRunner() = default;
+
+absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::SpecializationFor(
+    TypeSource type_of, bool is_declared) {
+  ASSIGN_OR_RETURN(std::shared_ptr<Specialization> found, Choose(type_of, is_declared));
+  found->built.Run([this, &wanted = *found] { wanted.status = Build(wanted); });
+  RETURN_IF_ERROR(found->status);
+  return found;
+}
+
+absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose(TypeSource type_of,
+                                                                                 bool is_declared) {
+  const std::lock_guard lock(mutex_);
+  const auto entry =
+      std::ranges::find_if(cache_, [&](const auto& known) { return known->IsFor(type_of); });
+  if (entry != cache_.end()) {
+    if (entry == cache_.begin()) return *entry;
+    cache_.splice(cache_.begin(), cache_, entry);
+    Trim();
+    return cache_.front();
+  }
+  Types types;
+  for (size_t i = 0; i < declared_types_.size(); ++i) {
+    types.push_back(type_of(i));
+    if (types[i].shape.IsCompatibleWith(declared_types_[i].shape)) continue;
+    return InvalidArgument("argument '", graph_.parameters()[i]->name(), "' must be ",
+                           declared_types_[i].ToString(), ", not ", types[i].ToString());
+  }
+  if (DeservesOwnPlan(types)) {
+    const ClusterCompiler* compiler = owner_.root_.policy_.compiler;
+    const bool shapes_vary = !is_declared && cache_.size() >= kExactSpecializations &&
+                             !(compiler != nullptr && compiler->Expects(types));
+    cache_.push_front(std::make_shared<Specialization>(std::move(types), shapes_vary));
+    Trim();
+    return cache_.front();
+  }
+  if (general_ == nullptr) general_ = std::make_shared<Specialization>(declared_types_, false);
+  return general_;
+}
+
+void GraphRunner::Trim() {
+  int64_t bytes = 0;
+  size_t position = 0;
+  for (auto entry = cache_.begin(); entry != cache_.end(); ++entry, ++position) {
+    const int64_t own_bytes = (*entry)->bytes;
+    bytes += own_bytes;
+    if (position < kSpecializationsWithArenas) continue;
+    if (position == kMaxSpecializations || bytes > kMaxBytesOfSpecializations) {
+      cache_.erase(entry, cache_.end());
+      return;
+    }
+    // Plans move back one place at a time.
+    if (position == kSpecializationsWithArenas && own_bytes > 0)
+      (*entry)->executor->ReleaseFrames();
+    if (position == kSpecializationsThatMayBePaused && own_bytes == 0)
+      entry = std::prev(cache_.erase(entry));
+  }
+}
+
+bool GraphRunner::DeservesOwnPlan(const Types& types) {
+  if (this == &owner_.main_ || cache_.empty()) return true;
+  if (cache_.size() == kMaxSpecializationsOfFunction) return false;
+  if (sightings_.size() == kMaxSightings) sightings_.clear();
+  return ++sightings_[absl::HashOf(types)] == kSightingsForOwnPlan;
+}
+
+absl::Status GraphRunner::Tailor(Specialization& specialization) {
+  const WorkStopwatch tailoring;
+  Module& module = *specialization.module;
+  CopyCallees(owner_.module_, module);
+  if (const auto& specialize = owner_.root_.policy_.specialize) {
+    std::vector<Shape> shapes;
+    for (const TensorType& type : specialization.argument_types) shapes.push_back(type.shape);
+    RETURN_IF_ERROR(specialize(module, shapes, specialization.shapes_vary));
+  }
+  specialization.functions.emplace(module, owner_);
+  if (owner_.budget_ != nullptr) {
+    owner_.budget_->nodes -= WeightInNodes(module);
+    owner_.budget_->seconds -= tailoring.seconds();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status GraphRunner::Build(Specialization& specialization) {
+  // An attempt that was unwound may have left these.
+  specialization.executor.reset();
+  specialization.functions.reset();
+  Module& module = specialization.module.emplace(*owner_.module_.ops);
+  module.main = graph_.Clone();
+  module.main.EraseUnreachable();
+  for (size_t i = 0; i < specialization.argument_types.size(); ++i) {
+    module.main.parameters()[i]->output()->set_type(specialization.argument_types[i]);
+  }
+  if (owner_.MayTailorPlans()) RETURN_IF_ERROR(Tailor(specialization));
+  ModuleRunner& functions = specialization.functions ? *specialization.functions : owner_;
+
+  const WorkStopwatch compiling;
+  const auto compile = [&](const Node& cluster) -> absl::StatusOr<ClusterKernels> {
+    if (compiling.seconds() >= static_cast<double>(limits::compile_seconds.value()))
+      return MakeUncompiledKernels(functions.module_, cluster);
+    absl::StatusOr<ClusterKernels> kernels = MakeClusterKernels(
+        functions.module_, cluster, owner_.root_.policy_, specialization.shapes_vary);
+    if (kernels.ok() && kernels->compiled.run) ++owner_.root_.compiled_clusters_;
+    return kernels;
+  };
+  ASSIGN_OR_RETURN(Plan plan, MakePlan(module.main, functions, compile));
+  specialization.executor.emplace(std::move(plan), functions);
+  specialization.bytes = 1 + (specialization.functions ? OwnBytes(module, owner_.module_) : 0);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<GraphRunner::Prepared> GraphRunner::Prepare(absl::Span<const TensorType> types) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<Specialization> found,
+                   SpecializationFor([&](size_t i) -> auto& { return types[i]; },
+                                     /*is_declared=*/true));
+  return Prepared{{found, &*found->module}, {found, &*found->executor}};
+}
+
+absl::Status GraphRunner::PlanAhead() {
+  // The root has the recursive functions, and one of them may be in the middle of being planned.
+  const bool is_safe =
+      owner_.depth_ > 0 && owner_.depth_ <= kMaxDepthAhead && owner_.MayTailorPlans();
+  if (!is_safe || !std::ranges::all_of(declared_types_, &TensorType::is_static)) {
+    return absl::OkStatus();
+  }
+  return SpecializationFor([&](size_t i) -> auto& { return declared_types_[i]; },
+                           /*is_declared=*/true)
+      .status();
+}
+
+absl::Status GraphRunner::Call(absl::Span<const Tensor* const> arguments,
+                               absl::Span<Tensor* const> results, const RunContext& context) {
+  return Run([&](size_t i) -> auto& { return arguments[i]->type(); },
+             [&](int i, Tensor& slot) { slot = *arguments[i]; }, results, context);
+}
+
+absl::Status GraphRunner::CallConsuming(absl::Span<Tensor> arguments,
+                                        absl::Span<Tensor* const> results,
+                                        const RunContext& context) {
+  return Run([&](size_t i) -> auto& { return arguments[i].type(); },
+             [&](int i, Tensor& slot) { slot = std::move(arguments[i]); }, results, context);
+}
+
+absl::Status GraphRunner::Run(TypeSource type_of, absl::FunctionRef<void(int, Tensor&)> argument,
+                              absl::Span<Tensor* const> results, const RunContext& context) {
+  RETURN_IF_ERROR(limits::call_depth.Check(context.call_depth, "the depth of calls"));
+  ASSIGN_OR_RETURN(const std::shared_ptr<Specialization> specialization,
+                   SpecializationFor(type_of, /*is_declared=*/false));
+  RunContext inner = context;
+  ++inner.call_depth;
+  return specialization->executor->Run(argument, results, inner);
+}
+
+ModuleRunner::Budget::Budget(const Module& root)
+    : nodes(kBaseTailoredNodes + kTailoredNodesPerNode * WeightInNodes(root)),
+      seconds(static_cast<double>(limits::compile_seconds.value())) {}
+
+ModuleRunner::ModuleRunner(const Module& module, PlanningPolicy policy)
+    : module_(module), policy_(std::move(policy)), main_(module.main, *this) {}
+
+ModuleRunner::ModuleRunner(const Module& module, ModuleRunner& parent)
+    : module_(module),
+      calls_(std::in_place, module),
+      root_(parent.root_),
+      depth_(parent.depth_ + 1),
+      budget_(parent.budget_ ? parent.budget_ : std::make_shared<Budget>(root_.module_)),
+      main_(module.main, *this) {}
+
+bool ModuleRunner::MayTailorPlans() const {
+  return budget_ == nullptr || (budget_->nodes > 0 && budget_->seconds > 0);
+}
+
+absl::StatusOr<Callee*> ModuleRunner::Find(const FunctionRef& function) {
+  // No pass tailors a recursive function to its callers, so all its levels can share plans.
+  if (calls_.has_value() && calls_->IsRecursive(function.name)) return root_.Find(function);
+  const Function* definition = module_.FindFunction(function.name);
+  if (definition == nullptr) return NotFound("function '", function.name, "' is missing");
+  const std::lock_guard lock(mutex_);
+  return &functions_.try_emplace(function.name, definition->body, *this).first->second;
+}
+
+}  // namespace planish

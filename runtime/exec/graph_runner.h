@@ -1,0 +1,139 @@
+// Runs graphs on any shapes, by planning for the sets of shapes that come up.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "graph/call_graph.h"
+#include "graph/module.h"
+#include "ops/kernel.h"
+#include "runtime/exec/cluster_compiler.h"
+#include "runtime/exec/executor.h"
+
+namespace planish {
+
+// How graphs are prepared. By default they run as they are written.
+struct PlanningPolicy {
+  // Binds the main graph's parameters to these shapes, and may optimize it and form clusters. If
+  // shapes vary, the plan may run only a few times.
+  std::function<absl::Status(Module&, absl::Span<const Shape>, bool shapes_vary)> specialize;
+  // These are needed if there will be clusters.
+  ClusterCompiler* compiler = nullptr;
+  JitLevel jit_level = JitLevel::kOff;
+  ThreadPool* pool = nullptr;
+};
+
+// The form in which kernels and callees take their tensors.
+template <typename T>
+absl::InlinedVector<T*, 8> PointersTo(absl::Span<T> tensors) {
+  absl::InlinedVector<T*, 8> pointers;
+  for (T& tensor : tensors) pointers.push_back(&tensor);
+  return pointers;
+}
+
+class ModuleRunner;
+
+// One graph of a module. Thread-safe.
+//
+// The main graph gets a plan for each set of shapes: for the first few and those that are prepared
+// with code of its own, and for the rest with code that they share. A function may see new ones on
+// every iteration of a loop, so it gets one only for the first set and for those that keep coming
+// back. The rest share a plan that assumes no more than the function declares.
+class GraphRunner : public Callee {
+ public:
+  GraphRunner(const Graph& graph, ModuleRunner& owner);
+  ~GraphRunner() override;
+
+  // Either keeps the plan alive, but not this runner.
+  struct Prepared {
+    std::shared_ptr<const Module> module;
+    std::shared_ptr<const Executor> executor;
+  };
+  absl::StatusOr<Prepared> Prepare(absl::Span<const TensorType> types);
+  absl::Status Call(absl::Span<const Tensor* const> arguments, absl::Span<Tensor* const> results,
+                    const RunContext& context) override;
+  absl::Status CallConsuming(absl::Span<Tensor> arguments, absl::Span<Tensor* const> results,
+                             const RunContext& context) override;
+  absl::Status PlanAhead() override;
+
+ private:
+  struct Specialization;
+  using Types = std::vector<TensorType>;
+  using TypeSource = absl::FunctionRef<const TensorType&(size_t)>;
+
+  absl::Status Run(TypeSource type_of, absl::FunctionRef<void(int, Tensor&)> argument,
+                   absl::Span<Tensor* const> results, const RunContext& context);
+  absl::StatusOr<std::shared_ptr<Specialization>> SpecializationFor(TypeSource type_of,
+                                                                    bool is_declared);
+  absl::StatusOr<std::shared_ptr<Specialization>> Choose(TypeSource type_of, bool is_declared);
+  void Trim();
+  bool DeservesOwnPlan(const Types& types);
+  absl::Status Build(Specialization& specialization);
+  absl::Status Tailor(Specialization& specialization);
+
+  const Graph& graph_;
+  ModuleRunner& owner_;
+  Types declared_types_;
+  std::mutex mutex_;
+  // The most recently used first.
+  std::list<std::shared_ptr<Specialization>> cache_;
+  std::shared_ptr<Specialization> general_;
+  // How often the general plan has stood in, by the hash of the types.
+  absl::flat_hash_map<size_t, int> sightings_;
+};
+
+// The runners of a module's main graph and functions. The module must outlive it. Thread-safe.
+class ModuleRunner : public CalleeTable {
+ public:
+  explicit ModuleRunner(const Module& module, PlanningPolicy policy = {});
+  // For what one of `parent`'s graphs became when its shapes were bound. Its functions may have
+  // learnt shapes and constants, so they get plans of their own.
+  ModuleRunner(const Module& module, ModuleRunner& parent);
+
+  GraphRunner& main() { return main_; }
+  absl::StatusOr<Callee*> Find(const FunctionRef& function) override;
+
+  int compiled_clusters() const { return compiled_clusters_; }
+
+ private:
+  friend class GraphRunner;
+
+  // For the plans of the functions below one plan of the main graph. Each of them has plans of its
+  // own for its callees, so nested calls multiply them.
+  struct Budget {
+    explicit Budget(const Module& root);
+
+    std::atomic<int64_t> nodes;
+    std::atomic<double> seconds;
+  };
+
+  // Once it is false, functions run as they are, and share the plans of their callees.
+  bool MayTailorPlans() const;
+
+  const Module& module_;
+  // The root has a policy, and the others a call graph.
+  const PlanningPolicy policy_;
+  const std::optional<CallGraph> calls_;
+  ModuleRunner& root_ = *this;
+  const int depth_ = 0;
+  // Null for the root.
+  const std::shared_ptr<Budget> budget_;
+  GraphRunner main_;
+  std::mutex mutex_;
+  std::map<std::string, GraphRunner> functions_;
+  std::atomic<int> compiled_clusters_ = 0;
+};
+
+}  // namespace planish

@@ -1,0 +1,92 @@
+#include "runtime/exec/trace_sites.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "graph/origin_path.h"
+#include "ops/lower.h"
+
+namespace planish {
+namespace {
+
+// The optimizer made it, so the user has no name for it.
+bool IsGroup(const Node& node) { return node.Is("_Cluster") || node.attrs().HasFlag("_deferred"); }
+
+std::string NameOf(const Node& node) { return IsGroup(node) ? node.name() : PathOf(node); }
+
+int64_t SumOfBytes(absl::Span<const TensorType> types) {
+  int64_t bytes = 0;
+  for (const TensorType& type : types) {
+    if (type.is_static() && !IsHandle(type.dtype)) bytes += type.byte_size();
+  }
+  return bytes;
+}
+
+bool HoldsSteps(const Node& node) { return node.Is("_Cluster") || node.Has(kCall | kControlFlow); }
+
+std::shared_ptr<const TraceSite> SiteOfStep(const Node& node, std::vector<TensorType> inputs,
+                                            std::vector<TensorType> outputs) {
+  TraceSite site{.kind = IsGroup(node) ? TraceSite::Kind::kCluster : TraceSite::Kind::kOp,
+                 .name = NameOf(node),
+                 .op = node.op().name(),
+                 .origins = node.origins(),
+                 .input_types = std::move(inputs),
+                 .output_types = std::move(outputs)};
+  for (const Value* input : node.inputs()) {
+    std::string& name = site.inputs.emplace_back(NameOf(*input->node()));
+    if (input->index() > 0) absl::StrAppend(&name, ":", input->index());
+  }
+  if (!HoldsSteps(node) && !node.Has(kReadsOnlyShapes | kAssignsOutputs)) {
+    const std::optional<int64_t> flops = CountFlops(node);
+    const int64_t read = SumOfBytes(site.input_types);
+    const int64_t written = SumOfBytes(site.output_types);
+    site.flops = flops.value_or(0);
+    // A slice or a gather reads no more than it writes.
+    const bool only_moves = flops == 0 && IsFloat(site.output_types[0].dtype);
+    site.bytes = written + (only_moves ? std::min(read, written) : read);
+  }
+  return std::make_shared<const TraceSite>(std::move(site));
+}
+
+std::vector<TensorType> TypesOf(absl::Span<const Tensor* const> tensors) {
+  std::vector<TensorType> types;
+  for (const Tensor* tensor : tensors) types.push_back(tensor->type());
+  return types;
+}
+
+bool HaveTypes(absl::Span<const Tensor* const> tensors, absl::Span<const TensorType> types) {
+  return std::ranges::equal(tensors, types, {}, &Tensor::type);
+}
+
+}  // namespace
+
+SiteUpdate::SiteUpdate(const ObservedStep& step, const KernelArgs& args)
+    : step_(step), args_(args) {
+  if (step.site == nullptr || !HaveTypes(args.inputs(), step.site->input_types)) {
+    inputs_ = TypesOf(args.inputs());
+  }
+}
+
+const std::shared_ptr<const TraceSite>& SiteUpdate::Finish() && {
+  if (inputs_ || !HaveTypes(args_.outputs(), step_.site->output_types)) {
+    step_.site = SiteOfStep(*step_.step.node, inputs_ ? *inputs_ : step_.site->input_types,
+                            TypesOf(args_.outputs()));
+  }
+  return step_.site;
+}
+
+std::shared_ptr<const TraceSite> SiteOfPart(const Node& node, const ClusterPart& part) {
+  TraceSite site{.kind = TraceSite::Kind::kCompiled,
+                 .name = NameOf(node),
+                 .op = node.op().name(),
+                 .origins = node.origins(),
+                 .flops = part.flops,
+                 .bytes = part.bytes};
+  for (const Value* input : node.inputs()) site.input_types.push_back(input->type());
+  for (const Value* output : node.outputs()) site.output_types.push_back(output->type());
+  return std::make_shared<const TraceSite>(std::move(site));
+}
+
+}  // namespace planish
