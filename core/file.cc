@@ -27,6 +27,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kPartialPrefix[] = ".planish-partial-";
+constexpr size_t kBytesBetweenPolls = 16 << 20;
+constexpr int kMillisecondsBetweenPolls = 20;
 
 // N, if the path is the link /proc/self/fd/N itself.
 std::optional<int> DescriptorOfLink(const fs::path& path) {
@@ -53,9 +55,16 @@ fs::path FollowLinks(fs::path path) {
 
 // A socket, which some programs give their children as standard input, can't be opened again.
 int OpenToRead(const std::string& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // ReadInto waits for a named pipe's writer, since a wait in here could not be cancelled.
+  std::error_code absent;
+  const int file =
+      open(path.c_str(), O_RDONLY | O_CLOEXEC | (fs::is_fifo(path, absent) ? O_NONBLOCK : 0));
   if (file >= 0 || errno != ENXIO) return file;
   return fcntl(DescriptorAt(path).value_or(-1), F_DUPFD_CLOEXEC, 0);
+}
+
+bool HaveOneInode(const struct stat& a, const struct stat& b) {
+  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 bool WriteAll(int file, absl::string_view contents) {
@@ -93,6 +102,24 @@ absl::Status CheckFileSize(const std::string& path, int64_t bytes) {
   return WithContext(limits::file_bytes.Check(bytes, "its size"), path);
 }
 
+absl::StatusOr<size_t> ReadInto(absl::Span<char> buffer, int file, const std::string& path,
+                                std::optional<int64_t> offset) {
+  size_t filled = 0;
+  while (filled < buffer.size()) {
+    Poll();
+    pollfd input = {.fd = file, .events = POLLIN};
+    const int ready = poll(&input, 1, kMillisecondsBetweenPolls);
+    if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
+    const absl::Span<char> piece = buffer.subspan(filled, kBytesBetweenPolls);
+    const ssize_t count = offset ? pread(file, piece.data(), piece.size(), *offset + filled)
+                                 : read(file, piece.data(), piece.size());
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR && errno != EAGAIN) return LastFileError("read", path);
+    filled += std::max<ssize_t>(count, 0);
+  }
+  return filled;
+}
+
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
   const int file = OpenToRead(path);
   if (file < 0) return LastFileError("read", path);
@@ -106,14 +133,12 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   std::string contents(std::max<size_t>(info.st_size + 1, 4096), '\0');
   size_t filled = 0;
   while (true) {
-    if (filled == contents.size()) contents.resize(2 * filled);
-    Poll();
-    const ssize_t count = read(file, contents.data() + filled,
-                               std::min(contents.size() - filled, kBytesBetweenPolls));
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) return LastFileError("read", path);
-    filled += std::max<ssize_t>(count, 0);
+    ASSIGN_OR_RETURN(const size_t count,
+                     ReadInto(absl::MakeSpan(contents).subspan(filled), file, path));
+    filled += count;
     RETURN_IF_ERROR(CheckFileSize(path, filled));
+    if (filled < contents.size()) break;
+    contents.resize(filled + std::min(filled, kBytesBetweenPolls));
   }
   contents.resize(filled);
   return contents;
@@ -156,10 +181,15 @@ std::optional<int> DescriptorAt(const std::string& path) {
   if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return std::nullopt;
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
     struct stat open = {};
-    if (fstat(stream, &open) == 0 && open.st_dev == file.st_dev && open.st_ino == file.st_ino)
-      return stream;
+    if (fstat(stream, &open) == 0 && HaveOneInode(open, file)) return stream;
   }
   return std::nullopt;
+}
+
+bool AreOneFile(int first, int second) {
+  struct stat a = {};
+  struct stat b = {};
+  return fstat(first, &a) == 0 && fstat(second, &b) == 0 && HaveOneInode(a, b);
 }
 
 std::string PartialBeside(const std::string& path) {

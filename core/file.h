@@ -6,16 +6,20 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 
 namespace planish {
-
-// The most that one read takes, so that loading can be stopped.
-inline constexpr size_t kBytesBetweenPolls = 16 << 20;
 
 // "PATH: can't ACTION: " and what errno says.
 absl::Status LastFileError(absl::string_view action, const std::string& path);
 
 absl::Status CheckFileSize(const std::string& path, int64_t bytes);
+
+// Fills `buffer` from an open file, and returns the bytes read: fewer only where the file ends. It
+// starts at `offset`, or else at the file's position. A cancellation stops it, also in a silent
+// pipe.
+absl::StatusOr<size_t> ReadInto(absl::Span<char> buffer, int file, const std::string& path,
+                                std::optional<int64_t> offset = std::nullopt);
 
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
@@ -27,9 +31,12 @@ absl::Status WriteFile(const std::string& path, absl::string_view contents);
 // standard output or error is redirected stands for that stream.
 std::optional<int> DescriptorAt(const std::string& path);
 
+// Whether two open descriptors lead to one file, pipe or terminal.
+bool AreOneFile(int first, int second);
+
 // An unused name in the folder of `path`, under which to write what will replace it.
 std::string PartialBeside(const std::string& path);
-// Whether that gave this name.
+// Whether PartialBeside gave this name.
 bool IsPartial(absl::string_view name);
 
 // The mode and access lists, and as much of the ownership as the process may give away.

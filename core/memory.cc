@@ -32,7 +32,7 @@ int64_t MachineBytes() {
   struct sysinfo machine = {};
   if (sysinfo(&machine) != 0) return INT64_MAX;
   const auto bytes = (machine.totalram + machine.totalswap) * machine.mem_unit;
-  return std::min(static_cast<int64_t>(bytes), ReadCgroupLimits().memory_bytes);
+  return std::min(static_cast<int64_t>(bytes), HostCgroupLimits().memory_bytes);
 }
 
 template <typename T>

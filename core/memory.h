@@ -18,7 +18,7 @@ absl::StatusOr<std::shared_ptr<std::byte>> AllocateBuffer(int64_t bytes);
 absl::Status ReserveBytes(int64_t bytes);
 void ReleaseBytes(int64_t bytes);
 
-// Of all buffers in the process.
+// The bytes of all buffers in the process.
 int64_t LiveBufferBytes();
 // The most that there has been since the last call.
 int64_t TakePeakBufferBytes();

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kMaxDepth = 16;
 
-// Of the release that this thread is in the middle of.
+// The state of the release that this thread is in the middle of.
 thread_local int depth = 0;
 thread_local std::vector<ObjectRef>* postponed = nullptr;
 

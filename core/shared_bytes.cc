@@ -6,11 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/cancellation.h"
 #include "core/file.h"
 #include "core/huge_pages.h"
 #include "core/status.h"
@@ -43,12 +41,10 @@ absl::StatusOr<SharedBytes> SharedBytes::Read(const std::string& path,
     char* const start = reinterpret_cast<char*>(block.get());
     size_t filled = 0;
     while (filled < size) {
-      Poll();
-      const ssize_t count = read(file, start + filled, std::min(kPieceBytes, size - filled));
+      const absl::Span<char> piece(start + filled, std::min(kPieceBytes, size - filled));
+      ASSIGN_OR_RETURN(const size_t count, ReadInto(piece, file, path));
       if (count == 0) break;
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) return LastFileError("read", path);
-      visit({start + filled, static_cast<size_t>(count)});
+      visit({piece.data(), count});
       filled += count;
     }
     return SharedBytes{{start, filled}, block};

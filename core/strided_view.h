@@ -27,7 +27,7 @@ struct StridedView {
   StridedView Sliced(int axis, int64_t begin, int64_t count, int64_t step = 1) const;
   // By NumPy's rule; `target` must allow it.
   StridedView BroadcastTo(DimSpan target) const;
-  // The same elements in the same order with as few axes as possible.
+  // A view of the same elements in the same order, with as few axes as possible.
   StridedView Coalesced() const;
 
   // Whether it selects consecutive elements in order, from `offset`.

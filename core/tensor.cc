@@ -128,13 +128,15 @@ absl::StatusOr<Tensor> Tensor::Retained() const {
   return Clone();
 }
 
-void Tensor::CopyFrom(const Tensor& source) {
+void Tensor::CopyFrom(const Tensor& source, int64_t from, int64_t to, int64_t count) {
+  if (count == 0) return;
   if (dtype() == DType::kString) {
-    std::copy_n(source.data<MeteredString>(), size_, mutable_data<MeteredString>());
+    std::copy_n(source.data<MeteredString>() + from, count, mutable_data<MeteredString>() + to);
   } else if (IsHandle(dtype())) {
-    std::copy_n(source.data<ObjectRef>(), size_, mutable_data<ObjectRef>());
-  } else if (size_ > 0) {
-    std::memcpy(data_, source.data_, byte_size());
+    std::copy_n(source.data<ObjectRef>() + from, count, mutable_data<ObjectRef>() + to);
+  } else {
+    const size_t size = ElementSize(dtype());
+    std::memcpy(data_ + to * size, source.data_ + from * size, count * size);
   }
 }
 

@@ -104,13 +104,15 @@ class Tensor {
   Dims ToInts() const;
   int64_t IntAt(int64_t index) const;
 
-  // The same elements under a shape of equal size.
+  // A tensor that shares these elements, under a shape of equal size.
   Tensor Reshaped(Shape shape) const;
   absl::StatusOr<Tensor> Clone() const;
   // This tensor if it owns its elements, otherwise a clone: what may be kept after a run.
   absl::StatusOr<Tensor> Retained() const;
   // Overwrites the elements with those of a tensor of the same dtype and size.
-  void CopyFrom(const Tensor& source);
+  void CopyFrom(const Tensor& source) { CopyFrom(source, 0, 0, size_); }
+  // Overwrites `count` elements from index `to` with the source's from index `from`.
+  void CopyFrom(const Tensor& source, int64_t from, int64_t to, int64_t count);
 
   // What keeps the elements alive; null if they are borrowed.
   const std::shared_ptr<void>& owner() const { return owner_; }

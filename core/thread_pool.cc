@@ -1,7 +1,6 @@
 #include "core/thread_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <chrono>
@@ -13,7 +12,6 @@
 
 #include "core/character_meter.h"
 #include "core/float_mode.h"
-#include "core/host/cgroup.h"
 #include "core/shape.h"
 
 namespace planish {
@@ -44,14 +42,6 @@ int CountForks() {
 uint64_t PackRange(uint64_t first, uint64_t end) { return first << 32 | end; }
 
 }  // namespace
-
-int AvailableThreads() {
-  cpu_set_t allowed;
-  const int64_t threads = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-                              ? CPU_COUNT(&allowed)
-                              : static_cast<int64_t>(std::thread::hardware_concurrency());
-  return static_cast<int>(std::clamp<int64_t>(threads, 1, ReadCgroupLimits().cpus));
-}
 
 ThreadPool::ThreadPool(int threads) : ThreadPool(HostThreads{threads}) {
   if (threads_ > 1) StartWorkers();

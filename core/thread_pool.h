@@ -13,9 +13,6 @@
 
 namespace planish {
 
-// How many threads CPU affinity and the cgroup quota allow this process.
-int AvailableThreads();
-
 // Threads that belong to the program around us.
 struct HostThreads {
   int count = 1;

@@ -48,7 +48,7 @@ class Graph {
   void EraseIf(absl::FunctionRef<bool(const Node&)> doomed);
   // Erases the operations that no result or control result needs, and returns their number.
   int EraseUnreachable();
-  // That may leave it after nodes that read it.
+  // The node may end up after nodes that read it.
   void MoveToEnd(Node* node) { nodes_.splice(return_->position_, nodes_, node->position_); }
   // Restores the order, moving as little as it can. Fails, naming a node, if there is a cycle.
   absl::Status SortTopologically();

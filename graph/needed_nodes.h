@@ -8,7 +8,8 @@
 
 namespace planish {
 
-// Of either kind. It has the attributes `dtype` and `shape`.
+// Whether the node is a reference or resource variable. Both have the attributes `dtype` and
+// `shape`.
 bool IsVariable(const Node& node);
 
 // The selection that feeds all of a signature's inputs, fetches its outputs and runs its targets.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/host/cpu.h"
 #include "core/status.h"
 #include "graph/names.h"
 #include "ops/lower.h"

@@ -10,12 +10,6 @@
 namespace planish {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-double MillisecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
 void Sweep(Module& module) {
   for (Graph* graph : module.Graphs()) graph->EraseUnreachable();
   if (module.functions.empty()) return;
@@ -27,10 +21,7 @@ void Sweep(Module& module) {
 }  // namespace
 
 PassManager::PassManager(Module& module, const PipelineContext& context)
-    : module_(module),
-      context_(context),
-      start_(Clock::now()),
-      report_{.nodes_before = module.CountNodes()} {}
+    : module_(module), context_(context), report_{.nodes_before = module.CountNodes()} {}
 
 absl::StatusOr<bool> PassManager::Run(absl::Span<const Pass> passes) {
   bool any_changed = false;
@@ -62,7 +53,7 @@ absl::Status PassManager::RunToFixedPoint(absl::Span<const Pass> passes) {
 OptimizationReport PassManager::Finish() && {
   for (PassContext& pass : pass_contexts_) report_.passes.push_back(std::move(pass.statistics()));
   report_.nodes_after = module_.CountNodes();
-  report_.milliseconds = MillisecondsSince(start_);
+  report_.milliseconds = stopwatch_.milliseconds();
   return std::move(report_);
 }
 
@@ -75,13 +66,13 @@ absl::StatusOr<bool> PassManager::RunOne(const Pass& pass) {
 
   PassContext& pass_context = ContextOf(pass);
   const int64_t nodes_before = module_.CountNodes();
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   ASSIGN_OR_RETURN(const bool changed, pass.run(module_, pass_context));
   if (changed) Sweep(module_);
 
   PassStatistics& statistics = pass_context.statistics();
   ++statistics.runs;
-  statistics.milliseconds += MillisecondsSince(start);
+  statistics.milliseconds += stopwatch.milliseconds();
   statistics.nodes_removed += nodes_before - module_.CountNodes();
 
   if (observer != nullptr) RETURN_IF_ERROR(observer->AfterPass(pass.name, module_, changed));

@@ -1,11 +1,11 @@
 // Runs passes on a module, sweeps up after them and keeps the record.
 #pragma once
 
-#include <chrono>
 #include <deque>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "core/stopwatch.h"
 #include "passes/pass.h"
 #include "passes/report.h"
 
@@ -32,7 +32,7 @@ class PassManager {
 
   Module& module_;
   const PipelineContext& context_;
-  std::chrono::steady_clock::time_point start_;
+  Stopwatch stopwatch_;
   OptimizationReport report_;
   // In the order of their first run.
   std::deque<PassContext> pass_contexts_;

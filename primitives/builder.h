@@ -44,7 +44,7 @@ class Builder {
   // and float reductions end that by themselves; any other formula that differs must say so.
   bool is_exact() const { return is_exact_; }
   void RoundDifferently() { is_exact_ = false; }
-  // Of the instructions that follow.
+  // The node that the following instructions come from.
   void set_source(int node_id) { source_ = node_id; }
   Program Finish(absl::Span<const Array> results) &&;
 

@@ -28,12 +28,13 @@ constexpr double kMinSpeedUp = 1.2;
 constexpr int64_t kMinChannels = 8;
 
 // The transforms mix the taps of a window, so each input is rounded as if it met the largest one.
-// That would turn infinity into NaN, and let a huge value under a small tap swallow the other
+// Mixing would turn infinity into NaN, and let a huge value under a small tap swallow the other
 // terms. Activations that outgrow float16 are rare.
 constexpr double kMaxInput = 0x1p16;
 // Keeps the transforms' sums of such inputs from overflowing.
 constexpr float kMaxWeight = 0x1p64F;
-// Of the weight that one output gives its strongest tap, over all channels.
+// The least weight that an output may give a tap, as a share of what it gives its strongest one.
+// Weights are taken over all channels.
 constexpr float kMinShareOfTap = 0x1p-10F;
 
 int64_t OutputSize(DimSpan image, const Window& window, int axis) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "core/host/cpu.h"
 #include "ops/resource_table.h"
 #include "ops/state/variable.h"
 #include "passes/analysis/variable_uses.h"

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "core/host/cpu.h"
 #include "core/status.h"
 #include "core/stopwatch.h"
 #include "core/tensor.h"
@@ -43,9 +44,7 @@ template <int kBytes>
 [[gnu::target("avx512f"), clang::min_vector_width(512)]] int64_t Compute512() {
   return MultiplyAndAdd<64>();
 }
-int64_t Compute() {
-  return __builtin_cpu_supports("avx512f") ? Compute512() : MultiplyAndAdd<32>();
-}
+int64_t Compute() { return CpuRuns(Isa::kX86V4) ? Compute512() : MultiplyAndAdd<32>(); }
 #else
 int64_t Compute() { return MultiplyAndAdd<16>(); }
 #endif

@@ -89,4 +89,9 @@ CgroupLimits ReadCgroupLimits(const std::string& root) {
   return limits;
 }
 
+const CgroupLimits& HostCgroupLimits() {
+  static const CgroupLimits limits = ReadCgroupLimits("");
+  return limits;
+}
+
 }  // namespace planish

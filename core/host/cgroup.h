@@ -14,6 +14,9 @@ struct CgroupLimits {
 };
 
 // `root` is put before each path under /proc and /sys.
-CgroupLimits ReadCgroupLimits(const std::string& root = "");
+CgroupLimits ReadCgroupLimits(const std::string& root);
+
+// This process's limits, read once.
+const CgroupLimits& HostCgroupLimits();
 
 }  // namespace planish

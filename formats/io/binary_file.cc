@@ -4,10 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
-#include "core/cancellation.h"
 #include "core/file.h"
 #include "core/status.h"
 #include "formats/foreign.h"
@@ -46,15 +44,9 @@ absl::Status BinaryFile::CheckHolds(uint64_t offset, uint64_t count) const {
 
 absl::Status BinaryFile::ReadInto(uint64_t offset, uint64_t count, char* destination) const {
   RETURN_IF_ERROR(CheckHolds(offset, count));
-  for (uint64_t done = 0; done < count;) {
-    Poll();
-    const ssize_t got =
-        pread(fileno(stream_.get()), destination + done, std::min(count - done, kBytesBetweenPolls),
-              static_cast<off_t>(offset + done));
-    if (got == 0) return DataLoss(path_, ": it shrank while it was being read");
-    if (got < 0 && errno != EINTR) return LastError("read");
-    done += std::max<ssize_t>(got, 0);
-  }
+  ASSIGN_OR_RETURN(const size_t filled,
+                   planish::ReadInto({destination, count}, fileno(stream_.get()), path_, offset));
+  if (filled < count) return DataLoss(path_, ": it shrank while it was being read");
   return absl::OkStatus();
 }
 

@@ -67,8 +67,8 @@ NamedTarget DefaultTarget() {
   const auto here = std::ranges::find(targets, true, &NamedTarget::runs_here);
   NamedTarget chosen = here != targets.end() ? *here : targets.front();
   const Target host = HostTarget();
-  chosen.target.l1_bytes = host.l1_bytes;
-  chosen.target.l2_bytes = host.l2_bytes;
+  chosen.target.resources.l1_bytes = host.resources.l1_bytes;
+  chosen.target.resources.l2_bytes = host.resources.l2_bytes;
   return chosen;
 }
 

@@ -1,7 +1,5 @@
 #include "jit/codegen/object_code.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <memory>
 #include <mutex>
@@ -105,7 +103,7 @@ absl::StatusOr<std::string> CompileToObject(absl::Span<const NamedNest> nests,
   for (llvm::Function& function : module) {
     // Otherwise LLVM halves 512-bit vectors on CPUs that it believes slow down for them.
     if (!function.isDeclaration())
-      function.addFnAttr("min-legal-vector-width", absl::StrCat(8 * target.vector_bytes));
+      function.addFnAttr("min-legal-vector-width", absl::StrCat(8 * target.resources.vector_bytes));
   }
 
   std::string problems;
@@ -143,18 +141,7 @@ Target HostTarget() {
     flags.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
   std::ranges::sort(flags);
   target.features = absl::StrJoin(flags, ",");
-
-  if (features.lookup("avx512vl")) {
-    target.vector_bytes = 64;
-  } else if (features.lookup("avx")) {
-    target.vector_bytes = 32;
-  }
-  if (features.lookup("avx512vl") || llvm::Triple(target.triple).isAArch64())
-    target.vector_registers = 32;
-  if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) target.l1_bytes = bytes;
-  if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
-  // AMD's last cache serves a few cores nearby, rather than all of them over a mesh.
-  if (target.cpu.starts_with("znver")) target.l3_bytes_per_cycle = 24;
+  target.resources = HostCpuResources();
   return target;
 }
 

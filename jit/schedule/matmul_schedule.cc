@@ -69,9 +69,9 @@ class ProductScheduler {
     // Where each batch has a right factor of its own and few rows, fetching that factor comes
     // first.
     const int64_t left_bytes = TileCount(rows_) * tile.rows * depth_ * element_bytes_;
-    const bool streams_right =
-        TileCount(batches_) * right_bytes > target_.l2_bytes / 2 && left_bytes <= 2 * right_bytes;
-    if (right_bytes <= target_.l1_bytes && !streams_right) {
+    const bool streams_right = TileCount(batches_) * right_bytes > target_.resources.l2_bytes / 2 &&
+                               left_bytes <= 2 * right_bytes;
+    if (right_bytes <= target_.resources.l1_bytes && !streams_right) {
       SweepColumns(tile);
     } else {
       SweepRows(tile);
@@ -105,7 +105,7 @@ class ProductScheduler {
   }
 
   int64_t PanelBytes(const Tile& tile) const {
-    return depth_ * tile.vectors * target_.vector_bytes;
+    return depth_ * tile.vectors * target_.resources.vector_bytes;
   }
 
   int64_t TileCount(const std::vector<int>& loops) const {
@@ -125,11 +125,13 @@ class ProductScheduler {
     const auto fmas = static_cast<double>(tile.rows * tile.vectors);
     const auto loads = static_cast<double>(tile.rows + tile.vectors);
     const double bandwidth =
-        PanelBytes(tile) <= target_.l2_bytes / 2 ? kL2BytesPerCycle : kL3BytesPerCycle;
-    const double streaming = static_cast<double>(tile.vectors * target_.vector_bytes) / bandwidth;
+        PanelBytes(tile) <= target_.resources.l2_bytes / 2 ? kL2BytesPerCycle : kL3BytesPerCycle;
+    const double streaming =
+        static_cast<double>(tile.vectors * target_.resources.vector_bytes) / bandwidth;
     // Loads never hide entirely behind the arithmetic, least of all those from the second-level
     // cache.
-    const bool streams = depth_ * extents[vector_loop_] * element_bytes_ > target_.l1_bytes / 2;
+    const bool streams =
+        depth_ * extents[vector_loop_] * element_bytes_ > target_.resources.l1_bytes / 2;
     const double exposed = (loads + (streams ? streaming : 0)) / 10;
     const double step =
         std::max({fmas / kIssueWidth, loads / kIssueWidth, kFmaLatency, streaming}) + exposed;
@@ -155,7 +157,7 @@ class ProductScheduler {
            ++vectors) {
         // Beside the accumulators: one row of the panel, and one broadcast element.
         const int64_t fitting_rows =
-            std::max<int64_t>((target_.vector_registers - 1) / vectors - 1, 1);
+            std::max<int64_t>((target_.resources.vector_registers - 1) / vectors - 1, 1);
         for (int64_t rows = 1; rows <= std::min(max_rows, fitting_rows); ++rows) {
           if (const Tile tile{row_loop, rows, vectors};
               Cycles(tile, extents) < Cycles(best, extents))
@@ -170,7 +172,7 @@ class ProductScheduler {
       const bool collides = left_[loop] * element_bytes_ % kCacheWayBytes == 0;
       const int64_t max_rows = collides         ? kCacheWays
                                : schedule_.wrap ? kMaxWrappedRows
-                                                : target_.vector_registers / 2;
+                                                : target_.resources.vector_registers / 2;
       consider(loop, std::min(extents[loop], max_rows));
     }
     return best;
@@ -221,10 +223,10 @@ class ProductScheduler {
     if (rows_.empty()) return;
     // Overlapping patches take less room than their depth says.
     const int64_t row_bytes = std::min(depth_, 2 * std::abs(left_[rows_.back()])) * element_bytes_;
-    GroupTiles(
-        nest_, rows_,
-        static_cast<double>(target_.l2_bytes) / 2 / static_cast<double>(row_bytes * tile.rows),
-        schedule_);
+    GroupTiles(nest_, rows_,
+               static_cast<double>(target_.resources.l2_bytes) / 2 /
+                   static_cast<double>(row_bytes * tile.rows),
+               schedule_);
 
     int64_t tiles_in_task = 1;
     for (const int loop : rows_) tiles_in_task *= schedule_.loops[loop].block;

@@ -157,9 +157,9 @@ class GeneralScheduler {
   // Each lane has a reduction of its own, as in pooling and depthwise convolution.
   void TileAccumulators() {
     const double body_cost = VectorCost(schedule_.vector_loop, true);
-    const auto accumulators = static_cast<int64_t>(
-        std::clamp(kMaxTileCost / body_cost, 1.0,
-                   static_cast<double>(std::min(kAccumulators, target_.vector_registers / 2))));
+    const auto accumulators = static_cast<int64_t>(std::clamp(
+        kMaxTileCost / body_cost, 1.0,
+        static_cast<double>(std::min(kAccumulators, target_.resources.vector_registers / 2))));
 
     // Neighbours along another loop may share loads: weights, or overlapping windows.
     int row_loop = nest_.parallel_loops - 1;
@@ -194,7 +194,7 @@ class GeneralScheduler {
     // With a few channels at a time, the rows that windows share stay in the first-level cache.
     const int channels = schedule_.vector_loop;
     const int64_t vectors = CeilDiv(schedule_.loops[channels].tile, schedule_.lanes);
-    const int64_t block = CeilDiv(kChannelBlockBytes, vectors * target_.vector_bytes);
+    const int64_t block = CeilDiv(kChannelBlockBytes, vectors * target_.resources.vector_bytes);
     if (schedule_.slide && schedule_.TileCount(nest_, channels) >= 2 * block) {
       GroupTiles(nest_, {channels}, static_cast<double>(block), schedule_);
       tiles_in_task /= static_cast<double>(block);

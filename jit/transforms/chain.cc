@@ -18,7 +18,7 @@ constexpr int64_t kMaxBands = 4096;
 
 // The share of a working set that each pass over it fetches from beyond the cache.
 double MissRate(int64_t bytes, const Target& target) {
-  const double fill = static_cast<double>(bytes) / static_cast<double>(target.l2_bytes);
+  const double fill = static_cast<double>(bytes) / static_cast<double>(target.resources.l2_bytes);
   return std::clamp((fill - 0.6) / 0.9, 0.0, 1.0);
 }
 
@@ -37,7 +37,7 @@ bool Chain::Spills(const Buffer& buffer, const Target& target) {
 }
 
 bool Chain::ReachesMemory(const Buffer& buffer, const Target& target) {
-  return buffer.bytes > kCachesInLastLevel * target.l2_bytes;
+  return buffer.bytes > kCachesInLastLevel * target.resources.l2_bytes;
 }
 
 void Chain::TakeIn(int buffer, const std::vector<int>& writers) {
@@ -116,7 +116,8 @@ int64_t Chain::OuterBytes(const Work& work) const {
 std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
   int64_t bytes = outer_bytes_;
   for (const int buffer : inner_buffers_) bytes += program_->buffers[buffer].bytes;
-  const int64_t fitting = std::max<int64_t>(CeilDiv(bytes, target.l2_bytes), std::max(threads, 2));
+  const int64_t fitting =
+      std::max<int64_t>(CeilDiv(bytes, target.resources.l2_bytes), std::max(threads, 2));
 
   std::vector<Cut> cuts;
   for (int loop = 0; loop < NestPart::NarrowableLoops(last()); ++loop) {
@@ -147,7 +148,7 @@ std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
 double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
                           int threads) const {
   const double bytes_per_cycle =
-      threads > 1 ? kBytesPerCycleBetweenCores : target.l3_bytes_per_cycle;
+      threads > 1 ? kBytesPerCycleBetweenCores : target.resources.l3_bytes_per_cycle;
   double before = cycles();
   for (const int id : inner_buffers_) {
     const Buffer& buffer = program_->buffers[id];

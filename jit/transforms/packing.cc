@@ -134,7 +134,7 @@ bool PaysToPackAtRunTime(const ScheduledNest& product, const Affine& factor, int
   const auto element_bytes = static_cast<int64_t>(ElementSize(product.nest.reduction()->dtype));
   const int64_t spacing = std::gcd(factor.strides.back() * element_bytes, kCacheWayBytes);
   const int64_t room = std::max(bytes / batches, product.nest.extents.back() * spacing);
-  return reuse >= kMinReuseForPacking && room > target.l1_bytes;
+  return reuse >= kMinReuseForPacking && room > target.resources.l1_bytes;
 }
 
 }  // namespace

@@ -34,13 +34,13 @@ int64_t PartsToFitCache(const LoopNest& nest, const Target& target) {
   const int64_t depth = Product(DimSpan(nest.extents).subspan(nest.parallel_loops));
   const auto element_bytes = static_cast<int64_t>(ElementSize(nest.reduction()->dtype));
   // The cache holds the panel in use, the next one, and as much of the left factor as it can.
-  const int64_t panel_row_bytes = 2 * kVectorsInPanel * target.vector_bytes;
-  const int64_t room = target.l2_bytes * 3 / 4 - Product({depth, panel_row_bytes});
+  const int64_t panel_row_bytes = 2 * kVectorsInPanel * target.resources.vector_bytes;
+  const int64_t room = target.resources.l2_bytes * 3 / 4 - Product({depth, panel_row_bytes});
   if (Product({rows, depth, element_bytes}) <= room) return 1;
-  int64_t best_depth = std::max(kMinDepth, target.l2_bytes / 4 / panel_row_bytes);
+  int64_t best_depth = std::max(kMinDepth, target.resources.l2_bytes / 4 / panel_row_bytes);
   // Partial sums cost more once they leave the cache too.
   const int64_t sums = Product(DimSpan(nest.extents).first(nest.parallel_loops));
-  if (sums > target.l2_bytes / element_bytes) best_depth *= 2;
+  if (sums > target.resources.l2_bytes / element_bytes) best_depth *= 2;
   return std::max<int64_t>((depth + best_depth / 2) / best_depth, 1);
 }
 

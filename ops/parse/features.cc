@@ -84,7 +84,7 @@ TensorsOr AsFixed(const Batch& batch, const Rows& rows, const FeatureSpec& spec,
       if (row.size() != width) return WrongCount(record, row.size(), spec);
       row.CopyTo(result, record * width);
     } else if (fallback.size() > 0) {
-      CopyElements(fallback, 0, result, record * width, width);
+      result.CopyFrom(fallback, 0, record * width, width);
     } else {
       return InvalidArgument("record ", record, ": it is required but missing");
     }

@@ -119,7 +119,7 @@ void CopyRows(absl::Span<const RowSplits> levels, DimSpan dims, int64_t first, i
   count = std::min(count, dims[0]);
   if (levels.empty()) {
     const int64_t width = Product(dims.subspan(1));
-    return CopyElements(values, first * width, output, block * dims[0] * width, count * width);
+    return output.CopyFrom(values, first * width, block * dims[0] * width, count * width);
   }
   for (int64_t i = 0; i < count; ++i) {
     CopyRows(levels.subspan(1), dims.subspan(1), levels[0].start(first + i),

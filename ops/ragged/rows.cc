@@ -160,7 +160,7 @@ TensorsOr FillEmptyRows(const AttrMap& /*attrs*/, const KernelArgs& args) {
   std::vector<int64_t> places(ids.size());
   for (int64_t i = 0; i < std::ssize(ids); ++i) {
     places[i] = next_place[ids[i]]++;
-    CopyElements(args.input(1), i, values, places[i], 1);
+    values.CopyFrom(args.input(1), i, places[i], 1);
   }
   return std::vector{filled_ids, values, is_empty, AdoptVector(std::move(places))};
 }

@@ -50,7 +50,7 @@ class CsvFormat {
       if (!fields[i].empty() && fields[i] != missing_) {
         RETURN_IF_ERROR(WithContext(ParseElement(fields[i], args.output(i), record), "field ", i));
       } else if (fallback.size() == 1) {
-        CopyElements(fallback, 0, args.output(i), record, 1);
+        args.output(i).CopyFrom(fallback, 0, record, 1);
       } else {
         return InvalidArgument("field ", i, " is required but missing");
       }

@@ -74,8 +74,8 @@ TensorsOr BucketsOfEntries(const LookupTable::Spec& spec, const Tensor& keys,
     for (int64_t step = 1; !MarksFreeBucket(spec, key_buckets, bucket); ++step) {
       bucket = (bucket + step) & (buckets - 1);
     }
-    CopyElements(keys, key * key_width, key_buckets, bucket * key_width, key_width);
-    CopyElements(values, key * value_width, value_buckets, bucket * value_width, value_width);
+    key_buckets.CopyFrom(keys, key * key_width, bucket * key_width, key_width);
+    value_buckets.CopyFrom(values, key * value_width, bucket * value_width, value_width);
   }
   return std::vector{key_buckets, value_buckets};
 }

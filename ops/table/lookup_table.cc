@@ -56,9 +56,9 @@ absl::StatusOr<Tensor> LookupTable::Find(const Tensor& keys, const Tensor& fallb
   pool.ParallelFor(keys.size() / key_width_, kLookupCost, [&](int64_t begin, int64_t end) {
     for (int64_t key = begin; key < end; ++key) {
       const std::optional<int64_t> slot = contents_.index.Find(keys, key);
-      CopyElements(slot ? contents_.values : fallback,
-                   slot ? *slot * value_width_ : key * default_step, values, key * value_width_,
-                   value_width_);
+      values.CopyFrom(slot ? contents_.values : fallback,
+                      slot ? *slot * value_width_ : key * default_step, key * value_width_,
+                      value_width_);
     }
   });
   return values;
@@ -155,7 +155,7 @@ absl::Status LookupTable::Add(const Tensor& keys, const Tensor& values, Contents
     ASSIGN_OR_RETURN(
         Tensor larger,
         Tensor::Allocate(spec_.value.dtype, {std::max(needed, 2 * capacity), value_width_}));
-    CopyElements(contents.values, 0, larger, 0, contents.index.slot_limit() * value_width_);
+    larger.CopyFrom(contents.values, 0, 0, contents.index.slot_limit() * value_width_);
     contents.values = std::move(larger);
   }
   Poller poller;
@@ -166,7 +166,7 @@ absl::Status LookupTable::Add(const Tensor& keys, const Tensor& values, Contents
         !ElementsAreEqual(values, key * value_width_, contents.values, place, value_width_)) {
       return FailedPrecondition("entry ", key, " gives a key a second, different value");
     }
-    CopyElements(values, key * value_width_, contents.values, place, value_width_);
+    contents.values.CopyFrom(values, key * value_width_, place, value_width_);
   }
   return absl::OkStatus();
 }

@@ -1,21 +1,12 @@
 #include "runtime/cache/cached_optimizer.h"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 #include "core/status.h"
+#include "core/stopwatch.h"
 
 namespace planish {
-namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double MillisecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-}  // namespace
 
 CachedOptimizer::CachedOptimizer(CacheFolder folder, ThreadPool& pool)
     : folder_(std::move(folder)), keys_(std::in_place, pool) {}
@@ -24,7 +15,7 @@ absl::StatusOr<CacheEntry> CachedOptimizer::Select(
     const Module& module, const OptimizerOptions& options, const Selection& selection,
     const VariableValues& variables, const Freeze& freeze,
     absl::FunctionRef<absl::StatusOr<Module>(const Freeze&)> optimize) {
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   // Another thread may write a variable after the key has been made.
   const auto agrees_with_key = [&](const std::string& name, const std::optional<Tensor>& value) {
     const auto keyed = variables.find(name);
@@ -35,11 +26,11 @@ absl::StatusOr<CacheEntry> CachedOptimizer::Select(
   if (found && std::ranges::all_of(found->frozen_variables, [&](const std::string& name) {
         return agrees_with_key(name, freeze(name));
       })) {
-    Count(/*is_hit=*/true, found->optimize_ms - MillisecondsSince(start));
+    Count(/*is_hit=*/true, found->optimize_ms - stopwatch.milliseconds());
     return *std::move(found);
   }
 
-  const Clock::time_point optimizing = Clock::now();
+  const Stopwatch optimizing;
   std::vector<std::string> frozen;
   std::optional<std::string> changing;
   ASSIGN_OR_RETURN(Module optimized, optimize([&](const std::string& name) {
@@ -48,13 +39,13 @@ absl::StatusOr<CacheEntry> CachedOptimizer::Select(
                      if (!agrees_with_key(name, value)) changing = name;
                      return value;
                    }));
-  CacheEntry entry{std::move(optimized), std::move(frozen), MillisecondsSince(optimizing)};
+  CacheEntry entry{std::move(optimized), std::move(frozen), optimizing.milliseconds()};
   if (changing) {
     Note(absl::StrCat("not kept: variable '", *changing, "' is changing"));
   } else {
     Keep(key, entry);
   }
-  Count(/*is_hit=*/false, entry.optimize_ms - MillisecondsSince(start));
+  Count(/*is_hit=*/false, entry.optimize_ms - stopwatch.milliseconds());
   return entry;
 }
 
@@ -62,21 +53,21 @@ absl::Status CachedOptimizer::Specialize(Module& module, const OptimizerOptions&
                                          absl::Span<const Shape> shapes,
                                          absl::FunctionRef<absl::Status()> optimize) {
   if (has_specialized_.exchange(true)) return optimize();
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   const absl::StatusOr<CacheKey> key = keys_->ForShapes(module, options, shapes);
   keys_.reset();
   if (std::optional<CacheEntry> found = Find(key, *module.ops)) {
     module = std::move(found->module);
-    Count(/*is_hit=*/true, found->optimize_ms - MillisecondsSince(start));
+    Count(/*is_hit=*/true, found->optimize_ms - stopwatch.milliseconds());
     return absl::OkStatus();
   }
 
-  const Clock::time_point optimizing = Clock::now();
+  const Stopwatch optimizing;
   RETURN_IF_ERROR(optimize());
-  CacheEntry entry{.module = std::move(module), .optimize_ms = MillisecondsSince(optimizing)};
+  CacheEntry entry{.module = std::move(module), .optimize_ms = optimizing.milliseconds()};
   Keep(key, entry);
   module = std::move(entry.module);
-  Count(/*is_hit=*/false, entry.optimize_ms - MillisecondsSince(start));
+  Count(/*is_hit=*/false, entry.optimize_ms - stopwatch.milliseconds());
   return absl::OkStatus();
 }
 

@@ -5,13 +5,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
-#include <fstream>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
+#include "core/host/cpu.h"
 #include "core/shape.h"
 #include "core/status.h"
 #include "formats/io/bytes.h"
@@ -64,26 +61,11 @@ std::vector<std::string> LoadedObjects() {
   return identities;
 }
 
-// Libraries choose their code by the features, and Eigen its order of summation by the caches.
-std::vector<std::string> ProcessorFacts() {
-  static constexpr std::array kLastingFacts = {"vendor_id",  "cpu family",      "model",
-                                               "model name", "cache size",      "flags",
-                                               "Features",   "CPU implementer", "CPU part"};
-  std::vector<std::string> facts;
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line) && !line.empty();) {
-    const absl::string_view name = *absl::StrSplit(line, ':').begin();
-    if (std::ranges::count(kLastingFacts, absl::StripAsciiWhitespace(name)) > 0) {
-      facts.push_back(line);
-    }
-  }
-  return facts;
-}
-
 absl::StatusOr<std::string> Identify() {
   const std::vector<std::string> objects = LoadedObjects();
   if (std::ranges::count(objects, "") > 0) return NotFound("can't tell which build this is");
-  const std::vector<std::string> processor = ProcessorFacts();
+  // Libraries choose their code by the features, and Eigen its order of summation by the caches.
+  const std::vector<std::string> processor = CpuIdentity();
   if (processor.empty()) return NotFound("/proc/cpuinfo does not tell which CPU this is");
   ByteWriter out;
   out.Strings(objects);

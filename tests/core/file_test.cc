@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "tests/support/status_matchers.h"
+#include "core/cancellation.h"
 
 namespace planish {
 namespace {
@@ -120,6 +121,15 @@ TEST_F(FileTest, PassesThroughAPipe) {
   const std::jthread writer([&] { EXPECT_OK(WriteFile(path_, contents)); });
   EXPECT_TRUE(ReadFile(path_).value() == contents);
   EXPECT_TRUE(fs::is_fifo(path_));
+}
+
+TEST_F(FileTest, ATimeoutEndsTheWaitForAPipe) {
+  ASSERT_EQ(mkfifo(path_.c_str(), 0600), 0);
+  const auto read = [&] { return Cancellable(Cancellation(0.05), [&] { return ReadFile(path_); }); };
+  EXPECT_TRUE(absl::IsDeadlineExceeded(read().status())) << "without a writer";
+  const int writer = open(path_.c_str(), O_RDWR);
+  EXPECT_TRUE(absl::IsDeadlineExceeded(read().status())) << "with a silent writer";
+  close(writer);
 }
 
 }  // namespace

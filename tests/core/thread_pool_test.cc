@@ -62,7 +62,6 @@ TEST(ThreadPoolTest, OneThreadCreatesNone) {
   EXPECT_EQ(created_by(1), 0);
   EXPECT_EQ(created_by(0), 0);
   EXPECT_EQ(created_by(3), 2);
-  EXPECT_GE(AvailableThreads(), 1);
 }
 
 TEST(ThreadPoolTest, CoversEachIndexOnce) {

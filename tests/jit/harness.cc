@@ -32,9 +32,9 @@ std::vector<jit::Target> RunnableTargets() {
   const jit::Target host = jit::HostTarget();
   std::vector<jit::Target> targets = {host};
 #if defined(__x86_64__)
-  if (host.vector_bytes >= 32)
-    targets.push_back({host.triple, "x86-64-v3", "", 32, 16, 1 << 10, 8 << 10});
-  targets.push_back({host.triple, "x86-64-v2", "", 16, 16, 1 << 10, 8 << 10});
+  if (host.resources.vector_bytes >= 32)
+    targets.push_back({host.triple, "x86-64-v3", "", {32, 16, 1 << 10, 8 << 10}});
+  targets.push_back({host.triple, "x86-64-v2", "", {16, 16, 1 << 10, 8 << 10}});
 #endif
   return targets;
 }

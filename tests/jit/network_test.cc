@@ -92,9 +92,9 @@ struct Network {
 
   // With the registers of AVX2.
   bool AnySchedule(auto has_feature) const {
-    return std::ranges::any_of(Schedule({.vector_bytes = 32}).nests, [&](const auto& nest) {
-      return has_feature(nest.schedule).has_value();
-    });
+    return std::ranges::any_of(
+        Schedule({.resources = {.vector_bytes = 32}}).nests,
+        [&](const auto& nest) { return has_feature(nest.schedule).has_value(); });
   }
 
   int64_t CountBands(const jit::Target& target, CompileOptions options = {}) const {
@@ -118,7 +118,7 @@ struct Network {
 };
 
 jit::Target WithCache(jit::Target target, int64_t kibibytes) {
-  target.l2_bytes = kibibytes << 10;
+  target.resources.l2_bytes = kibibytes << 10;
   return target;
 }
 
@@ -221,9 +221,9 @@ TEST(TargetTest, EveryKindOfKernelCompilesForEveryInstructionSet) {
   constexpr char kX86 = 62;  // As ELF numbers machines.
   constexpr auto kArm = static_cast<char>(183);
   for (const auto& [target, machine] :
-       {std::pair(jit::Target{"x86_64-linux-gnu", "x86-64-v3", "", 32, 16}, kX86),
-        std::pair(jit::Target{"x86_64-linux-gnu", "x86-64-v4", "", 64, 32}, kX86),
-        std::pair(jit::Target{"aarch64-linux-gnu", "generic", "+neon", 16, 32}, kArm)}) {
+       {std::pair(jit::Target{"x86_64-linux-gnu", "x86-64-v3", "", {32, 16}}, kX86),
+        std::pair(jit::Target{"x86_64-linux-gnu", "x86-64-v4", "", {64, 32}}, kX86),
+        std::pair(jit::Target{"aarch64-linux-gnu", "generic", "+neon", {16, 32}}, kArm)}) {
     for (const prim::Program* program : {&network.program, &others}) {
       jit::WeightCache weights;
       ASSERT_OK_AND_ASSIGN(const jit::ScheduledProgram scheduled,

@@ -14,6 +14,7 @@
 #include "api/cli/steps/inputs.h"
 #include "api/cli/steps/loading.h"
 #include "core/file.h"
+#include "core/host/cpu.h"
 #include "core/status.h"
 #include "formats/planish/compiled_model.h"
 #include "graph/needed_nodes.h"

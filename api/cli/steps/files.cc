@@ -1,6 +1,5 @@
 #include "api/cli/steps/files.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,13 +40,6 @@ std::vector<Path*> OutputsOf(Holder& arguments) {
 std::string PlaceOf(const std::string& path) {
   const std::optional<int> descriptor = DescriptorAt(path);
   return descriptor ? absl::StrCat(*descriptor) : ResolvePath(path);
-}
-
-bool AreOneFile(int first, int second) {
-  struct stat a = {};
-  struct stat b = {};
-  return fstat(first, &a) == 0 && fstat(second, &b) == 0 && a.st_dev == b.st_dev &&
-         a.st_ino == b.st_ino;
 }
 
 bool IsStandardInput(const std::string& path) { return DescriptorAt(path) == STDIN_FILENO; }

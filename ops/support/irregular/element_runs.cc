@@ -10,20 +10,6 @@
 
 namespace planish {
 
-void CopyElements(const Tensor& source, int64_t from, Tensor& destination, int64_t to,
-                  int64_t count) {
-  if (count == 0) return;
-  if (source.dtype() == DType::kString) {
-    std::copy_n(source.data<MeteredString>() + from, count,
-                destination.mutable_data<MeteredString>() + to);
-  } else if (IsHandle(source.dtype())) {
-    std::copy_n(source.data<ObjectRef>() + from, count, destination.mutable_data<ObjectRef>() + to);
-  } else {
-    const size_t size = ElementSize(source.dtype());
-    std::memcpy(destination.mutable_raw() + to * size, source.raw() + from * size, count * size);
-  }
-}
-
 bool ElementsAreEqual(const Tensor& a, int64_t a_start, const Tensor& b, int64_t b_start,
                       int64_t count) {
   if (a.dtype() == DType::kString) {
@@ -37,9 +23,9 @@ bool ElementsAreEqual(const Tensor& a, int64_t a_start, const Tensor& b, int64_t
 absl::StatusOr<Tensor> Repeated(const Tensor& pattern, Shape shape) {
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(pattern.dtype(), std::move(shape)));
   if (result.size() == 0) return result;
-  CopyElements(pattern, 0, result, 0, pattern.size());
+  result.CopyFrom(pattern, 0, 0, pattern.size());
   for (int64_t filled = pattern.size(); filled < result.size(); filled *= 2) {
-    CopyElements(result, 0, result, filled, std::min(filled, result.size() - filled));
+    result.CopyFrom(result, 0, filled, std::min(filled, result.size() - filled));
   }
   return result;
 }

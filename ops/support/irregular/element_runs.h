@@ -11,9 +11,6 @@
 
 namespace planish {
 
-// The tensors have one dtype, and the runs don't overlap.
-void CopyElements(const Tensor& source, int64_t from, Tensor& destination, int64_t to,
-                  int64_t count);
 // Numbers compare by their bits.
 bool ElementsAreEqual(const Tensor& a, int64_t a_start, const Tensor& b, int64_t b_start,
                       int64_t count);

@@ -47,15 +47,15 @@ prim::Program ProductOf(int64_t rows, int64_t depth, int64_t columns) {
 
 TEST(SpillTest, NoTileOfAProductPutsAVectorOnTheStack) {
   for (const jit::Target& target :
-       {jit::Target{"x86_64-linux-gnu", "znver3", "", 32, 16},
-        jit::Target{"x86_64-linux-gnu", "icelake-server", "", 64, 32}}) {
+       {jit::Target{"x86_64-linux-gnu", "znver3", "", {32, 16}},
+        jit::Target{"x86_64-linux-gnu", "icelake-server", "", {64, 32}}}) {
     for (int64_t vectors = 1; vectors <= 7; ++vectors) {
       // The tallest tile of that width, and sizes that leave the scheduler little other choice.
-      const int64_t rows = (target.vector_registers - 1) / vectors - 1;
+      const int64_t rows = (target.resources.vector_registers - 1) / vectors - 1;
       for (const int64_t depth : {96, 420}) {
         jit::WeightCache weights;
         const prim::Program program =
-            ProductOf(rows * 17, depth, vectors * target.vector_bytes / 4 * 11);
+            ProductOf(rows * 17, depth, vectors * target.resources.vector_bytes / 4 * 11);
         ASSERT_OK_AND_ASSIGN(const jit::ScheduledProgram scheduled,
                              jit::ScheduleProgram(program, {}, target, 1, weights));
         const jit::ScheduledNest& nest = scheduled.nests.back();

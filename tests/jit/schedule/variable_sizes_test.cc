@@ -66,8 +66,9 @@ TEST(VariableSizesTest, ManyLengthsNeedFewKernels) {
     std::set<std::string> keys;
     jit::WeightCache weights;
     for (int64_t length = 1; length <= 400; ++length) {
-      const auto program = jit::ScheduleProgram(Attention(length), {.shapes_vary = shapes_vary},
-                                                jit::Target{.vector_bytes = 32}, 1, weights);
+      const auto program =
+          jit::ScheduleProgram(Attention(length), {.shapes_vary = shapes_vary},
+                               jit::Target{.resources = {.vector_bytes = 32}}, 1, weights);
       for (const jit::ScheduledNest& nest : program->nests) keys.insert(jit::CodeKey(nest));
     }
     return keys.size();

@@ -103,13 +103,14 @@ TEST_F(FusionTest, CheapValueIsRecomputedOnlyIfAllowed) {
 TEST_F(FusionTest, ProductTilesFitTheRegisters) {
   for (const int64_t size : {3, 7, 49, 100, 384}) {
     const LoopNest nest = Nests({b_.MatMul(Input({size, 64}), Input({64, 3 * size}))})[0];
-    for (const Target& target : {Target{.vector_bytes = 32, .vector_registers = 16},
-                                 Target{.vector_bytes = 64, .vector_registers = 32},
-                                 Target{.vector_bytes = 16, .vector_registers = 32}}) {
+    for (const Target& target :
+         {Target{.resources = {.vector_bytes = 32, .vector_registers = 16}},
+          Target{.resources = {.vector_bytes = 64, .vector_registers = 32}},
+          Target{.resources = {.vector_bytes = 16, .vector_registers = 32}}}) {
       const Schedule schedule = ChooseSchedule(nest, target);
       const int64_t rows = schedule.loops[0].tile;
       const int64_t vectors = CeilDiv(schedule.loops[1].tile, schedule.lanes);
-      EXPECT_LE(rows * vectors + (rows > 1 ? vectors : 0) + 1, target.vector_registers);
+      EXPECT_LE(rows * vectors + (rows > 1 ? vectors : 0) + 1, target.resources.vector_registers);
       if (size >= 49) EXPECT_GE(rows * vectors, 8);
     }
   }
