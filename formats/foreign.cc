@@ -9,8 +9,8 @@
 #include "formats/io/paths.h"
 #include "formats/numpy/npy.h"
 #include "formats/numpy/zip.h"
-#include "formats/sniff.h"
 #include "formats/tensorflow/checkpoint/table.h"
+#include "formats/tensorflow/sniff.h"
 
 namespace planish {
 namespace {

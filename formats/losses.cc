@@ -6,13 +6,13 @@
 
 #include "core/file.h"
 #include "formats/io/paths.h"
-#include "formats/io/unicode.h"
+#include "formats/io/text_encoding.h"
 #include "formats/io/whole_folder.h"
 #include "formats/planish/container.h"
-#include "formats/sniff.h"
 #include "formats/tensorflow/checkpoint/checkpoint.h"
 #include "formats/tensorflow/saved_model/manifest.h"
 #include "formats/tensorflow/saved_model/parts.h"
+#include "formats/tensorflow/sniff.h"
 
 namespace planish {
 namespace {

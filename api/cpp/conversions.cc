@@ -7,7 +7,7 @@
 #include "api/cpp/host_threads.h"
 #include "api/model/option_flags.h"
 #include "core/limits.h"
-#include "formats/option_names.h"
+#include "core/option_names.h"
 
 namespace planish {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/option_names.h"
 #include "core/status.h"
-#include "formats/option_names.h"
 #include "passes/control/inline_functions.h"
 #include "passes/pass_list.h"
 #include "runtime/compare/difference.h"

@@ -5,7 +5,7 @@
 #include "api/model/exporting.h"
 #include "api/model/writing.h"
 #include "core/status.h"
-#include "formats/planish/compiled_model.h"
+#include "formats/planish/packed_model.h"
 #include "formats/tensorflow/graph_def/graph_def.h"
 #include "passes/prepare/freeze_variables.h"
 

@@ -4,7 +4,7 @@
 
 #include "api/model/option_flags.h"
 #include "api/python/functions.h"
-#include "formats/option_names.h"
+#include "core/option_names.h"
 
 namespace planish::python {
 

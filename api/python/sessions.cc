@@ -10,7 +10,7 @@
 #include "api/python/interruption.h"
 #include "api/python/tensors.h"
 #include "api/report/profile_json.h"
-#include "formats/option_names.h"
+#include "core/option_names.h"
 #include "runtime/compare/numbers.h"
 
 namespace planish::python {

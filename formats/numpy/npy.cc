@@ -14,7 +14,7 @@
 #include "core/limits.h"
 #include "core/status.h"
 #include "core/strided_copy.h"
-#include "formats/io/unicode.h"
+#include "formats/io/text_encoding.h"
 
 namespace planish {
 namespace {

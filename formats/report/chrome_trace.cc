@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "formats/option_names.h"
+#include "core/option_names.h"
 #include "formats/report/json.h"
 #include "formats/report/trace.h"
 

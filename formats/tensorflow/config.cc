@@ -8,7 +8,7 @@
 #include "core/status.h"
 #include "core/suggest.h"
 #include "formats/io/message_io.h"
-#include "formats/io/unicode.h"
+#include "formats/io/text_encoding.h"
 #include "formats/proto/config.pb.h"
 
 namespace planish {

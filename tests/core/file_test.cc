@@ -12,8 +12,8 @@
 #include <string>
 #include <thread>
 
-#include "tests/support/status_matchers.h"
 #include "core/cancellation.h"
+#include "tests/support/status_matchers.h"
 
 namespace planish {
 namespace {
@@ -125,7 +125,9 @@ TEST_F(FileTest, PassesThroughAPipe) {
 
 TEST_F(FileTest, ATimeoutEndsTheWaitForAPipe) {
   ASSERT_EQ(mkfifo(path_.c_str(), 0600), 0);
-  const auto read = [&] { return Cancellable(Cancellation(0.05), [&] { return ReadFile(path_); }); };
+  const auto read = [&] {
+    return Cancellable(Cancellation(0.05), [&] { return ReadFile(path_); });
+  };
   EXPECT_TRUE(absl::IsDeadlineExceeded(read().status())) << "without a writer";
   const int writer = open(path_.c_str(), O_RDWR);
   EXPECT_TRUE(absl::IsDeadlineExceeded(read().status())) << "with a silent writer";

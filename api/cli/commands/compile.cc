@@ -16,7 +16,7 @@
 #include "core/file.h"
 #include "core/host/cpu.h"
 #include "core/status.h"
-#include "formats/planish/compiled_model.h"
+#include "formats/planish/packed_model.h"
 #include "graph/needed_nodes.h"
 #include "jit/aot/recorder.h"
 #include "runtime/session.h"

@@ -4,7 +4,7 @@
 #include "absl/strings/str_split.h"
 #include "api/cli/flags/flag_types.h"
 #include "core/limits.h"
-#include "formats/option_names.h"
+#include "core/option_names.h"
 #include "passes/prepare/drop_asserts.h"
 
 namespace planish::cli {

@@ -7,8 +7,8 @@
 #include "api/cli/output/report.h"
 #include "api/report/profile_json.h"
 #include "core/file.h"
+#include "core/option_names.h"
 #include "core/status.h"
-#include "formats/option_names.h"
 
 namespace planish::cli {
 namespace {

@@ -13,7 +13,7 @@
 #include "core/status.h"
 #include "formats/io/message_io.h"
 #include "formats/io/paths.h"
-#include "formats/io/unicode.h"
+#include "formats/io/text_encoding.h"
 #include "formats/proto/checkpoint.pb.h"
 #include "formats/tensorflow/checkpoint/bundle.h"
 #include "formats/tensorflow/checkpoint/table.h"

@@ -6,7 +6,7 @@
 #include "core/file.h"
 #include "core/status.h"
 #include "formats/io/message_io.h"
-#include "formats/io/unicode.h"
+#include "formats/io/text_encoding.h"
 #include "formats/tensorflow/graph_def/export.h"
 #include "formats/tensorflow/graph_def/import.h"
 #include "formats/tensorflow/graph_def/unmodelled.h"

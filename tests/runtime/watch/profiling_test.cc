@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/option_names.h"
+#include "core/option_names.h"
 #include "graph/text/parser.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"

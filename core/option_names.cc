@@ -1,4 +1,4 @@
-#include "formats/option_names.h"
+#include "core/option_names.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "formats/io/unicode.h"
+#include "formats/io/text_encoding.h"
 
 #include <cstdint>
 

@@ -6,7 +6,7 @@
 #include "core/status.h"
 #include "formats/io/message_io.h"
 #include "formats/io/paths.h"
-#include "formats/planish/compiled_model.h"
+#include "formats/planish/packed_model.h"
 #include "formats/proto/container.pb.h"
 #include "formats/tensorflow/graph_def/import.h"
 #include "formats/tensorflow/graph_def/tensor_proto.h"

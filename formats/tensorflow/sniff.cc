@@ -1,4 +1,4 @@
-#include "formats/sniff.h"
+#include "formats/tensorflow/sniff.h"
 
 #include <algorithm>
 #include <array>
