@@ -7,7 +7,18 @@ _FOLDERS = {
     "core": ["host"],
     "graph": [],
     "primitives": [],
-    "formats": [],
+    "formats": [
+        "io",
+        "model",
+        "numpy",
+        "report",
+        "tensorflow/graph_def",
+        "tensorflow/checkpoint",
+        "tensorflow/function",
+        "tensorflow/saved_model",
+        "tensorflow",
+        "planish",
+    ],
     "ops": [],
     "passes": ["analysis", "rewrite", "symbolic", "control", "constants", "algebra", "prepare", "cluster"],
     "runtime": ["exec", "compare", "watch", "cache"],
@@ -26,7 +37,7 @@ def later_rooms(private = False):
     folder, _, room = native.package_name().partition("/")
     rooms = _FOLDERS[folder]
     if room in rooms:
-        users = [folder + "/" + later + ":__subpackages__" for later in _after(rooms, room)]
+        users = [folder + "/" + later + ":__pkg__" for later in _after(rooms, room)]
         users.append(folder + ":__pkg__")
     else:
         users = [folder + ":__subpackages__"]

@@ -6,10 +6,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/status.h"
+#include "formats/io/lfs_pointer.h"
 #include "formats/io/paths.h"
 #include "formats/numpy/npy.h"
 #include "formats/numpy/zip.h"
-#include "formats/tensorflow/checkpoint/table.h"
 #include "formats/tensorflow/sniff.h"
 
 namespace planish {
@@ -19,70 +19,89 @@ constexpr absl::string_view kExportFromKeras =
     "make a SavedModel of it with keras.models.load_model(PATH).export(FOLDER)";
 constexpr absl::string_view kExportWeights =
     "build the model in Keras, then call model.load_weights(PATH) and model.export(FOLDER)";
-constexpr absl::string_view kUseTheSource =
-    "use the SavedModel or GraphDef that it was converted from";
 
 bool HasAt(absl::string_view bytes, size_t offset, absl::string_view magic) {
   return bytes.size() >= offset && absl::StartsWith(bytes.substr(offset), magic);
 }
 
+bool IsHdf5(absl::string_view start) { return HasAt(start, 0, "\x89HDF\r\n\x1a\n"); }
+
+// A GraphDef begins with a field's tag, where a flat buffer has an aligned offset.
+bool IsTfLite(absl::string_view start) { return HasAt(start, 4, "TFL3") && start[0] % 4 == 0; }
+
+bool IsGzipOrTar(absl::string_view start) {
+  return HasAt(start, 0, "\x1f\x8b") || (HasAt(start, 257, "ustar") && start[0] != '\n');
+}
+
+bool IsWebPage(absl::string_view start) {
+  const absl::string_view text = absl::StripLeadingAsciiWhitespace(start);
+  return absl::StartsWithIgnoreCase(text, "<!doctype html") ||
+         absl::StartsWithIgnoreCase(text, "<html");
+}
+
+// HDF5 stores the names of attributes as they are.
+std::string ExplainHdf5(absl::string_view bytes) {
+  if (!absl::StrContains(bytes, "model_config"))
+    return absl::StrCat("this is an .h5 file of weights, without their model; ", kExportWeights);
+  return absl::StrCat("this is a Keras .h5 file, which holds layers but no graph; ",
+                      kExportFromKeras);
+}
+
 // A zip archive lists its entries' names at its end.
-absl::Status ExplainZip(absl::string_view bytes) {
+std::string ExplainZip(absl::string_view bytes) {
   const absl::string_view end = bytes.substr(bytes.size() - std::min<size_t>(bytes.size(), 65536));
   if (absl::StrContains(end, "config.json") && absl::StrContains(end, "model.weights.")) {
-    return InvalidArgument("this is a .keras file, which holds layers but no graph; ",
-                           kExportFromKeras);
+    return absl::StrCat("this is a .keras file, which holds layers but no graph; ",
+                        kExportFromKeras);
   }
   if (absl::StrContains(bytes.substr(0, 512), "data.pkl")) {
-    return InvalidArgument("this is a PyTorch file; only TensorFlow's graphs can be loaded");
+    return "this is a PyTorch file; only TensorFlow's graphs can be loaded";
   }
   if (absl::StrContains(end, ".npy")) {
-    return InvalidArgument("this is a NumPy .npz file, which holds arrays but no graph");
+    return "this is a NumPy .npz file, which holds arrays but no graph";
   }
-  return InvalidArgument("this is a zip archive; unpack it, and name the model inside");
+  return "this is a zip archive; unpack it, and name the model inside";
+}
+
+struct ForeignFormat {
+  bool (*sniff)(absl::string_view start);
+  absl::string_view advice;
+  // For a format whose advice depends on what the file holds.
+  std::string (*explain)(absl::string_view bytes) = nullptr;
+};
+
+constexpr ForeignFormat kForeignFormats[] = {
+    {IsLfsPointer, kLfsPointerAdvice},
+    {IsHdf5, {}, ExplainHdf5},
+    {IsTfLite,
+     "this is a TensorFlow Lite model; run it with LiteRT, or use the SavedModel or GraphDef that "
+     "it was converted from"},
+    {IsOnnx,
+     "this is an ONNX model; run it with ONNX Runtime, or use the SavedModel or GraphDef that it "
+     "was converted from"},
+    {IsZip, {}, ExplainZip},
+    {IsNpy, "this is a NumPy array, not a graph"},
+    {IsGzipOrTar, "this is an archive; unpack it, and name the model inside"},
+    {IsWebPage, "this is a web page; download the raw file instead"},
+};
+
+const ForeignFormat* FindForeignFormat(absl::string_view start) {
+  for (const ForeignFormat& format : kForeignFormats) {
+    if (format.sniff(start)) return &format;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
-absl::Status CheckIsNotLfsPointer(absl::string_view start) {
-  if (!absl::StartsWith(start, "version https://git-lfs.github.com/spec/")) return absl::OkStatus();
-  return InvalidArgument("this is a Git LFS pointer, not the file that it stands for; ",
-                         "run 'git lfs pull' in its repository");
-}
+bool IsForeign(absl::string_view start) { return FindForeignFormat(start) != nullptr; }
 
-absl::Status CheckIsNotForeign(absl::string_view bytes) {
-  RETURN_IF_ERROR(CheckIsNotLfsPointer(bytes));
-  if (HasAt(bytes, 0, "\x89HDF\r\n\x1a\n")) {
-    // HDF5 stores the names of attributes as they are.
-    if (!absl::StrContains(bytes, "model_config"))
-      return InvalidArgument("this is an .h5 file of weights, without their model; ",
-                             kExportWeights);
-    return InvalidArgument("this is a Keras .h5 file, which holds layers but no graph; ",
-                           kExportFromKeras);
-  }
-  // A GraphDef begins with a field's tag, where a flat buffer has an aligned offset.
-  if (HasAt(bytes, 4, "TFL3") && bytes[0] % 4 == 0) {
-    return InvalidArgument("this is a TensorFlow Lite model; run it with LiteRT, or ",
-                           kUseTheSource);
-  }
-  if (IsOnnx(bytes)) {
-    return InvalidArgument("this is an ONNX model; run it with ONNX Runtime, or ", kUseTheSource);
-  }
-  if (IsZip(bytes)) return ExplainZip(bytes);
-  if (IsNpy(bytes)) return InvalidArgument("this is a NumPy array, not a graph");
-  if (HasAt(bytes, 0, "\x1f\x8b") || (HasAt(bytes, 257, "ustar") && bytes[0] != '\n')) {
-    return InvalidArgument("this is an archive; unpack it, and name the model inside");
-  }
-  if (absl::EndsWith(bytes, kTableMagic)) {
-    return InvalidArgument("this is a checkpoint, which holds weights but no graph; ",
-                           "name the .meta file, GraphDef or SavedModel that goes with it");
-  }
-  const absl::string_view text = absl::StripLeadingAsciiWhitespace(bytes);
-  if (absl::StartsWithIgnoreCase(text, "<!doctype html") ||
-      absl::StartsWithIgnoreCase(text, "<html")) {
-    return InvalidArgument("this is a web page; download the raw file instead");
-  }
-  return absl::OkStatus();
+absl::StatusOr<LoadedModel> RefuseForeign(ModelInput input, const OpRegistry& /*ops*/,
+                                          const LoadOptions& /*options*/) {
+  const ForeignFormat& format = *FindForeignFormat(input.start());
+  if (format.explain == nullptr) return InvalidArgument(input.name(), ": ", format.advice);
+  ASSIGN_OR_RETURN(const std::string bytes, input.TakeBytes());
+  return InvalidArgument(input.name(), ": ", format.explain(bytes));
 }
 
 absl::Status ExplainFolder(const std::string& path) {

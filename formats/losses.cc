@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
 #include "core/file.h"
 #include "formats/io/paths.h"
@@ -24,17 +23,8 @@ constexpr char kFileSystemFolder[] = "lost+found";
 
 bool IsPart(const std::string& name) { return std::ranges::count(kSavedModelParts, name) > 0; }
 
-// Enough to tell its format by. Empty if it is not a regular file.
-std::string StartOf(const fs::path& file) {
-  if (!IsFile(file)) return "";
-  std::string start(256 << 10, '\0');
-  std::ifstream input(file, std::ios::binary);
-  start.resize(input.read(start.data(), std::ssize(start)).gcount());
-  return start;
-}
-
 bool HasFormat(const fs::path& file, ModelFormat format) {
-  return SniffFormat(NormalizeEncoding(StartOf(file))) == format;
+  return SniffFormat(DecodeText(StartOfFile(file)).value_or("")) == format;
 }
 
 bool HoldsSavedModel(const fs::path& folder) {
@@ -71,7 +61,7 @@ bool IsPartOfModel(const std::string& file) {
 }
 
 bool IsWholeModel(const std::string& file) {
-  const std::string start = StartOf(file);
+  const std::string start = StartOfFile(file);
   return IsContainer(start) || StartsBinaryGraphDef(start);
 }
 

@@ -41,7 +41,8 @@ class Judge {
     return CheckResults(Run(written, written.module, trial_.written));
   }
 
-  // Of what a pass left, in the original's state. On a difference, `culprit` gets the fetch's name.
+  // Checks the module that a pass left, in the original's state. On a difference, `culprit` gets
+  // the fetch's name.
   absl::StatusOr<Verification> Check(const Module& module, std::string* culprit) const {
     return CheckResults(Run(original_, module, trial_.after), culprit);
   }
@@ -137,7 +138,7 @@ class Probes {
     return probes;
   }
 
-  // Of the value that stands for the same as `value`. Null if there is none.
+  // The probe of the value that has the origin of `value`. Null if there is none.
   const Probe* Find(const Value& value) const {
     const auto found = by_origin_.find(KeyOf(value));
     return found != by_origin_.end() ? &found->second : nullptr;

@@ -12,7 +12,8 @@
 namespace planish {
 
 struct Trial {
-  // The same tensors, as they are named in the original, by the passes and in the written model.
+  // One choice of tensors, as they are named in the original, by the passes and in the written
+  // model.
   Selection before;
   Selection after;
   Selection written;

@@ -40,7 +40,7 @@ class Callable {
 
   // What each feed must fit, in the selection's order.
   virtual const std::vector<TensorType>& feed_types() const = 0;
-  // Of the passes that ran before any shape was bound.
+  // Reports the passes that ran before any shape was bound.
   virtual const OptimizationReport& report() const = 0;
   virtual Reuse reuse() const = 0;
   // Clusters compiled so far, over all shapes and called functions.

@@ -41,7 +41,7 @@ class SelectionOptimizer {
   // For PlanningPolicy. Thread-safe.
   absl::Status Specialize(Module& module, absl::Span<const Shape> shapes, bool shapes_vary);
 
-  // Of Select. It has no passes after a hit.
+  // What Select did. After a hit in the cache it lists no passes.
   const OptimizationReport& report() const { return report_; }
   Reuse reuse() const;
 

@@ -45,7 +45,7 @@ class Session {
   int threads() const;
   ProfilingMode profiling() const;
   std::optional<double> timeout_seconds() const;
-  // Of the runs since the last call, if the profiling mode times them.
+  // The profile of the runs since the last call, if the profiling mode times them.
   Profile TakeProfile();
 
   // How many clusters so far have had their code from a compiled file.

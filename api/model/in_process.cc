@@ -57,7 +57,7 @@ absl::StatusOr<std::string> SerializeAsGraphDef(const LoadedModel& loaded) {
 
 absl::StatusOr<std::string> PackModel(const LoadedModel& loaded) {
   if (loaded.source.is_compiled) return SerializeContainer(*loaded.source.container);
-  ASSIGN_OR_RETURN(const Container container, StoreModel(loaded.model));
+  ASSIGN_OR_RETURN(const Container container, PackModel(loaded.model));
   return SerializeContainer(container);
 }
 

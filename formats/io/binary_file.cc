@@ -8,7 +8,7 @@
 
 #include "core/file.h"
 #include "core/status.h"
-#include "formats/foreign.h"
+#include "formats/io/lfs_pointer.h"
 
 namespace planish {
 
@@ -26,7 +26,7 @@ absl::StatusOr<BinaryFile> BinaryFile::Open(const std::string& path) {
   RETURN_IF_ERROR(CheckFileSize(path, info.st_size));
   file.size_ = info.st_size;
   ASSIGN_OR_RETURN(const std::string start, file.Read(0, std::min<uint64_t>(file.size_, 64)));
-  RETURN_IF_ERROR(WithContext(CheckIsNotLfsPointer(start), path));
+  if (IsLfsPointer(start)) return InvalidArgument(path, ": ", kLfsPointerAdvice);
   return file;
 }
 

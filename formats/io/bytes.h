@@ -49,7 +49,7 @@ class ByteReader {
     Require(value.has_value());
     return value ? static_cast<int64_t>(*value >> 1 ^ -(*value & 1)) : 0;
   }
-  // Of items that take at least a byte each.
+  // A number of items that take at least a byte each.
   int64_t Count() {
     const int64_t count = Int();
     return Require(count >= 0 && count <= std::ssize(rest_)) ? count : 0;

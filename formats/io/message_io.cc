@@ -120,6 +120,9 @@ absl::Status ParseMessage(absl::string_view bytes, pb::Message& message,
   const std::string& type = message.GetDescriptor()->name();
   if (!LooksLikeText(bytes)) {
     if (ParseBinary(bytes, message)) return absl::OkStatus();
+    // UTF-16 has a zero beside each ASCII character.
+    if (std::ranges::count(bytes.substr(0, 4), '\0') == 2)
+      return InvalidArgument("not a ", type, "; if it is UTF-16 text, save it as UTF-8");
     return InvalidArgument("not a ", type, ", or one that is truncated or damaged, or nested ",
                            limits::nesting.Over());
   }

@@ -21,7 +21,7 @@ using UnknownFieldHandler = absl::FunctionRef<void(UnknownField)>;
 
 bool LooksLikeText(absl::string_view bytes);
 
-// Tells binary from text by content. `bytes` must have been through NormalizeEncoding.
+// Tells binary from text by content. `bytes` must have been through DecodeText.
 absl::Status ParseMessage(absl::string_view bytes, google::protobuf::Message& message);
 absl::Status ParseMessage(absl::string_view bytes, google::protobuf::Message& message,
                           UnknownFieldHandler on_unknown_field);

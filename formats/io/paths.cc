@@ -1,6 +1,7 @@
 #include "formats/io/paths.h"
 
 #include <algorithm>
+#include <fstream>
 #include <system_error>
 
 namespace planish {
@@ -26,6 +27,14 @@ std::vector<std::string> ListFolder(const fs::path& folder) {
   }
   std::ranges::sort(names);
   return names;
+}
+
+std::string StartOfFile(const fs::path& file) {
+  if (!IsFile(file)) return "";
+  std::string start(256 << 10, '\0');
+  std::ifstream input(file, std::ios::binary);
+  start.resize(input.read(start.data(), std::ssize(start)).gcount());
+  return start;
 }
 
 fs::path AssetFolder(const std::string& graph_file) {

@@ -1,16 +1,14 @@
-// Other encodings to UTF-8.
+// Text in any of Unicode's encodings to UTF-8.
 #pragma once
 
 #include <string>
 
-#include "absl/strings/string_view.h"
+#include "absl/status/statusor.h"
 
 namespace planish {
 
-// A number that is no character becomes U+FFFD.
-void AppendUtf8(char32_t code_point, std::string& text);
-
-// Drops a byte-order mark and converts UTF-16. Anything else, binary data too, stays as it is.
-std::string NormalizeEncoding(std::string bytes);
+// Converts from the encoding that a byte-order mark names, and drops the mark. Bytes without one,
+// binary data too, stay as they are.
+absl::StatusOr<std::string> DecodeText(std::string bytes);
 
 }  // namespace planish

@@ -47,7 +47,7 @@ bool SwapFolders(const fs::path& partial, const fs::path& target) {
   return RenameAll({{target, old}, {partial, target}, {old, partial}});
 }
 
-// The same, entry by entry.
+// Swaps the two folders' contents entry by entry.
 bool SwapParts(const fs::path& partial, const fs::path& target, Parts parts) {
   const auto exists = [](const fs::path& path) {
     std::error_code absent;

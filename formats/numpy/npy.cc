@@ -1,9 +1,12 @@
 #include "formats/numpy/npy.h"
 
+#include <unicode/unistr.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -14,7 +17,6 @@
 #include "core/limits.h"
 #include "core/status.h"
 #include "core/strided_copy.h"
-#include "formats/io/text_encoding.h"
 
 namespace planish {
 namespace {
@@ -122,10 +124,13 @@ absl::StatusOr<Header> ConsumeHeader(absl::string_view& bytes) {
 // NumPy pads a string with zeros.
 std::string DecodeString(absl::string_view item, const Header& header) {
   std::string text(header.is_utf32 ? "" : item);
-  for (size_t i = 0; header.is_utf32 && i < item.size(); i += 4) {
-    uint32_t code_point = 0;
-    std::memcpy(&code_point, &item[i], 4);
-    AppendUtf8(header.is_big_endian ? __builtin_bswap32(code_point) : code_point, text);
+  if (header.is_utf32) {
+    std::vector<UChar32> characters(item.size() / sizeof(UChar32));
+    std::ranges::copy(item, reinterpret_cast<char*>(characters.data()));
+    for (UChar32& character : characters) {
+      if (header.is_big_endian) character = __builtin_bswap32(character);
+    }
+    icu::UnicodeString::fromUTF32(characters.data(), std::ssize(characters)).toUTF8String(text);
   }
   text.erase(text.find_last_not_of('\0') + 1);
   return text;

@@ -18,7 +18,7 @@ constexpr absl::string_view kMagic = "\x89PLNSH\r\n";
 struct Header {
   char magic[kMagic.size()];
   uint32_t version;
-  // Of all that follows it.
+  // The checksum covers all that follows it.
   uint32_t checksum;
   uint64_t file_bytes;
   uint64_t index_bytes;

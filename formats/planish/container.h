@@ -20,7 +20,7 @@ struct CodeSection {
 };
 
 struct Container {
-  // See stored_model.h.
+  // See packed_model.h.
   std::string model;
   // What the model and the code refer to by position. Those of a file are aligned.
   std::vector<SharedBytes> blobs;
@@ -32,7 +32,7 @@ bool IsContainer(absl::string_view start);
 absl::StatusOr<std::string> SerializeContainer(const Container& container);
 // Checks every byte. The blobs are parts of `file`.
 absl::StatusOr<Container> ParseContainer(const SharedBytes& file);
-// The same, of a copy of the file in memory. Errors name it. If it is `mapped` instead, processes
+// Parses a copy of the file in memory. Errors name it. If it is `mapped` instead, processes
 // share its pages, and it must not change while the container is in use.
 absl::StatusOr<Container> OpenContainer(const std::string& path, bool mapped);
 

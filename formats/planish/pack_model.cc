@@ -17,32 +17,32 @@ namespace planish {
 namespace {
 
 namespace fs = std::filesystem;
-using Stored = proto::StoredModel;
+using Packed = proto::PackedModel;
 using Nodes = google::protobuf::RepeatedPtrField<proto::NodeDef>;
 
 // A smaller tensor is cheaper to copy than to align.
 constexpr size_t kMinBlobBytes = 256;
 
-class ModelStorer {
+class ModelPacker {
  public:
-  explicit ModelStorer(const Model& model) : model_(model) {}
+  explicit ModelPacker(const Model& model) : model_(model) {}
 
   absl::StatusOr<Container> Run() && {
     // By binding them all, this stops compiling when a field is added.
     const auto& [module, tags, signatures, setup, assets, files, optimize_ms] = model_;
-    proto::GraphDef& graph = *stored_.mutable_graph();
+    proto::GraphDef& graph = *packed_.mutable_graph();
     RETURN_IF_ERROR(ExportModule(module, graph));
     MoveToBlobs(*graph.mutable_node());
     for (proto::FunctionDef& function : *graph.mutable_library()->mutable_function()) {
       MoveToBlobs(*function.mutable_node_def());
     }
-    for (const std::string& tag : tags) stored_.add_tags(tag);
-    for (const auto& [key, signature] : signatures) Store(key, signature);
-    for (const SetupRun& run : setup) Store(run);
-    for (const Asset& asset : assets) RETURN_IF_ERROR(Store(asset));
+    for (const std::string& tag : tags) packed_.add_tags(tag);
+    for (const auto& [key, signature] : signatures) Pack(key, signature);
+    for (const SetupRun& run : setup) Pack(run);
+    for (const Asset& asset : assets) RETURN_IF_ERROR(Pack(asset));
     RETURN_IF_ERROR(StoreNamedFiles());
-    if (optimize_ms) stored_.set_optimize_ms(*optimize_ms);
-    ASSIGN_OR_RETURN(container_.model, SerializeAsBinary(stored_));
+    if (optimize_ms) packed_.set_optimize_ms(*optimize_ms);
+    ASSIGN_OR_RETURN(container_.model, SerializeAsBinary(packed_));
     return std::move(container_);
   }
 
@@ -65,41 +65,41 @@ class ModelStorer {
     tensor.set_blob(entry->second);
   }
 
-  void Store(const std::string& key, const EntryPoint& signature) {
-    Stored::Signature& stored = *stored_.add_signatures();
-    stored.set_key(key);
-    stored.set_method_name(signature.method_name);
-    for (const Endpoint& input : signature.inputs) Store(input, *stored.add_inputs());
-    for (const Endpoint& output : signature.outputs) Store(output, *stored.add_outputs());
-    for (const std::string& target : signature.targets) stored.add_targets(target);
+  void Pack(const std::string& key, const EntryPoint& signature) {
+    Packed::Signature& packed = *packed_.add_signatures();
+    packed.set_key(key);
+    packed.set_method_name(signature.method_name);
+    for (const Endpoint& input : signature.inputs) Pack(input, *packed.add_inputs());
+    for (const Endpoint& output : signature.outputs) Pack(output, *packed.add_outputs());
+    for (const std::string& target : signature.targets) packed.add_targets(target);
   }
 
-  static void Store(const Endpoint& endpoint, Stored::Endpoint& stored) {
-    stored.set_key(endpoint.key);
-    stored.set_tensor(endpoint.tensor);
-    stored.set_dtype(static_cast<proto::DataType>(endpoint.type.dtype));
-    EncodeShape(endpoint.type.shape, *stored.mutable_shape());
+  static void Pack(const Endpoint& endpoint, Packed::Endpoint& packed) {
+    packed.set_key(endpoint.key);
+    packed.set_tensor(endpoint.tensor);
+    packed.set_dtype(static_cast<proto::DataType>(endpoint.type.dtype));
+    EncodeShape(endpoint.type.shape, *packed.mutable_shape());
     if (endpoint.default_value.has_value())
-      EncodeTensor(endpoint.default_value, *stored.mutable_default_value());
+      EncodeTensor(endpoint.default_value, *packed.mutable_default_value());
   }
 
-  void Store(const SetupRun& run) {
-    Stored::SetupRun& stored = *stored_.add_setup();
+  void Pack(const SetupRun& run) {
+    Packed::SetupRun& packed = *packed_.add_setup();
     for (const auto& [tensor, value] : run.feeds) {
-      Stored::Feed& feed = *stored.add_feeds();
+      Packed::Feed& feed = *packed.add_feeds();
       feed.set_tensor(tensor);
       EncodeTensor(value, *feed.mutable_value());
       MoveToBlob(*feed.mutable_value());
     }
-    for (const std::string& target : run.targets) stored.add_targets(target);
+    for (const std::string& target : run.targets) packed.add_targets(target);
   }
 
-  absl::Status Store(const Asset& asset) {
+  absl::Status Pack(const Asset& asset) {
     const std::string name =
         fs::path(asset.path).lexically_relative(AssetFolder(model_.files.graph));
-    Stored::Asset& stored = *stored_.add_assets();
-    stored.set_tensor(asset.tensor);
-    stored.set_name(name);
+    Packed::Asset& packed = *packed_.add_assets();
+    packed.set_tensor(asset.tensor);
+    packed.set_name(name);
     return Pack(asset.path, name, /*is_asset=*/true);
   }
 
@@ -123,7 +123,7 @@ class ModelStorer {
     absl::StatusOr<std::string> contents = model_.files.Read(path);
     if (absl::IsNotFound(contents.status()) || absl::IsPermissionDenied(contents.status()))
       return absl::OkStatus();
-    Stored::File& file = *stored_.add_files();
+    Packed::File& file = *packed_.add_files();
     file.set_name(name);
     file.set_is_asset(is_asset);
     ASSIGN_OR_RETURN(*file.mutable_contents(), std::move(contents));
@@ -131,7 +131,7 @@ class ModelStorer {
   }
 
   const Model& model_;
-  Stored stored_;
+  Packed packed_;
   Container container_;
   absl::flat_hash_map<absl::string_view, uint32_t> blobs_;
   std::set<std::pair<std::string, bool>> files_;
@@ -139,6 +139,6 @@ class ModelStorer {
 
 }  // namespace
 
-absl::StatusOr<Container> StoreModel(const Model& model) { return ModelStorer(model).Run(); }
+absl::StatusOr<Container> PackModel(const Model& model) { return ModelPacker(model).Run(); }
 
 }  // namespace planish

@@ -10,10 +10,10 @@
 namespace planish {
 
 // The result has no code. Equal weights share a blob.
-absl::StatusOr<Container> StoreModel(const Model& model);
+absl::StatusOr<Container> PackModel(const Model& model);
 
 // Its weights share the blobs' bytes. `file` is where the container came from, if anywhere.
-absl::StatusOr<Model> LoadStoredModel(const Container& container, const OpRegistry& ops,
-                                      const std::string& file);
+absl::StatusOr<Model> UnpackModel(const Container& container, const OpRegistry& ops,
+                                  const std::string& file);
 
 }  // namespace planish

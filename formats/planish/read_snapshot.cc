@@ -184,7 +184,7 @@ class SnapshotReader {
   ByteReader& in_;
   const OpRegistry& ops_;
   const absl::Span<const Tensor> weights_;
-  // Of the graph that is being read, by position.
+  // The nodes of the graph that is being read, by position.
   std::vector<Node*> nodes_;
   std::vector<absl::string_view> frames_;
 };

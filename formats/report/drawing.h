@@ -12,7 +12,7 @@ struct Drawing {
   struct Box {
     std::string name;
     std::string op;
-    // Of its outputs.
+    // The outputs' types.
     std::string types;
     // Empty for the main graph.
     std::string function;

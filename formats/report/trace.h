@@ -27,7 +27,7 @@ struct TraceSite {
   std::vector<std::string> inputs;
   std::vector<TensorType> input_types;
   std::vector<TensorType> output_types;
-  // Of its own work, without that of what it holds. Each element counts once, as if every later
+  // The site's own work, without that of what it holds. Each element counts once, as if every later
   // use found it in a cache.
   int64_t flops = 0;
   int64_t bytes = 0;

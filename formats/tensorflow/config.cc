@@ -102,8 +102,8 @@ std::optional<double> TimeoutOf(int64_t milliseconds) {
 }  // namespace
 
 absl::StatusOr<SessionOptions> ParseConfig(std::string bytes) {
-  ASSIGN_OR_RETURN(const proto::ConfigProto config,
-                   ParseEitherForm(NormalizeEncoding(std::move(bytes))));
+  ASSIGN_OR_RETURN(bytes, DecodeText(std::move(bytes)));
+  ASSIGN_OR_RETURN(const proto::ConfigProto config, ParseEitherForm(bytes));
   const proto::GraphOptions& graph = config.graph_options();
   SessionOptions options;
   if (graph.has_optimizer_options()) options.optimizer = FromProto(graph.optimizer_options());

@@ -46,7 +46,7 @@ class ExampleRecord {
   // Once, before anything is looked up.
   absl::Status Parse(absl::string_view bytes, Kind kind);
 
-  // Of a SequenceExample, in its context.
+  // A SequenceExample's features are those of its context.
   FeatureValues Feature(absl::string_view key) const;
   // One entry a step.
   std::optional<std::vector<FeatureValues>> FeatureList(absl::string_view key) const;

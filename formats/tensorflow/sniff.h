@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/strings/string_view.h"
-#include "formats/load_model.h"
+#include "formats/model/source.h"
 
 namespace planish {
 

@@ -13,7 +13,7 @@ struct Difference {
   // The largest error, as a share of the largest finite magnitude that is expected. Infinite if
   // types, integers, strings, infinities or the places of NaNs differ.
   double relative = 0;
-  // Of the element with that error. Negative if the types differ.
+  // The index of the element with that error. Negative if the types differ.
   int64_t index = 0;
 };
 

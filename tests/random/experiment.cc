@@ -17,7 +17,7 @@ namespace {
 using Tensors = std::vector<Tensor>;
 
 constexpr int kThreads = 2;
-// Of values that are about 1.
+// The rounding error allowed in values that are about 1.
 constexpr float kRounding = 1e-4F;
 
 const OptimizerOptions kAsWritten = {.opt_level = OptLevel::kL0};

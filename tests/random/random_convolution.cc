@@ -19,7 +19,7 @@ namespace {
 using Image = RandomConvolution::Image;
 using Filter = RandomConvolution::Filter;
 
-// Of the sum of the terms' magnitudes.
+// The error allowed, as a share of the sum of the terms' magnitudes.
 constexpr double kRounding = 2e-5;
 
 int64_t Between(std::mt19937& random, int64_t low, int64_t high) {

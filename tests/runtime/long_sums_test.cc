@@ -18,7 +18,7 @@ constexpr double kTolerance = 1e-5;
 
 struct LongSum {
   std::string name;
-  // Of %x, which is full of 0.1.
+  // The shape of %x, which is full of 0.1.
   Shape shape;
   // Defines %y.
   std::string nodes;

@@ -55,7 +55,7 @@ absl::StatusOr<Container> Store(const Arguments& arguments, const OptimizerOptio
   // Without its time, so that two runs write the same bytes.
   if (options.runs_further_passes()) exported.model.ahead_of_time_ms = 0;
   ASSIGN_OR_RETURN(const Model optimized, std::move(exported).ToModel());
-  return StoreModel(optimized);
+  return PackModel(optimized);
 }
 
 // Plans what a later session will, on a model that is read back as that one's will be.
@@ -137,7 +137,7 @@ absl::StatusOr<Compiled> CompileModel(const Arguments& arguments, const SessionO
   const OpRegistry& ops = *original.module.ops;
   Compiled result;
   ASSIGN_OR_RETURN(result.container, Store(arguments, options.optimizer, std::move(original)));
-  ASSIGN_OR_RETURN(Model model, LoadStoredModel(result.container, ops, ""));
+  ASSIGN_OR_RETURN(Model model, UnpackModel(result.container, ops, ""));
   auto owned = std::make_unique<jit::Recorder>(result.container, ChooseTargets(arguments));
   jit::Recorder& recorder = *owned;
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,

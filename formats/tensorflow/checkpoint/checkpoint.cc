@@ -85,12 +85,19 @@ bool HasStepNumber(const std::string& name, const std::string& latest) {
          (name != WithoutDigits(name) && WithoutDigits(name) == WithoutDigits(latest));
 }
 
+absl::StatusOr<proto::CheckpointState> ReadState(const fs::path& state_file) {
+  ASSIGN_OR_RETURN(std::string bytes, ReadFile(state_file));
+  ASSIGN_OR_RETURN(bytes, WithContext(DecodeText(std::move(bytes)), state_file.string()));
+  proto::CheckpointState state;
+  RETURN_IF_ERROR(WithContext(ParseMessage(bytes, state), state_file.string()));
+  return state;
+}
+
 std::optional<std::string> FindLatest(const fs::path& state_file) {
   if (!IsFile(state_file)) return std::nullopt;
-  const absl::StatusOr<std::string> text = ReadFile(state_file);
-  proto::CheckpointState state;
-  if (!text.ok() || !ParseMessage(NormalizeEncoding(*text), state).ok()) return std::nullopt;
-  std::string latest = state.model_checkpoint_path();
+  const absl::StatusOr<proto::CheckpointState> state = ReadState(state_file);
+  if (!state.ok()) return std::nullopt;
+  std::string latest = state->model_checkpoint_path();
   std::ranges::replace(latest, '\\', '/');
   // What follows a Windows drive or a URL's scheme is an absolute path.
   if (const size_t colon = latest.find(":/"); colon != std::string::npos)
@@ -108,8 +115,14 @@ std::optional<std::string> FindCheckpoint(const std::string& path) {
   return fs::path(path).filename() == "checkpoint" ? FindLatest(path) : std::nullopt;
 }
 
+absl::Status CheckStateFileIn(const std::string& folder) {
+  const fs::path state_file = fs::path(folder) / "checkpoint";
+  return IsFile(state_file) ? ReadState(state_file).status() : absl::OkStatus();
+}
+
 absl::StatusOr<std::string> FindCheckpointOfGraph(const std::string& file) {
   if (std::optional<std::string> own = FindByPrefix(file)) return *own;
+  RETURN_IF_ERROR(CheckStateFileIn(fs::path(file).parent_path()));
   const std::optional<std::string> latest =
       FindLatest(fs::path(file).replace_filename("checkpoint"));
   if (!latest) return "";

@@ -13,9 +13,15 @@ namespace planish {
 
 struct StoredTensors;
 
+inline constexpr absl::string_view kCheckpointIsNoModel =
+    "this is a checkpoint, which holds weights but no graph; "
+    "name the .meta file, GraphDef or SavedModel that goes with it";
+
 // The prefix of the checkpoint that `path` stands for, if there is one. It may be the prefix, any
 // of the checkpoint's files, a "checkpoint" state file or the folder that holds one.
 std::optional<std::string> FindCheckpoint(const std::string& path);
+// Fails if the folder has a state file that can't be read, which FindCheckpoint passes over.
+absl::Status CheckStateFileIn(const std::string& folder);
 
 // The prefix of the checkpoint that goes with a MetaGraphDef's file; empty if none. A graph that
 // was written once takes the latest in its folder; one that was written for a step takes only its

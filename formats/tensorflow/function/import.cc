@@ -102,7 +102,7 @@ void MakePlaceholder(int producer_version, proto::NodeDef& argument) {
   const auto& declared = AttrOf(argument, kDeclaredShapeAttr).list().shape();
   proto::TensorShapeProto shape;
   shape.set_unknown_rank(true);
-  // That of a handle is the variable's.
+  // The shape that a handle declares is its variable's.
   if (declared.size() == 1 && type != proto::DT_RESOURCE) shape = declared[0];
   const bool needs_v2 = !shape.unknown_rank() && shape.dim().empty() &&
                         producer_version < kFirstVersionWithScalarPlaceholders;

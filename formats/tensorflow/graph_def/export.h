@@ -10,7 +10,7 @@ namespace planish {
 // The main graph's parameters become placeholders.
 absl::Status ExportModule(const Module& module, proto::GraphDef& graph_def);
 
-// The same, but each node of the main graph goes into the empty message that `main_nodes` gives.
+// Here each node of the main graph goes into the empty message that `main_nodes` gives.
 using NodeSink = absl::FunctionRef<proto::NodeDef&()>;
 absl::Status ExportModule(const Module& module, proto::GraphDef& graph_def, NodeSink main_nodes);
 

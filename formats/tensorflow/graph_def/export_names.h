@@ -22,7 +22,7 @@ struct ExportNames {
   NameUniquer uniquer;
   // They belong to the graph or to the uniquer.
   NodeMap<absl::string_view> nodes;
-  // Of a function.
+  // Only a function has results to name.
   std::vector<std::string> results;
 };
 

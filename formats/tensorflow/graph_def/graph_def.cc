@@ -25,8 +25,10 @@ absl::StatusOr<Module> ParseGraphDef(std::string bytes, const OpRegistry& ops,
   if (bytes.empty()) return InvalidArgument("the file is empty");
   Arena arena;
   auto& graph_def = *Arena::CreateMessage<proto::GraphDef>(&arena);
-  // The file's bytes are freed at the end of this statement.
-  RETURN_IF_ERROR(ParseMessage(NormalizeEncoding(std::move(bytes)), graph_def));
+  {  // The file's bytes are freed before the import allocates.
+    ASSIGN_OR_RETURN(const std::string decoded, DecodeText(std::move(bytes)));
+    RETURN_IF_ERROR(ParseMessage(decoded, graph_def));
+  }
   if (output_shapes != nullptr) *output_shapes = ReadOutputShapes(graph_def);
   return ImportModule(graph_def, ops, Functions::kAll);
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "formats/model/source.h"
 #include "graph/module.h"
 
 namespace planish {
@@ -14,10 +13,6 @@ enum class Encoding { kBinary, kText };
 
 // Text if the path ends in ".pbtxt".
 Encoding EncodingForPath(const std::string& path);
-
-// What the writer inferred of the main graph's nodes, by name. A feed can make it wrong, so it is
-// only for describing the graph.
-using OutputShapes = absl::flat_hash_map<std::string, std::vector<Shape>>;
 
 // The encoding is recognised by content. The main graph has neither parameters nor results, its
 // shapes are inferred, and the module is verified.

@@ -12,7 +12,7 @@ namespace planish {
 
 struct PackedNodes {
   std::vector<std::string> main;
-  // Of functions that are imported at most once.
+  // The nodes of functions that are imported at most once.
   absl::flat_hash_map<const proto::FunctionDef*, std::vector<std::string>> functions;
 };
 

@@ -11,7 +11,7 @@ namespace planish {
 
 absl::StatusOr<Tensor> DeserializeTensor(absl::string_view bytes);
 
-// The same bytes as TensorFlow writes.
+// Gives the bytes that TensorFlow writes.
 absl::StatusOr<std::string> SerializeTensor(const Tensor& tensor);
 
 }  // namespace planish

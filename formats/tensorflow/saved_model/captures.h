@@ -27,7 +27,7 @@ class Captures {
   absl::StatusOr<std::string> DeclareVariable(const Object::Variable& variable, int object_id);
   absl::StatusOr<std::string> ReadAssetPath(int index);
   std::string FindResource(const Object& resource) const;
-  // Of the resource that the function makes.
+  // The shared name of the resource that the function makes.
   std::string SharedNameIn(absl::string_view function) const;
 
   const proto::MetaGraphDef& graph_;

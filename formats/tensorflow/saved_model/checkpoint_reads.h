@@ -8,7 +8,7 @@
 
 namespace planish {
 
-// Of those among `candidates`, reads the outputs that are used, whatever file the node names.
+// Reads the used outputs of the restore nodes among `candidates`, whatever file the node names.
 absl::Status ReplaceCheckpointReads(const absl::flat_hash_set<const Node*>& candidates,
                                     const Checkpoint& checkpoint, Module& module);
 

@@ -5,8 +5,9 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "formats/load_model.h"
+#include "formats/model/source.h"
 #include "formats/proto/saved_model.pb.h"
+#include "graph/model.h"
 
 namespace planish {
 

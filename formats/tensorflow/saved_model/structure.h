@@ -15,7 +15,7 @@ struct Leaf {
   bool is_spec() const;
   // How many tensors it stands for.
   int64_t CountTensors() const;
-  // Of a spec of one dense tensor; otherwise nothing is known.
+  // Unknown unless this is the spec of one dense tensor.
   TensorType type() const;
   // A Python value as Python spells it, or a spec's type, such as "float32[?,3]".
   std::string ToString() const;

@@ -6,7 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "formats/load_model.h"
+#include "formats/model/source.h"
 #include "graph/model.h"
 
 namespace planish {

@@ -83,6 +83,16 @@ TEST_F(OrdinaryFiles, ACheckpointsStateFileMayBeUtf16) {
   ExpectAnswer({model}, "training_2");
 }
 
+TEST_F(OrdinaryFiles, AStateFileThatCannotBeReadIsNamed) {
+  const std::string model = scratch_.CopyFolder(SampleModel("training"), "edited");
+  const std::string state = Utf16("model_checkpoint_path: 'model.ckpt-2'", false).substr(2);
+  scratch_.Write("edited/checkpoint", state);
+  EXPECT_THAT(
+      Fail({"inspect", model}),
+      testing::HasSubstr(
+          "edited/checkpoint: not a CheckpointState; if it is UTF-16 text, save it as UTF-8"));
+}
+
 TEST_F(OrdinaryFiles, LeftoversOfBranchesAndLoopsAreNotTakenForOutputs) {
   const std::string floats = AttrText("T", "type: DT_FLOAT");
   const std::string bools = AttrText("T", "type: DT_BOOL");

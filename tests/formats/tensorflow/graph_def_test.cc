@@ -230,6 +230,30 @@ TEST(Files, Utf16KeepsCharactersOutsideAscii) {
   EXPECT_EQ(module.main.Operations()[0]->name(), "é😀");
 }
 
+TEST(Files, AByteOrderMarkNamesTheEncoding) {
+  const std::u32string text = U"\uFEFFnode { name: 'é😀' op: 'NoOp' }";
+  ASSERT_OK_AND_ASSIGN(const Module wide,
+                       Import({reinterpret_cast<const char*>(text.data()), 4 * text.size()}));
+  EXPECT_EQ(wide.main.Operations()[0]->name(), "é😀");
+  ASSERT_OK_AND_ASSIGN(const Module raw, Import("\xEF\xBB\xBF"
+                                                "node { name: 'caf\xE9' op: 'NoOp' }"));
+  EXPECT_EQ(raw.main.Operations()[0]->name(), "caf\xE9");
+}
+
+TEST(Files, Utf16WithoutAMarkIsToBeSavedAsUtf8) {
+  for (const std::string text :
+       {"node { name: 'a' op: 'NoOp' }", "# A graph\nnode {}", "\r\nnode {}"}) {
+    std::string little;
+    std::string big;
+    for (const char letter : text) {
+      little += {letter, '\0'};
+      big += {'\0', letter};
+    }
+    EXPECT_ERROR(Import(little), "save it as UTF-8");
+    EXPECT_ERROR(Import(big), "save it as UTF-8");
+  }
+}
+
 TEST(Versions, AnEmptyPlaceholderShapeIsAScalarFrom22) {
   const auto shape = [](const std::string& versions) {
     const Module module = Import(PlaceholderText("x", "DT_FLOAT", "") + versions).value();
