@@ -39,8 +39,6 @@ int CountForks() {
   return forks;
 }
 
-uint64_t PackRange(uint64_t first, uint64_t end) { return first << 32 | end; }
-
 }  // namespace
 
 ThreadPool::ThreadPool(int threads) : ThreadPool(HostThreads{threads}) {
@@ -48,9 +46,7 @@ ThreadPool::ThreadPool(int threads) : ThreadPool(HostThreads{threads}) {
 }
 
 ThreadPool::ThreadPool(HostThreads host)
-    : shares_(std::make_unique<Share[]>(std::max(host.count, 1))),
-      threads_(std::max(host.count, 1)),
-      host_(std::move(host)) {}
+    : threads_(std::max(host.count, 1)), chunks_(threads_), host_(std::move(host)) {}
 
 ThreadPool::~ThreadPool() {
   if (workers_ == nullptr || forks_at_start_ != CountForks()) {
@@ -107,11 +103,7 @@ void ThreadPool::ParallelFor(int64_t count, double cost, RangeFn body) {
   count_ = count;
   chunk_count_ = chunks;
   unfinished_chunks_.store(chunks, std::memory_order_relaxed);
-  for (int64_t i = 0; i < threads(); ++i) {
-    const uint64_t range =
-        PackRange(CeilDiv(chunks * i, threads()), CeilDiv(chunks * (i + 1), threads()));
-    shares_[i].chunks.store(range, std::memory_order_release);
-  }
+  chunks_.Deal(chunks);
   if (host_.run) {
     host_.run([this](int index) {
       const ScopedKernelFloatMode float_mode;
@@ -168,30 +160,12 @@ void ThreadPool::AwaitLoopAfter(uint32_t generation) {
 }
 
 void ThreadPool::RunChunks(int index) {
-  int64_t finished = 0;
-  for (int offset = 0; offset < threads_; ++offset) {
-    Share& share = shares_[(index + offset) % threads_];
-    for (int64_t chunk = 0; TakeChunk(share, /*from_front=*/offset == 0, chunk); ++finished) {
-      const int64_t begin = count_ * chunk / chunk_count_;
-      const auto run = [&] { (*body_)(begin, count_*(chunk + 1) / chunk_count_); };
-      observer_ != nullptr ? observer_->Observe(run) : run();
-    }
-  }
+  const int64_t finished = chunks_.Drain(index, [&](int64_t chunk) {
+    const int64_t begin = count_ * chunk / chunk_count_;
+    const auto run = [&] { (*body_)(begin, count_*(chunk + 1) / chunk_count_); };
+    observer_ != nullptr ? observer_->Observe(run) : run();
+  });
   if (finished > 0) unfinished_chunks_.fetch_sub(finished, std::memory_order_release);
-}
-
-bool ThreadPool::TakeChunk(Share& share, bool from_front, int64_t& chunk) {
-  uint64_t range = share.chunks.load(std::memory_order_relaxed);
-  while (true) {
-    const uint64_t first = range >> 32;
-    const uint64_t end = range & 0xffffffff;
-    if (first == end) return false;
-    const uint64_t rest = from_front ? PackRange(first + 1, end) : PackRange(first, end - 1);
-    if (share.chunks.compare_exchange_weak(range, rest, std::memory_order_acquire)) {
-      chunk = static_cast<int64_t>(from_front ? first : end - 1);
-      return true;
-    }
-  }
 }
 
 }  // namespace planish

@@ -10,6 +10,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/cancellation.h"
+#include "core/work_shares.h"
 
 namespace planish {
 
@@ -54,21 +55,14 @@ class ThreadPool {
   void ParallelFor(int64_t count, double cost, RangeFn body);
 
  private:
-  // One thread's chunks of the current loop. It takes them from the front, so that consecutive
-  // loops find their data in the same core's cache; idle threads take them from the back.
-  struct alignas(64) Share {
-    std::atomic<uint64_t> chunks = 0;  // The first in the high half, the end in the low one.
-  };
-
   void StartWorkers();
   void RunInRounds(int64_t count, double cost, RangeFn body);
   void WorkerMain(int index);
   void AwaitLoopAfter(uint32_t generation);
   void RunChunks(int index);
-  bool TakeChunk(Share& share, bool from_front, int64_t& chunk);
 
-  std::unique_ptr<Share[]> shares_;
   int threads_;
+  WorkShares chunks_;
   HostThreads host_;
   // A forked process has none of them, and starts its own.
   std::unique_ptr<std::vector<std::thread>> workers_;

@@ -110,7 +110,7 @@ std::optional<int64_t> CountFlops(const Node& node) {
   for (const prim::Instruction& instruction : std::move(builder).Finish(*outputs).instructions) {
     int64_t each = instruction.As<prim::Elementwise>() != nullptr ? 1 : 0;
     if (const auto* reduce = instruction.As<prim::Reduce>()) each = reduce->extent;
-    if (const auto* product = instruction.As<prim::MatMul>()) each = 2 * product->depth;
+    if (const auto* matmul = instruction.As<prim::MatMul>()) each = 2 * matmul->k;
     if (IsFloat(instruction.dtype)) flops += each * instruction.size;
   }
   return flops;

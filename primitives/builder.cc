@@ -8,56 +8,16 @@
 #include <utility>
 
 #include "core/status.h"
+#include "primitives/opcode_rules.h"
 #include "primitives/widening.h"
 #include "primitives/winograd.h"
 
 namespace planish::prim {
 namespace {
 
-// A product with fewer columns than this would leave most of a vector idle, so it is better
+// A matmul with fewer columns than this would leave most of a vector idle, so it is better
 // computed as a sum whose vectors may run along any axis.
 constexpr int64_t kMinMatMulColumns = 3;
-
-bool IsNative(DType dtype) {
-  return VisitType(NativeTypes{}, dtype, [](auto) {});
-}
-
-bool Supports(Opcode opcode, DType dtype) {
-  switch (opcode) {
-    case Opcode::kSqrt:
-    case Opcode::kFloor:
-    case Opcode::kCeil:
-    case Opcode::kRoundToEven:
-      return IsFloat(dtype);
-    case Opcode::kExp:
-    case Opcode::kExpm1:
-    case Opcode::kLog:
-    case Opcode::kLog1p:
-    case Opcode::kTanh:
-    case Opcode::kLogistic:
-    case Opcode::kErf:
-    case Opcode::kErfc:
-      return dtype == DType::kFloat32;
-    case Opcode::kRem:
-      return IsInteger(dtype);
-    case Opcode::kNot:
-    case Opcode::kAnd:
-    case Opcode::kOr:
-    case Opcode::kXor:
-      return !IsFloat(dtype);
-    case Opcode::kConvert:
-    case Opcode::kEqual:
-    case Opcode::kNotEqual:
-    case Opcode::kSelect:
-      return true;
-    default:
-      return dtype != DType::kBool;
-  }
-}
-
-bool IsComparison(Opcode opcode) {
-  return opcode >= Opcode::kEqual && opcode <= Opcode::kLessEqual;
-}
 
 Dims BroadcastDims(DimSpan a, DimSpan b) {
   if (a.size() < b.size()) std::swap(a, b);
@@ -79,7 +39,7 @@ Program Builder::Finish(absl::Span<const Array> results) && {
 
 Array Builder::Emit(Instruction::Operation operation, absl::Span<const Array> operands, DType dtype,
                     DimSpan dims) {
-  if (!IsNative(dtype)) Refuse(DTypeName(dtype) + " is not compiled");
+  if (!IsCompilable(dtype)) Refuse(DTypeName(dtype) + " is not compiled");
   if (Product(dims) == 0) Refuse("an empty tensor is not compiled");
   Instruction instruction{std::move(operation), {}, dtype, Product(dims), source_};
   for (const Array& operand : operands) instruction.operands.push_back(operand.id);
@@ -112,7 +72,7 @@ Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands)
   }
   // A denormal may come out of a maximum flushed or not, as the instruction has it.
   const bool may_flush = (opcode == Opcode::kMax || opcode == Opcode::kMin) && IsFloat(dtype);
-  if (may_flush || (opcode >= Opcode::kExp && opcode <= Opcode::kErfc)) RoundDifferently();
+  if (may_flush || IsMathFunction(opcode)) RoundDifferently();
   Dims dims;
   for (const Array& operand : operands) dims = BroadcastDims(dims, operand.dims);
   std::vector<Array> expanded;
@@ -226,24 +186,24 @@ Array Builder::Reduce(Opcode combiner, const Array& x, DimSpan axes) {
 
 Array Builder::MatMul(const Array& a, const Array& b) {
   const int64_t rows = a.dims[a.rank() - 2];
-  const int64_t depth = a.dims.back();
+  const int64_t k = a.dims.back();
   const int64_t columns = b.dims.back();
   const DimSpan a_batch = DimSpan(a.dims).first(a.rank() - 2);
   const DimSpan b_batch = DimSpan(b.dims).first(b.rank() - 2);
   const Dims batch = BroadcastDims(a_batch, b_batch);
   const Dims dims = Concatenated(batch, {rows, columns});
   if (IsFloat(a.dtype)) RoundDifferently();
-  if (columns < kMinMatMulColumns || depth == 1) {
+  if (columns < kMinMatMulColumns || k == 1) {
     const Array products = Binary(Opcode::kMul, Reshape(a, Concatenated(a.dims, {1})),
-                                  Reshape(b, Concatenated(b_batch, {1, depth, columns})));
+                                  Reshape(b, Concatenated(b_batch, {1, k, columns})));
     // A sum starts from 0, which turns a lone product of -0 into 0.
-    if (depth == 1) return Reshape(Binary(Opcode::kAdd, products, 0), dims);
+    if (k == 1) return Reshape(Binary(Opcode::kAdd, products, 0), dims);
     return Reshape(Reduce(Opcode::kAdd, products, {products.rank() - 2}), dims);
   }
   if (!IsFloat(a.dtype)) Refuse("a product of " + DTypeName(a.dtype) + " matrices is not compiled");
-  return Emit(prim::MatMul{Product(batch), rows, depth, columns},
-              {Broadcast(a, Concatenated(batch, {rows, depth})),
-               Broadcast(b, Concatenated(batch, {depth, columns}))},
+  return Emit(prim::MatMul{Product(batch), rows, k, columns},
+              {Broadcast(a, Concatenated(batch, {rows, k})),
+               Broadcast(b, Concatenated(batch, {k, columns}))},
               a.dtype, dims);
 }
 
@@ -293,17 +253,18 @@ Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
 
   const int64_t rows = Product(positions);
   const int64_t taps = Product(window.sizes);
-  const int64_t depth = filter.dims[filter.rank() - 2];
-  const int64_t groups = x.dims.back() / depth;
+  const int64_t channels = filter.dims[filter.rank() - 2];
+  const int64_t groups = x.dims.back() / channels;
   const int64_t columns = filter.dims.back() / groups;
-  if (groups > 1 && depth == 1) {
+  if (groups > 1 && channels == 1) {
     const Array products = Binary(Opcode::kMul, Reshape(patches, {rows, taps, groups, 1}),
                                   Reshape(filter, {taps, groups, columns}));
     return Reshape(Reduce(Opcode::kAdd, products, {1}), dims);
   }
-  const Array a = Transpose(Reshape(patches, {rows, taps, groups, depth}), {2, 0, 1, 3});
-  const Array b = Transpose(Reshape(filter, {taps * depth, groups, columns}), {1, 0, 2});
-  return Reshape(Transpose(MatMul(Reshape(a, {groups, rows, taps * depth}), b), {1, 0, 2}), dims);
+  const Array lhs = Transpose(Reshape(patches, {rows, taps, groups, channels}), {2, 0, 1, 3});
+  const Array rhs = Transpose(Reshape(filter, {taps * channels, groups, columns}), {1, 0, 2});
+  return Reshape(Transpose(MatMul(Reshape(lhs, {groups, rows, taps * channels}), rhs), {1, 0, 2}),
+                 dims);
 }
 
 Array Builder::Pool(Opcode combiner, const Array& x, const Window& window, const Array& padding) {

@@ -41,7 +41,7 @@ class Builder {
   // Records that the op can't be compiled as it is used here.
   void Refuse(absl::string_view reason);
   // Whether the program so far gives the very bits that the ops' kernels do. Vector math functions
-  // and float reductions end that by themselves; any other formula that differs must say so.
+  // and float reductions end that by themselves; any other lowering that differs must say so.
   bool is_exact() const { return is_exact_; }
   void RoundDifferently() { is_exact_ = false; }
   // The node that the following instructions come from.
@@ -79,14 +79,14 @@ class Builder {
 
   // `combiner` is kAdd, kMul, kMax, kMin, kAnd or kOr. The axes, which are distinct, get size 1.
   Array Reduce(Opcode combiner, const Array& x, DimSpan axes);
-  // [..., rows, depth] x [..., depth, columns]; the leading axes broadcast.
+  // [..., rows, k] x [..., k, columns]; the leading axes broadcast.
   Array MatMul(const Array& a, const Array& b);
   // Applies `matrix` along `axis` and the next one.
   Array Transform(const Array& x, const Matrix& matrix, int axis);
   // [batch, positions..., window..., channels] over x once padded.
   Array Patches(const Array& x, const Window& window, const Array& padding);
-  // Channels last. The filter is [window..., channels of a group, outputs], and its depth decides
-  // the number of groups: depthwise convolution is the case where that depth is 1.
+  // Channels last. The filter is [window..., channels of a group, outputs], which decides the
+  // number of groups. In a depthwise convolution each group has one channel.
   Array Conv(const Array& x, const Array& filter, const Window& window);
   // Combines each channel over each window, reading `padding`, a scalar, outside x.
   Array Pool(Opcode combiner, const Array& x, const Window& window, const Array& padding);

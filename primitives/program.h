@@ -85,9 +85,9 @@ struct Reduce {
   int64_t extent;
 };
 
-// [batch, rows, depth] x [batch, depth, columns], summed in any order.
+// The LHS [batch, rows, k] times the RHS [batch, k, columns], summed in any order.
 struct MatMul {
-  int64_t batch, rows, depth, columns;
+  int64_t batch, rows, k, columns;
 };
 
 // Picks from [outer, choices, inner] along the middle axis, by int64 indices that are in range.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kMaxOutputs = 8;
 constexpr int64_t kWideOutputs = 32;
-// How many times slower than a wide product a narrow one is: by its outputs, and at worst.
+// How many times slower than a wide matmul a narrow one is: by its outputs, and at worst.
 constexpr double kSlowdownOfOneOutput = 27;
 constexpr double kMaxSlowdown = 6.5;
 // The slowdown is half as much with 256-bit vectors.

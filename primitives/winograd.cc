@@ -20,7 +20,7 @@ Matrix FilterTransform() {
 }
 Matrix OutputTransform() { return {kSide, kSpan, {1, 1, 1, 0, 0, 1, -1, 1}}; }
 
-// Time is counted in floating-point operations of a matrix product at full speed.
+// Time is counted in floating-point operations of a matmul at full speed.
 constexpr double kTimeToFetchWeight = 48;
 constexpr double kTimeToTransformElement = 12;
 // Less would not be worth the memory and the rounding.
@@ -28,13 +28,13 @@ constexpr double kMinSpeedUp = 1.2;
 constexpr int64_t kMinChannels = 8;
 
 // The transforms mix the taps of a window, so each input is rounded as if it met the largest one.
-// Mixing would turn infinity into NaN, and let a huge value under a small tap swallow the other
+// Infinity would turn into NaN, and a huge value under a small tap would swallow the other
 // terms. Activations that outgrow float16 are rare.
 constexpr double kMaxInput = 0x1p16;
 // Keeps the transforms' sums of such inputs from overflowing.
 constexpr float kMaxWeight = 0x1p64F;
-// The least weight that an output may give a tap, as a share of what it gives its strongest one.
-// Weights are taken over all channels.
+// The least weight that an output may give a tap, summed over channels, as a share of what it gives
+// its strongest tap.
 constexpr float kMinShareOfTap = 0x1p-10F;
 
 int64_t OutputSize(DimSpan image, const Window& window, int axis) {
@@ -42,7 +42,7 @@ int64_t OutputSize(DimSpan image, const Window& window, int axis) {
 }
 
 // Fetching the weights mostly overlaps with the arithmetic.
-double ProductTime(double rows, double weights) {
+double MatMulTime(double rows, double weights) {
   const double arithmetic = 2 * rows * weights;
   const double fetching = kTimeToFetchWeight * weights;
   return std::max(arithmetic, fetching) + std::min(arithmetic, fetching) / 4;
@@ -58,12 +58,12 @@ bool Pays(DimSpan image, DimSpan filter, const Window& window) {
     return static_cast<double>(Product({image[0], CeilDiv(OutputSize(image, window, 0), side),
                                         CeilDiv(OutputSize(image, window, 1), side)}));
   };
-  const double direct = ProductTime(squares(1), static_cast<double>(Product(filter)));
-  const double products =
-      ProductTime(squares(kSide), static_cast<double>(kSpan * kSpan * filter[2] * filter[3]));
+  const double direct = MatMulTime(squares(1), static_cast<double>(Product(filter)));
+  const double matmuls =
+      MatMulTime(squares(kSide), static_cast<double>(kSpan * kSpan * filter[2] * filter[3]));
   const double transforms = kTimeToTransformElement * squares(kSide) *
                             static_cast<double>(kSpan * kSpan * (filter[2] + filter[3]));
-  return kMinSpeedUp * (products + transforms) < direct;
+  return kMinSpeedUp * (matmuls + transforms) < direct;
 }
 
 // A zero beside other taps masks an input, which must then leave no trace, not even by rounding.
@@ -120,7 +120,8 @@ std::optional<Array> ConvolveByWinograd(Builder& b, const Array& image, const Ar
   const Array is_huge = b.Binary(Opcode::kLess, kMaxInput, b.Unary(Opcode::kAbs, padded));
   b.Guard(b.Unary(Opcode::kNot, is_huge));
 
-  // Each row of squares stays together, so that a band of the image can go through all three steps.
+  // Each row of squares stays together, so that a strip of the image can go through all three
+  // steps.
   const Window squares = {{kSpan, kSpan}, {kSide, kSide}, window.dilations, {0, 0}, {0, 0}};
   const Array patches = b.Transpose(b.Patches(padded, squares, zero), {0, 1, 3, 4, 2, 5});
   const Array products = b.MatMul(b.Transform(patches, InputTransform(), 2),

@@ -1,7 +1,7 @@
 // A 3x3 convolution with 16 multiplications for each 2x2 outputs, not 36: Winograd's F(2x2, 3x3).
 //
 // For a 4x4 square of inputs d and a filter g, the outputs are A ((G g G') * (B d B')) A', where *
-// is elementwise. Summed over channels, each element of that is a matrix product.
+// is elementwise. Summed over channels, each element of that is a matmul.
 //
 // With this tile an output reads only its own window. Larger ones save more, but cancel the inputs
 // beside a window only up to rounding, so that a NaN or a huge value there spoils it.

@@ -1,13 +1,12 @@
 #include "jit/exec/executable.h"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <utility>
 
-#include "absl/container/fixed_array.h"
 #include "absl/container/inlined_vector.h"
 #include "core/limits.h"
+#include "core/work_shares.h"
 #include "runtime/exec/arena_layout.h"
 
 namespace planish::jit {
@@ -226,19 +225,15 @@ class Executable : public CompiledCluster {
 
   void RunChain(const Step& step, const Memory& shared, ThreadPool& pool,
                 const ClusterHooks& hooks) const {
-    // Each worker starts on its own run of bands, as in a nest, so rows tend to stay on one core.
-    const auto first_of = [&](int64_t share) { return step.bands.size() * share / step.workers; };
-    absl::FixedArray<std::atomic<size_t>> next(step.workers);
-    for (int64_t share = 0; share < step.workers; ++share) next[share] = first_of(share);
+    // A strip needs its worker's local memory, so the pool shares out workers rather than strips.
+    WorkShares bands(static_cast<int>(step.workers));
+    bands.Deal(step.bands.size());
     const auto work = [&](int64_t worker, int64_t /*end*/) {
       Memory memory = shared;
       memory.local = shared.scratch + step.local_offset + worker * step.local_bytes;
-      for (int64_t turn = 0; turn < step.workers; ++turn) {
-        const int64_t share = (worker + turn) % step.workers;
-        for (size_t band = next[share]++; band < first_of(share + 1); band = next[share]++) {
-          for (const int id : step.bands[band]) RunNest(id, memory, nullptr, hooks);
-        }
-      }
+      bands.Drain(worker, [&](int64_t band) {
+        for (const int id : step.bands[band]) RunNest(id, memory, nullptr, hooks);
+      });
     };
     pool.ParallelFor(step.workers, step.nanoseconds / static_cast<double>(step.workers), work);
   }

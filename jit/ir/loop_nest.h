@@ -9,6 +9,7 @@
 #include "absl/container/inlined_vector.h"
 #include "core/tensor.h"
 #include "jit/ir/affine.h"
+#include "primitives/opcode_rules.h"
 #include "primitives/program.h"
 
 namespace planish::jit {
@@ -45,11 +46,6 @@ struct Access {
   // to whole vectors.
   int64_t tile_stride = 0;
 };
-
-// These take long chains of instructions.
-inline bool IsMathFunction(prim::Opcode opcode) {
-  return opcode >= prim::Opcode::kExp && opcode <= prim::Opcode::kErfc;
-}
 
 struct Expr {
   enum class Kind {

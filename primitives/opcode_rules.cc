@@ -1,0 +1,60 @@
+#include "primitives/opcode_rules.h"
+
+#include <algorithm>
+#include <array>
+
+namespace planish::prim {
+namespace {
+
+constexpr auto kNames = std::to_array<absl::string_view>(
+    {"neg",   "abs", "not",   "sqrt",      "floor",    "ceil",       "round_to_even", "exp",
+     "expm1", "log", "log1p", "tanh",      "logistic", "erf",        "erfc",          "convert",
+     "add",   "sub", "mul",   "div",       "rem",      "max",        "min",           "and",
+     "or",    "xor", "equal", "not_equal", "less",     "less_equal", "select"});
+static_assert(kNames.size() == static_cast<size_t>(Opcode::kSelect) + 1);
+
+}  // namespace
+
+absl::string_view OpcodeName(Opcode opcode) { return kNames[static_cast<size_t>(opcode)]; }
+
+std::optional<Opcode> ParseOpcode(absl::string_view name) {
+  const auto index = std::ranges::find(kNames, name) - kNames.begin();
+  if (index == std::ssize(kNames)) return std::nullopt;
+  return static_cast<Opcode>(index);
+}
+
+bool IsCompilable(DType dtype) {
+  return VisitType(NativeTypes{}, dtype, [](auto) {});
+}
+
+int Arity(Opcode opcode) {
+  if (opcode == Opcode::kSelect) return 3;
+  return opcode <= Opcode::kConvert ? 1 : 2;
+}
+
+bool Supports(Opcode opcode, DType dtype) {
+  if (IsMathFunction(opcode)) return dtype == DType::kFloat32;
+  switch (opcode) {
+    case Opcode::kSqrt:
+    case Opcode::kFloor:
+    case Opcode::kCeil:
+    case Opcode::kRoundToEven:
+      return IsFloat(dtype);
+    case Opcode::kRem:
+      return IsInteger(dtype);
+    case Opcode::kNot:
+    case Opcode::kAnd:
+    case Opcode::kOr:
+    case Opcode::kXor:
+      return !IsFloat(dtype);
+    case Opcode::kConvert:
+    case Opcode::kEqual:
+    case Opcode::kNotEqual:
+    case Opcode::kSelect:
+      return true;
+    default:
+      return dtype != DType::kBool;
+  }
+}
+
+}  // namespace planish::prim
