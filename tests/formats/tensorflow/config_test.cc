@@ -77,12 +77,13 @@ TEST(Config, ReadsTextHoweverItWasSaved) {
     little_endian += {c, 0};
     big_endian += {0, c};
   }
-  for (const std::string& bytes :
-       {text, "\xEF\xBB\xBF" + text, "\xFF\xFE" + little_endian, "\xFE\xFF" + big_endian,
-        little_endian, big_endian, "# a\ropt_level: L0\r"s}) {
+  for (const std::string& bytes : {text, "\xEF\xBB\xBF" + text, "\xFF\xFE" + little_endian,
+                                   "\xFE\xFF" + big_endian, "# a\ropt_level: L0\r"s}) {
     ASSERT_OK_AND_ASSIGN(const SessionOptions options, ParseConfig(bytes));
     EXPECT_EQ(options.optimizer.opt_level, OptLevel::kL0);
   }
+  EXPECT_ERROR(ParseConfig(little_endian), "save it as UTF-8");
+  EXPECT_ERROR(ParseConfig(big_endian), "save it as UTF-8");
 }
 
 TEST(Config, NoMistakeIsIgnored) {
