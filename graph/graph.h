@@ -55,7 +55,7 @@ class Graph {
 
   absl::Span<Node* const> parameters() const { return parameters_; }
   Value* AddParameter(std::string name, TensorType type);
-  // They must be unused.
+  // The parameters must be unused.
   void EraseParameters();
   // `is_kept` has an entry for each. The others must be unused.
   void KeepParameters(const std::vector<bool>& is_kept);
@@ -83,7 +83,7 @@ class Graph {
 
   NodeStore nodes_;
   absl::flat_hash_map<const OpDef*, int> op_counts_;
-  // Null once erased.
+  // Each node by its id, or null once it is erased.
   std::vector<Node*> by_id_;
   // Ids, with repeats. It spares a sweep the nodes that have kept their uses since the last.
   std::unique_ptr<std::vector<int>> maybe_unused_ = std::make_unique<std::vector<int>>();

@@ -113,7 +113,7 @@ class Node {
   // The nodes that must finish first, each once.
   NodeList control_inputs() const;
   bool has_control_inputs() const { return !control_inputs_.values.empty(); }
-  // With repeats.
+  // Counts a source as often as it has an edge to this node.
   int num_control_edges() const { return static_cast<int>(control_inputs_.values.size()); }
   void AddControlInput(Node* source) { Append(control_inputs_, &source->control_); }
   void AddControlInputs(absl::Span<Node* const> sources);

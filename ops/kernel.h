@@ -37,7 +37,7 @@ class Callee {
   // The results own their elements.
   virtual absl::Status Call(absl::Span<const Tensor* const> arguments,
                             absl::Span<Tensor* const> results, const RunContext& context) = 0;
-  // The same, but it takes the arguments away, so that a list among them can be updated in place.
+  // As Call, but it takes the arguments away, so that a list among them can be updated in place.
   // A result may be put where an argument was.
   virtual absl::Status CallConsuming(absl::Span<Tensor> arguments,
                                      absl::Span<Tensor* const> results,

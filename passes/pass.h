@@ -105,7 +105,7 @@ struct PipelineExtensions {
 // Applies `rewrite` to the main graph and to each function's body. Returns whether any changed.
 absl::StatusOr<bool> RewriteEachGraph(Module& module,
                                       absl::FunctionRef<absl::StatusOr<bool>(Graph&)> rewrite);
-// The same, sparing the graphs that have no such op.
+// As RewriteEachGraph, but skips the graphs that have no op for which `op` holds.
 absl::StatusOr<bool> RewriteGraphsWith(absl::FunctionRef<bool(const OpDef&)> op, Module& module,
                                        absl::FunctionRef<absl::StatusOr<bool>(Graph&)> rewrite);
 

@@ -19,12 +19,12 @@ absl::StatusOr<OptimizationReport> OptimizeForSession(Module& module, const Sele
                                                       const PipelineContext& context,
                                                       FrozenValues frozen = nullptr);
 
-// The same, leaving a graph without parameters in which every feed, fetch and target has its name:
-// one that TensorFlow can load. With no feeds, every needed placeholder stays feedable; with no
-// fetches and no targets, every node that nothing uses is wanted.
+// As OptimizeForSession, but leaves a graph without parameters in which every feed, fetch and
+// target has its name: one that TensorFlow can load. With no feeds, every needed placeholder stays
+// feedable; with no fetches and no targets, every node that nothing uses is wanted.
 absl::StatusOr<OptimizationReport> OptimizeForExport(Module& module, const Selection& selection,
                                                      const PipelineContext& context);
-// The same, with nothing implied about what to keep.
+// As OptimizeForExport, but `prune` alone says what to keep.
 absl::StatusOr<OptimizationReport> PruneAndOptimizeForExport(Module& module, Prune prune,
                                                              FrozenValues frozen,
                                                              const PipelineContext& context);

@@ -62,10 +62,11 @@ TEST_F(CustomOpTest, CompilesByItsLowering) {
   EXPECT_EQ(RunExample(only_jit)->compiled_clusters(), 1);
 }
 
-TEST_F(CustomOpTest, MayBeAFormula) {
-  ops_.Add(FormulaOp(
-      ops_, R"("Addons>Mish"(features: T) -> (activations: T))",
-      [](Formula& f) -> Terms { return {f.input(0) * Map("Tanh", Map("Softplus", f.input(0)))}; }));
+TEST_F(CustomOpTest, MayBeADecomposition) {
+  ops_.Add(DecomposedOp(ops_, R"("Addons>Mish"(features: T) -> (activations: T))",
+                        [](Decomposer& d) -> Terms {
+                          return {d.input(0) * Map("Tanh", Map("Softplus", d.input(0)))};
+                        }));
   constexpr const char* kText = R"(graph() {
     %x = Placeholder() {dtype = float32, shape = shape[?]}
     %y = "Addons>Mish"(%x)

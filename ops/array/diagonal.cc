@@ -19,7 +19,7 @@ namespace {
 // The diagonals from `low` to `high`. 0 is the main one, and those above it are positive.
 struct Band {
   int64_t count() const { return high - low + 1; }
-  // Of the longest diagonal. The sizes may be unknown.
+  // The length of the longest diagonal. The sizes may be unknown.
   int64_t Length(int64_t rows, int64_t columns) const {
     if (rows == kUnknownDim || columns == kUnknownDim) return kUnknownDim;
     return std::min(rows + std::min<int64_t>(high, 0), columns - std::max<int64_t>(low, 0));

@@ -20,7 +20,7 @@ absl::StatusOr<Shape> SliceShapeUnder(const Shape& data, const Shape& indices,
                                       absl::string_view name);
 // Values that are counted have a weight each, or none has.
 absl::Status CheckWeights(const Shape& weights, const Shape& values);
-// [rows, slice...]
+// The dimensions [rows, slice...].
 Dims RowsOf(int64_t rows, DimSpan slice);
 
 // "indices[1,0]" for the flat `position` within `dims`.

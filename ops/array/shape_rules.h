@@ -53,7 +53,7 @@ absl::StatusOr<Shape> ReadShape(const OpContext& op, int input, absl::string_vie
 
 // Amounts to add or remove at both ends of some axes.
 struct Margins {
-  // From an [axes, 2] matrix.
+  // Reads the margins from an [axes, 2] matrix.
   static Margins Of(const Tensor& matrix);
 
   int64_t total(int axis) const { return AddDims(before[axis], after[axis]); }

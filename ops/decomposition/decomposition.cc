@@ -17,7 +17,9 @@ std::vector<int> IdsOf(absl::Span<const Term> terms) {
   return ids;
 }
 
-Term ScalarLike(Term x, double value) { return x.formula->Scalar(x.formula->type(x).dtype, value); }
+Term ScalarLike(Term x, double value) {
+  return x.decomposer->Scalar(x.decomposer->type(x).dtype, value);
+}
 
 // Completes the attributes, and gives the outputs' types.
 absl::StatusOr<std::vector<TensorType>> Resolve(const Op& op, absl::Span<const Operand> inputs,
@@ -42,13 +44,13 @@ absl::StatusOr<std::vector<TensorType>> Resolve(const Op& op, absl::Span<const O
 
 absl::StatusOr<Expansion> Expansion::Of(const Definition& definition, const OpRegistry& ops,
                                         const OpContext& op) {
-  Formula formula(ops, op);
-  formula.expansion_.results = IdsOf(definition(formula));
-  RETURN_IF_ERROR(formula.status_);
-  if (std::ssize(formula.expansion_.results) != op.num_outputs()) {
-    return Internal("the formula has the wrong number of results");
+  Decomposer decomposer(ops, op);
+  decomposer.expansion_.results = IdsOf(definition(decomposer));
+  RETURN_IF_ERROR(decomposer.status_);
+  if (std::ssize(decomposer.expansion_.results) != op.num_outputs()) {
+    return Internal("the decomposition has the wrong number of results");
   }
-  return std::move(formula.expansion_);
+  return std::move(decomposer.expansion_);
 }
 
 bool Expansion::Application::KnowsStaticInputs(absl::Span<const Operand> inputs) const {
@@ -70,13 +72,13 @@ std::vector<TensorType> Expansion::TypesAt(absl::Span<const int> ids) const {
   return types;
 }
 
-Formula::Formula(const OpRegistry& ops, const OpContext& op) : ops_(ops), op_(op) {
+Decomposer::Decomposer(const OpRegistry& ops, const OpContext& op) : ops_(ops), op_(op) {
   for (int i = 0; i < op.num_inputs(); ++i) {
     expansion_.values.push_back({{op.input_dtype(i), op.input_shape(i)}, op.input_value(i)});
   }
 }
 
-AttrMap Formula::Attrs(std::initializer_list<absl::string_view> names) const {
+AttrMap Decomposer::Attrs(std::initializer_list<absl::string_view> names) const {
   AttrMap attrs;
   for (const absl::string_view name : names) {
     if (const Attr* attr = op_.attrs().Find(name)) attrs.Set(name, *attr);
@@ -84,7 +86,7 @@ AttrMap Formula::Attrs(std::initializer_list<absl::string_view> names) const {
   return attrs;
 }
 
-Term Formula::AddStep(Expansion::Step step, absl::Span<const TensorType> outputs) {
+Term Decomposer::AddStep(Expansion::Step step, absl::Span<const TensorType> outputs) {
   if (!ok()) return input(0);
   const Term first{this, static_cast<int>(expansion_.values.size())};
   Expansion::Step& added = expansion_.steps.emplace_back(std::move(step));
@@ -95,29 +97,29 @@ Term Formula::AddStep(Expansion::Step step, absl::Span<const TensorType> outputs
   return first;
 }
 
-Term Formula::Constant(Tensor value) {
+Term Decomposer::Constant(Tensor value) {
   const TensorType type = value.type();
   return AddStep({std::move(value)}, {type});
 }
 
-Term Formula::Scalar(DType dtype, double value) {
+Term Decomposer::Scalar(DType dtype, double value) {
   if (dtype == DType::kFloat32) return Constant(Tensor::Scalar(static_cast<float>(value)));
   const Term wide = Constant(Tensor::Scalar(value));
   return dtype == DType::kFloat64 ? wide : Apply("Cast", {wide}, {{"DstT", dtype}});
 }
 
-Term Formula::Apply(absl::string_view op, absl::Span<const Term> inputs, AttrMap attrs) {
+Term Decomposer::Apply(absl::string_view op, absl::Span<const Term> inputs, AttrMap attrs) {
   const absl::StatusOr<Term> term = TryApply(op, inputs, std::move(attrs));
   Fail(WithContext(term.status(), op));
   return term.value_or(input(0));
 }
 
-absl::StatusOr<Term> Formula::TryApply(absl::string_view name, absl::Span<const Term> inputs,
-                                       AttrMap attrs) {
+absl::StatusOr<Term> Decomposer::TryApply(absl::string_view name, absl::Span<const Term> inputs,
+                                          AttrMap attrs) {
   if (!ok()) return status_;
   const auto* op = dynamic_cast<const Op*>(ops_.Find(name));
   if (op == nullptr || !op->shape_rule || !op->make_kernel || op->Has(kStateful)) {
-    return Unimplemented("a formula can't apply this op");
+    return Unimplemented("a decomposition can't apply this op");
   }
   std::vector<int> ids = IdsOf(inputs);
   ASSIGN_OR_RETURN(const std::vector<TensorType> outputs,
@@ -125,29 +127,29 @@ absl::StatusOr<Term> Formula::TryApply(absl::string_view name, absl::Span<const 
   return AddStep({Expansion::Application{op, std::move(attrs)}, std::move(ids)}, outputs);
 }
 
-Term Formula::Compute(Kernel kernel, absl::Span<const Term> inputs,
-                      absl::Span<const TensorType> outputs) {
+Term Decomposer::Compute(Kernel kernel, absl::Span<const Term> inputs,
+                         absl::Span<const TensorType> outputs) {
   return AddStep({std::move(kernel), IdsOf(inputs)}, outputs);
 }
 
-Term Formula::Part(Term x, int64_t first_element, DimSpan dims) {
+Term Decomposer::Part(Term x, int64_t first_element, DimSpan dims) {
   const int64_t size = type(x).shape.num_elements();
   if (first_element < 0 ||
       (size != kUnknownDim && Shape(dims).num_elements() > size - first_element)) {
-    Fail(Internal("a part of a formula's term lies outside it"));
+    Fail(Internal("a part of a decomposition's term lies outside it"));
   }
   return AddStep({Expansion::Part{first_element}, {x.id}}, {{type(x).dtype, Shape(dims)}});
 }
 
-Term operator+(Term a, Term b) { return a.formula->Apply("AddV2", {a, b}); }
-Term operator-(Term a, Term b) { return a.formula->Apply("Sub", {a, b}); }
-Term operator*(Term a, Term b) { return a.formula->Apply("Mul", {a, b}); }
+Term operator+(Term a, Term b) { return a.decomposer->Apply("AddV2", {a, b}); }
+Term operator-(Term a, Term b) { return a.decomposer->Apply("Sub", {a, b}); }
+Term operator*(Term a, Term b) { return a.decomposer->Apply("Mul", {a, b}); }
 Term operator+(Term a, double b) { return a + ScalarLike(a, b); }
 Term operator*(Term a, double b) { return a * ScalarLike(a, b); }
 Term operator-(double a, Term b) { return ScalarLike(b, a) - b; }
 
-OpSpec FormulaOp(const OpTable& ops, std::string signature, Definition definition,
-                 ShapeRule shape) {
+OpSpec DecomposedOp(const OpTable& ops, std::string signature, Definition definition,
+                    ShapeRule shape) {
   const auto expand = [&ops, definition = std::move(definition)](const OpContext& op) {
     return Expansion::Of(definition, ops.registry(), op);
   };

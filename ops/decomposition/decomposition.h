@@ -12,17 +12,17 @@
 
 namespace planish {
 
-class Formula;
+class Decomposer;
 
-// A tensor that a formula computes.
+// A tensor that a decomposition computes.
 struct Term {
-  Formula* formula;
+  Decomposer* decomposer;
   int id;
 };
 using Terms = std::vector<Term>;
 
 // Gives one term for each of the op's outputs.
-using Definition = std::function<Terms(Formula&)>;
+using Definition = std::function<Terms(Decomposer&)>;
 
 // What a definition comes to for given inputs.
 struct Expansion {
@@ -58,7 +58,7 @@ struct Expansion {
 };
 
 // Records the steps of a definition. After an error it records no more, and its terms mean nothing.
-class Formula {
+class Decomposer {
  public:
   const OpRegistry& ops() const { return ops_; }
   // The op that is being defined.
@@ -81,7 +81,9 @@ class Formula {
   // The first output of a kernel that is already set up. It can't be compiled.
   Term Compute(Kernel kernel, absl::Span<const Term> inputs, absl::Span<const TensorType> outputs);
   // Another output of the step whose first is given.
-  Term Output(Term first, int index) const { return {first.formula, ok() ? first.id + index : 0}; }
+  Term Output(Term first, int index) const {
+    return {first.decomposer, ok() ? first.id + index : 0};
+  }
 
   // The elements from `first_element` on, which must suffice for `dims`.
   Term Part(Term x, int64_t first_element, DimSpan dims);
@@ -90,7 +92,7 @@ class Formula {
  private:
   friend Expansion;
 
-  Formula(const OpRegistry& ops, const OpContext& op);
+  Decomposer(const OpRegistry& ops, const OpContext& op);
 
   absl::StatusOr<Term> TryApply(absl::string_view name, absl::Span<const Term> inputs,
                                 AttrMap attrs);
@@ -102,7 +104,7 @@ class Formula {
   absl::Status status_;
 };
 
-// These broadcast.
+// Arithmetic on terms, which broadcasts.
 Term operator+(Term a, Term b);
 Term operator-(Term a, Term b);
 Term operator*(Term a, Term b);
@@ -111,12 +113,12 @@ Term operator*(Term a, double b);
 Term operator-(double a, Term b);
 
 // An op of one input and no attributes: Map("Tanh", x).
-inline Term Map(absl::string_view op, Term x) { return x.formula->Apply(op, {x}); }
+inline Term Map(absl::string_view op, Term x) { return x.decomposer->Apply(op, {x}); }
 
 // The definition may use any op that `ops` holds by the time it runs, and `ops` must not move. With
 // a `shape` rule the definition sees only static shapes. Without, its steps' rules serve as one,
 // and it may meet unknown dimensions. 16-bit floats are computed as float32 throughout.
-OpSpec FormulaOp(const OpTable& ops, std::string signature, Definition definition,
-                 ShapeRule shape = nullptr);
+OpSpec DecomposedOp(const OpTable& ops, std::string signature, Definition definition,
+                    ShapeRule shape = nullptr);
 
 }  // namespace planish

@@ -12,7 +12,7 @@
 namespace planish {
 namespace {
 
-// Enough for the built-in formulas to run without allocating.
+// Enough for the built-in decompositions to run without allocating.
 constexpr int kInlineOperands = 16;
 
 // Where a term's elements lie during a run.
@@ -20,14 +20,14 @@ struct Place {
   enum class Kind { kInput, kOutput, kConstant, kScratch };
 
   Kind kind = Kind::kScratch;
-  // Of the input or output, or the constant's term.
+  // The index of the input or output, or the id of the constant's term.
   int index = 0;
   int64_t offset = 0;
 };
 
 class NoCallees : public CalleeTable {
   absl::StatusOr<Callee*> Find(const FunctionRef& /*function*/) override {
-    return Unimplemented("a formula can't call a function");
+    return Unimplemented("a decomposition can't call a function");
   }
 };
 
@@ -65,13 +65,14 @@ class ExpansionRunner {
   absl::Status CheckTypes(const OpContext& op) const {
     for (const Operand& value : expansion_.values) {
       if (!IsPlainData(value.type.dtype)) return NoKernelFor(value.type.dtype);
-      if (!value.type.is_static()) return Unimplemented("a formula's shapes can't depend on data");
+      if (!value.type.is_static())
+        return Unimplemented("a decomposition's shapes can't depend on data");
     }
     for (int i = 0; i < op.num_outputs(); ++i) {
       const TensorType& type = expansion_.values[expansion_.results[i]].type;
       if (type.dtype != op.output_dtype(i)) return NoKernelFor(op.output_dtype(i));
       if (type.shape.num_elements() != op.output_shape(i).num_elements()) {
-        return Internal("the formula disagrees with the shape rule");
+        return Internal("the decomposition disagrees with the shape rule");
       }
     }
     return absl::OkStatus();
@@ -87,7 +88,7 @@ class ExpansionRunner {
       if (const auto* application = std::get_if<Expansion::Application>(&step.action)) {
         const std::vector<Operand> inputs = expansion_.OperandsAt(step.inputs);
         if (!application->KnowsStaticInputs(inputs)) {
-          return Unimplemented("a formula can't compute a static input of ",
+          return Unimplemented("a decomposition can't compute a static input of ",
                                application->op->name());
         }
         std::vector<TensorType> outputs = expansion_.TypesAt(step.outputs);

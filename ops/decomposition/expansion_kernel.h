@@ -1,4 +1,4 @@
-// Runs a formula's steps one after another.
+// Runs a decomposition's steps one after another.
 #pragma once
 
 #include "ops/decomposition/decomposition.h"

@@ -21,7 +21,7 @@ Arrays LowerStep(const Expansion& expansion, const Expansion::Step& step, const 
   if (application == nullptr || !application->op->lower ||
       !std::ranges::all_of(types, &TensorType::is_static) ||
       !application->KnowsStaticInputs(operands)) {
-    builder.Refuse("a step of its formula is not compiled");
+    builder.Refuse("a step of its decomposition is not compiled");
     return {};
   }
   const OpContext context(application->attrs, operands, absl::MakeSpan(types));

@@ -1,4 +1,4 @@
-// Lowers a formula by lowering each of its steps.
+// Lowers a decomposition by lowering each of its steps.
 #pragma once
 
 #include <vector>

@@ -23,9 +23,9 @@ struct ContainerOp {
   std::string signature;
   Traits traits = 0;
   std::vector<RankCheck> checks;
-  // Of the first outputs. Where there is none, or it has no rank, only a pass can know the shape.
+  // The shapes of the first outputs. Only a pass can know one that is missing or has no rank.
   std::vector<Shape> shapes;
-  // It assigns its outputs.
+  // The kernel must assign its outputs: none is allocated for it.
   KernelFactory kernel;
 };
 

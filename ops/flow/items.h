@@ -13,7 +13,7 @@ namespace planish::flow {
 // Fails if a container can't have that many items.
 absl::Status CheckLength(int64_t length);
 absl::Status CheckIndex(int64_t index, int64_t length);
-// Of an item that goes in or comes out.
+// These check an item that goes into a container or comes out of it.
 absl::Status CheckItemDType(DType item, DType container);
 absl::Status CheckItemFits(const Shape& item, const Shape& element_shape);
 
@@ -27,7 +27,7 @@ Shape WithRows(int64_t rows, const Shape& row_shape);
 
 // The tensor is at least a vector. The parts own their elements, and share them with one another.
 absl::StatusOr<std::vector<Tensor>> Unstack(const Tensor& tensor);
-// The same, where there must be a row for each index.
+// As Unstack, but fails unless there is a row for each index.
 absl::StatusOr<std::vector<Tensor>> RowsFor(const Tensor& indices, const Tensor& tensor);
 absl::StatusOr<std::vector<Tensor>> Split(const Tensor& tensor, const Tensor& lengths);
 

@@ -53,7 +53,7 @@ absl::StatusOr<Tensor> DecodePng(absl::string_view file, int channels, bool keep
 // From uint8 or uint16 with 1 to 4 channels. `compression` is zlib's level.
 absl::StatusOr<std::string> EncodePng(const Tensor& image, int compression);
 
-// To [frames, height, width, 3].
+// The result has the shape [frames, height, width, 3].
 absl::StatusOr<Tensor> DecodeGif(absl::string_view file, bool only_first_frame);
 
 absl::StatusOr<Tensor> DecodeBmp(absl::string_view file, int channels);

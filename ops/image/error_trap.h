@@ -18,7 +18,7 @@ class ErrorTrap {
     return absl::OkStatus();
   }
 
-  // Only within Run.
+  // Leaves Run with an error. It may be called only while Run is under way.
   [[noreturn]] void Fail(const char* message) {
     message_ = message;
     std::longjmp(target_, 1);

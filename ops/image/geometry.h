@@ -35,7 +35,7 @@ absl::Status OriginalShape(OpContext& op);
 
 // Where along one axis the pixels of a resized image lie in the original.
 struct ResizeAxis {
-  // Of the attributes `align_corners` and `half_pixel_centers`, an op may lack either.
+  // Reads the attributes `align_corners` and `half_pixel_centers`. An op may lack either.
   static ResizeAxis Of(const AttrMap& attrs, int64_t original, int64_t resized);
 
   float Position(int64_t index) const;

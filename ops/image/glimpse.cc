@@ -37,7 +37,7 @@ absl::Status GlimpseShape(OpContext& op) {
 }
 
 struct Statistics {
-  // Of every `step`-th value.
+  // Samples every `step`-th value.
   Statistics(absl::Span<const float> values, size_t step) : lowest(values[0]), highest(values[0]) {
     double sum = 0;
     double squares = 0;

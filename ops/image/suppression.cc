@@ -45,7 +45,7 @@ struct Rule {
 };
 
 struct Candidate {
-  // Of equal scores, the earlier box is the better.
+  // When scores are equal, the earlier box ranks higher.
   bool operator<(const Candidate& other) const {
     return std::tie(score, other.index) < std::tie(other.score, index);
   }

@@ -28,7 +28,7 @@ struct Problem {
   double epsilon;
   // An input that is no matrix is the same for every entry, and counts as 1 by 1.
   absl::InlinedVector<Input, 4> inputs;
-  // Integers are int64.
+  // Where the entry's results go. An output of integers holds int64.
   absl::InlinedVector<void*, 3> outputs;
 };
 

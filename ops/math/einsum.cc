@@ -42,8 +42,8 @@ Labels Joined(std::initializer_list<Labels> groups) {
   return labels;
 }
 
-// The equation as [batch..., rows, depth] x [batch..., depth, columns]. A lone operand is the
-// first factor, without depth. Labels of size 1 play no part.
+// The equation as [batch..., rows, K] x [batch..., K, columns]. A lone input is the
+// LHS, without K. Labels of size 1 play no part.
 class Contraction {
  public:
   explicit Contraction(EinsumEquation bound) : equation_(std::move(bound)) {
@@ -59,32 +59,32 @@ class Contraction {
       if (equation_.output().Varies(label)) {
         (in_a && in_b ? batch_ : in_a ? rows_ : columns_).push_back(label);
       } else {
-        (in_a && in_b ? depth_ : summed_[in_a ? 0 : 1]).push_back(label);
+        (in_a && in_b ? contracted_ : summed_[in_a ? 0 : 1]).push_back(label);
       }
     }
     product_.labels = Joined({batch_, rows_, columns_});
     product_.dims = equation_.DimsOf(product_.labels);
   }
 
-  // An input's elements in the order of FactorDims, with SummedSize terms for each.
+  // An input's elements in the order of OperandDims, with SummedSize terms for each.
   StridedView TermView(int input) const {
     return View(input, Joined({batch_, Down(input), Across(input), summed_[input]}));
   }
   int64_t SummedSize(int input) const { return SizeOf(summed_[input]); }
-  Dims FactorDims(int input) const { return MatrixDims(Down(input), Across(input)); }
+  Dims OperandDims(int input) const { return MatrixDims(Down(input), Across(input)); }
   Dims ProductDims() const { return MatrixDims(rows_, columns_); }
 
-  // The factor where it lies, if Gemm can read it there.
-  std::optional<StridedView> FactorInPlace(int input) const {
+  // The operand where it lies, if Gemm can read it there.
+  std::optional<StridedView> OperandInPlace(int input) const {
     if (!summed_[input].empty()) return std::nullopt;
-    StridedView factor = View(input, batch_);
+    StridedView operand = View(input, batch_);
     for (const Labels& side : {Down(input), Across(input)}) {
       const StridedView axis = View(input, side).Coalesced();
       if (axis.rank() > 1) return std::nullopt;
-      factor.dims.push_back(axis.size());
-      factor.strides.push_back(axis.rank() == 0 ? 1 : axis.strides[0]);
+      operand.dims.push_back(axis.size());
+      operand.strides.push_back(axis.rank() == 0 ? 1 : axis.strides[0]);
     }
-    return Gemm::CanRead(factor) ? std::optional(factor) : std::nullopt;
+    return Gemm::CanRead(operand) ? std::optional(operand) : std::nullopt;
   }
 
   // Where the product's elements go in the output. They fill it unless it repeats a label.
@@ -96,27 +96,27 @@ class Contraction {
   StridedView View(int input, const Labels& labels) const {
     return equation_.View(equation_.inputs()[input], labels);
   }
-  const Labels& Down(int input) const { return input == 0 ? rows_ : depth_; }
-  const Labels& Across(int input) const { return input == 0 ? depth_ : columns_; }
+  const Labels& Down(int input) const { return input == 0 ? rows_ : contracted_; }
+  const Labels& Across(int input) const { return input == 0 ? contracted_ : columns_; }
   int64_t SizeOf(const Labels& labels) const { return Product(equation_.DimsOf(labels)); }
   Dims MatrixDims(const Labels& down, const Labels& across) const {
     return Joined({equation_.DimsOf(batch_), {SizeOf(down), SizeOf(across)}});
   }
 
   EinsumEquation equation_;
-  Labels batch_, rows_, depth_, columns_;
+  Labels batch_, rows_, contracted_, columns_;
   // The labels that only one input has, and the output lacks.
   Labels summed_[2];
   LabelledArray product_;
 };
 
-// Makes a dense factor from an input, by whichever of its two steps are needed.
-class FactorMaker {
+// Makes a dense operand from an input, by whichever of its two steps are needed.
+class OperandMaker {
  public:
   absl::Status Plan(const Contraction& contraction, int input, DType dtype,
                     ScratchLayout& scratch) {
     const StridedView view = contraction.TermView(input);
-    const Dims dims = {Product(contraction.FactorDims(input)), contraction.SummedSize(input)};
+    const Dims dims = {Product(contraction.OperandDims(input)), contraction.SummedSize(input)};
     if (!view.IsContiguous()) {
       arrange_.emplace(view);
       terms_ = scratch.Add(dtype, dims);
@@ -149,10 +149,10 @@ absl::Status FillWithZeros(const KernelArgs& args) {
 
 struct EinsumRun {
   absl::Status operator()(const KernelArgs& args) const {
-    Tensor result = factors[0].Run(args.input(0), args);
+    Tensor result = operands[0].Run(args.input(0), args);
     if (gemm) {
       Tensor destination = place ? product.tensor(args) : args.output();
-      gemm->Run(result.raw(), factors[1].Run(args.input(1), args).raw(), destination.mutable_raw(),
+      gemm->Run(result.raw(), operands[1].Run(args.input(1), args).raw(), destination.mutable_raw(),
                 args.pool());
       result = std::move(destination);
     }
@@ -161,7 +161,7 @@ struct EinsumRun {
     return absl::OkStatus();
   }
 
-  FactorMaker factors[2];
+  OperandMaker operands[2];
   std::optional<Gemm> gemm;
   // Without these, the product is written straight to the output.
   Temporary product;
@@ -178,12 +178,12 @@ absl::StatusOr<Kernel> EinsumKernel(const OpContext& op) {
   const bool multiplies = op.num_inputs() == 2;
   EinsumRun run;
   ScratchLayout scratch;
-  StridedView factors[2];
+  StridedView operands[2];
   for (int i = 0; i < op.num_inputs(); ++i) {
     const std::optional<StridedView> in_place =
-        multiplies ? contraction.FactorInPlace(i) : std::nullopt;
-    factors[i] = in_place.value_or(StridedView::Dense(contraction.FactorDims(i)));
-    if (!in_place) RETURN_IF_ERROR(run.factors[i].Plan(contraction, i, dtype, scratch));
+        multiplies ? contraction.OperandInPlace(i) : std::nullopt;
+    operands[i] = in_place.value_or(StridedView::Dense(contraction.OperandDims(i)));
+    if (!in_place) RETURN_IF_ERROR(run.operands[i].Plan(contraction, i, dtype, scratch));
   }
   const StridedView placement = contraction.Placement();
   if (!multiplies || !placement.IsContiguous()) {
@@ -192,7 +192,7 @@ absl::StatusOr<Kernel> EinsumKernel(const OpContext& op) {
   if (multiplies) {
     const Dims dims = contraction.ProductDims();
     ASSIGN_OR_RETURN(run.gemm,
-                     Gemm::Plan({dtype, factors[0], factors[1], StridedView::Dense(dims)}));
+                     Gemm::Plan({dtype, operands[0], operands[1], StridedView::Dense(dims)}));
     if (run.place) run.product = scratch.Add(dtype, {Product(dims)});
   }
   return Kernel{std::move(run), scratch.bytes()};
@@ -205,14 +205,14 @@ std::vector<Array> LowerEinsum(const LoweringContext& op) {
     b.Refuse("an output that repeats a label is not compiled");
     return {};
   }
-  const auto factor = [&](int input) {
-    const Dims dims = contraction.FactorDims(input);
+  const auto operand = [&](int input) {
+    const Dims dims = contraction.OperandDims(input);
     const Array terms = Builder::Reshape(b.View(op.input(input), contraction.TermView(input)),
                                          {Product(dims), contraction.SummedSize(input)});
     return Builder::Reshape(b.Reduce(prim::Opcode::kAdd, terms, {1}), dims);
   };
-  Array product = factor(0);
-  if (op.num_inputs() == 2) product = b.MatMul(product, factor(1));
+  Array product = operand(0);
+  if (op.num_inputs() == 2) product = b.MatMul(product, operand(1));
   return {b.View(product, contraction.OutputView())};
 }
 

@@ -1,4 +1,4 @@
-// Matrix products, single and batched.
+// Matmuls, single and batched.
 
 #include <numeric>
 #include <utility>
@@ -23,7 +23,7 @@ bool IsFlipped(const OpContext& op, Batching batching, int input) {
   return op.attrs().Bool(input == 0 ? "adj_x" : "adj_y");
 }
 
-// The permutation that makes an input [batch..., rows, depth] or [batch..., depth, columns].
+// The permutation that makes an input [batch..., rows, K] or [batch..., K, columns].
 Dims OperandOrder(const OpContext& op, Batching batching, int input) {
   Dims order(op.input_shape(input).rank());
   std::iota(order.begin(), order.end(), 0);
@@ -53,11 +53,11 @@ absl::Status MatMulShape(OpContext& op, Batching batching) {
     const std::pair dims{shape[shape.rank() - 2], shape[shape.rank() - 1]};
     return IsFlipped(op, batching, input) ? std::pair{dims.second, dims.first} : dims;
   };
-  const auto [rows, a_depth] = matrix_dims(a, 0);
-  const auto [b_depth, columns] = matrix_dims(b, 1);
-  if (!Shape{a_depth}.IsCompatibleWith({b_depth})) {
+  const auto [rows, lhs_k] = matrix_dims(a, 0);
+  const auto [rhs_k, columns] = matrix_dims(b, 1);
+  if (!Shape{lhs_k}.IsCompatibleWith({rhs_k})) {
     return InvalidArgument("cannot multiply ", a.ToString(), " by ", b.ToString(),
-                           ": the inner dimensions are ", a_depth, " and ", b_depth);
+                           ": the inner dimensions are ", lhs_k, " and ", rhs_k);
   }
   ASSIGN_OR_RETURN(const Shape batch, BatchShape(a, b, batching));
   Dims dims = batch.dims();

@@ -1,4 +1,4 @@
-// Elementwise ops, reductions and matrix products.
+// Elementwise ops, reductions and matmuls.
 #pragma once
 
 #include "ops/op.h"

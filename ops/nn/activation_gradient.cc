@@ -122,8 +122,8 @@ Array LowerRsqrt(Builder& b, const Array& y, const Array& dy) {
 
 void RegisterActivationGradientOps(OpTable& ops) {
   const auto add = [&](const char* name, const char* arguments, const LoopTable& loops,
-                       Array (*formula)(Builder&, const Array&, const Array&)) {
-    OpSpec spec = ElementwiseOp(absl::StrCat(name, arguments), loops, LowerTo(formula));
+                       Array (*expression)(Builder&, const Array&, const Array&)) {
+    OpSpec spec = ElementwiseOp(absl::StrCat(name, arguments), loops, LowerTo(expression));
     spec.shape = CommonShape;
     ops.Add(std::move(spec));
   };

@@ -104,7 +104,7 @@ struct ArgmaxPooling {
 
   WindowGeometry geometry;
   Routines routines;
-  // Of the pooled image.
+  // The number of elements in the pooled image.
   int64_t size;
   Temporary winner_array;
 };

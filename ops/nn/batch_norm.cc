@@ -216,11 +216,11 @@ absl::Status GlobalNormalizationShape(OpContext& op) {
   return array::UnchangedShape(op);
 }
 
-Terms GlobalNormalization(Formula& f) {
-  const AttrMap& attrs = f.op().attrs();
-  Term factor = Map("Rsqrt", f.input(2) + attrs.Float("variance_epsilon"));
-  if (attrs.Bool("scale_after_normalization")) factor = factor * f.input(4);
-  return {(f.input(0) - f.input(1)) * factor + f.input(3)};
+Terms GlobalNormalization(Decomposer& d) {
+  const AttrMap& attrs = d.op().attrs();
+  Term factor = Map("Rsqrt", d.input(2) + attrs.Float("variance_epsilon"));
+  if (attrs.Bool("scale_after_normalization")) factor = factor * d.input(4);
+  return {(d.input(0) - d.input(1)) * factor + d.input(3)};
 }
 
 }  // namespace
@@ -242,9 +242,9 @@ void RegisterBatchNormOps(OpTable& ops) {
              .kernel = ViaFloat32(BatchNormKernel),
              .lower = LowerBatchNorm});
   }
-  ops.Add(FormulaOp(ops, R"(BatchNormWithGlobalNormalization(t: T, m: T, v: T, beta: T, gamma: T)
+  ops.Add(DecomposedOp(ops, R"(BatchNormWithGlobalNormalization(t: T, m: T, v: T, beta: T, gamma: T)
       -> (result: T) {variance_epsilon: float, scale_after_normalization: bool})",
-                    GlobalNormalization, GlobalNormalizationShape));
+                       GlobalNormalization, GlobalNormalizationShape));
 }
 
 }  // namespace planish

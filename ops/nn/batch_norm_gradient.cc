@@ -32,20 +32,20 @@ absl::Status GradientShape(OpContext& op) {
   return absl::OkStatus();
 }
 
-Terms Gradient(Formula& f) {
-  const AttrMap& attrs = f.op().attrs();
-  const Shape& shape = f.op().input_shape(kX);
+Terms Gradient(Decomposer& d) {
+  const AttrMap& attrs = d.op().attrs();
+  const Shape& shape = d.op().input_shape(kX);
   const DataFormat format = *DataFormat::Read(attrs, shape.rank());
   const int64_t channels = shape[format.channel_axis()];
   const auto vector = [&](Input input) {
-    return f.Reshape(f.input(input), format.ChannelDims(channels));
+    return d.Reshape(d.input(input), format.ChannelDims(channels));
   };
   const auto sum = [&](Term image) {
-    return f.Apply("Sum", {image, f.Ints(format.SampleAxes())}, {{"keep_dims", true}});
+    return d.Apply("Sum", {image, d.Ints(format.SampleAxes())}, {{"keep_dims", true}});
   };
 
-  const Term dy = f.input(kGradient);
-  const Term centred = f.input(kX) - vector(kMean);
+  const Term dy = d.input(kGradient);
+  const Term centred = d.input(kX) - vector(kMean);
   const Term inverse_deviation = Map("Rsqrt", vector(kVariance) + attrs.Float("epsilon"));
   const Term d_offset = sum(dy);
   const Term d_scale = sum(dy * centred) * inverse_deviation;
@@ -56,7 +56,7 @@ Terms Gradient(Formula& f) {
                           static_cast<double>(std::max<int64_t>(shape.num_elements(), 1));
     d_normalized = dy - d_offset * weight - centred * (d_scale * inverse_deviation * weight);
   }
-  const Term nothing = f.Part(d_scale, 0, {0});
+  const Term nothing = d.Part(d_scale, 0, {0});
   return {d_normalized * (vector(kScale) * inverse_deviation), d_scale, d_offset, nothing, nothing};
 }
 
@@ -74,9 +74,9 @@ void RegisterBatchNormGradientOps(OpTable& ops) {
                 reserve_space_2: U, reserve_space_3: U) -> (x_backprop: T, scale_backprop: U,
                 offset_backprop: U, reserve_space_4: U, reserve_space_5: U))",
        }) {
-    OpSpec spec = FormulaOp(ops, absl::StrCat(declaration, R"( {epsilon: float = 0.0001,
+    OpSpec spec = DecomposedOp(ops, absl::StrCat(declaration, R"( {epsilon: float = 0.0001,
                                 data_format: string = "NHWC", is_training: bool = true})"),
-                            Gradient, GradientShape);
+                               Gradient, GradientShape);
     // Two outputs are always empty, and empty tensors are not compiled.
     spec.lower = nullptr;
     ops.Add(std::move(spec));

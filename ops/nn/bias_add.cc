@@ -48,11 +48,11 @@ std::vector<prim::Array> LowerBiasAdd(const LoweringContext& op) {
   return {op.builder().Binary(prim::Opcode::kAdd, op.input(0), bias)};
 }
 
-Terms BiasGradient(Formula& f) {
-  const absl::StatusOr<DataFormat> format = ReadFormat(f.op());
-  f.Fail(format.status());
-  if (!f.ok()) return {};
-  return {f.Apply("Sum", {f.input(0), f.Ints(format->SampleAxes())})};
+Terms BiasGradient(Decomposer& d) {
+  const absl::StatusOr<DataFormat> format = ReadFormat(d.op());
+  d.Fail(format.status());
+  if (!d.ok()) return {};
+  return {d.Apply("Sum", {d.input(0), d.Ints(format->SampleAxes())})};
 }
 
 }  // namespace
@@ -67,9 +67,9 @@ void RegisterBiasAddOps(OpTable& ops) {
              .kernel = ViaFloat32(BiasAddKernel),
              .lower = LowerBiasAdd});
   }
-  ops.Add(FormulaOp(ops,
-                    R"(BiasAddGrad(out_backprop: T) -> (output: T) {data_format: string = "NHWC"})",
-                    BiasGradient));
+  ops.Add(DecomposedOp(
+      ops, R"(BiasAddGrad(out_backprop: T) -> (output: T) {data_format: string = "NHWC"})",
+      BiasGradient));
 }
 
 }  // namespace planish

@@ -83,27 +83,27 @@ absl::Status CheckAnyRank(const OpContext& op) {
 }
 
 // Conv2D or Conv3D, with any number of batch axes.
-Terms ConvolutionOfAnyRank(Formula& f) {
-  f.Fail(CheckAnyRank(f.op()));
-  if (!f.ok()) return {};
-  const bool is_planar = f.op().input_shape(1).rank() == 4;
+Terms ConvolutionOfAnyRank(Decomposer& d) {
+  d.Fail(CheckAnyRank(d.op()));
+  if (!d.ok()) return {};
+  const bool is_planar = d.op().input_shape(1).rank() == 4;
   const std::string spatial = is_planar ? "HW" : "DHW";
-  AttrMap attrs = f.Attrs({"strides", "padding", "explicit_paddings", "dilations"});
+  AttrMap attrs = d.Attrs({"strides", "padding", "explicit_paddings", "dilations"});
   if (attrs.Ints("dilations").empty()) attrs.Erase("dilations");
-  const bool channels_last = f.op().attrs().String("data_format") == "CHANNELS_LAST";
+  const bool channels_last = d.op().attrs().String("data_format") == "CHANNELS_LAST";
   attrs.Set("data_format", channels_last ? "N" + spatial + "C" : "NC" + spatial);
 
-  const DimSpan dims = f.op().input_shape(0).dims();
-  const DimSpan batch = dims.first(f.op().attrs().Int("batch_dims"));
+  const DimSpan dims = d.op().input_shape(0).dims();
+  const DimSpan batch = dims.first(d.op().attrs().Int("batch_dims"));
   Dims flat = {Shape(batch).num_elements()};
   flat.insert(flat.end(), dims.begin() + batch.size(), dims.end());
-  const Term output = f.Apply(is_planar ? "Conv2D" : "Conv3D",
-                              {f.Reshape(f.input(0), flat), f.input(1)}, std::move(attrs));
-  if (batch.size() == 1 || !f.ok()) return {output};
+  const Term output = d.Apply(is_planar ? "Conv2D" : "Conv3D",
+                              {d.Reshape(d.input(0), flat), d.input(1)}, std::move(attrs));
+  if (batch.size() == 1 || !d.ok()) return {output};
   Dims nested(batch.begin(), batch.end());
-  const Dims& output_dims = f.type(output).shape.dims();
+  const Dims& output_dims = d.type(output).shape.dims();
   nested.insert(nested.end(), output_dims.begin() + 1, output_dims.end());
-  return {f.Reshape(output, nested)};
+  return {d.Reshape(output, nested)};
 }
 
 }  // namespace
@@ -120,11 +120,11 @@ void RegisterConvolutionOps(OpTable& ops) {
                              padding: string, data_format: string = "NDHWC",
                              dilations: list(int) = [1, 1, 1, 1, 1]})",
                         {.spatial_axes = 3}));
-  ops.Add(FormulaOp(ops, R"(Conv(input: T, filter: T) -> (output: T) {strides: list(int),
+  ops.Add(DecomposedOp(ops, R"(Conv(input: T, filter: T) -> (output: T) {strides: list(int),
                               padding: string, explicit_paddings: list(int) = [],
                               data_format: string = "CHANNELS_LAST", dilations: list(int) = [],
                               batch_dims: int = 1, groups: int = 1})",
-                    ConvolutionOfAnyRank));
+                       ConvolutionOfAnyRank));
 }
 
 }  // namespace planish

@@ -1,4 +1,4 @@
-// A convolution is the matrix product output = patches x filter, and each gradient is a product of
+// A convolution is the matmul output = patches x filter, and each gradient is a matmul of
 // two of those three.
 
 #include "ops/nn/convolution_kernel.h"
@@ -32,15 +32,15 @@ int64_t PatchSize(const Convolution& conv) {
   return Product({conv.geometry.taps(), conv.geometry.channels});
 }
 
-absl::StatusOr<Gemm> PlanProduct(DType dtype, const Convolution& conv, int64_t rows,
-                                 Unknown unknown) {
+absl::StatusOr<Gemm> PlanMatMul(DType dtype, const Convolution& conv, int64_t rows,
+                                Unknown unknown) {
   const int64_t groups = conv.groups();
-  const int64_t depth = PatchSize(conv) / groups;
+  const int64_t k = PatchSize(conv) / groups;
   const auto by_group = [&](int64_t height, int64_t width) {
     return StridedView::Dense({height, groups, width}).Transposed({1, 0, 2});
   };
-  const StridedView patches = by_group(rows, depth);
-  const StridedView filter = by_group(depth, conv.outputs / groups);
+  const StridedView patches = by_group(rows, k);
+  const StridedView filter = by_group(k, conv.outputs / groups);
   const StridedView output = by_group(rows, conv.outputs / groups);
   switch (unknown) {
     case Unknown::kOutput:
@@ -58,7 +58,7 @@ bool IsPointwise(const WindowGeometry& geometry) {
 }
 
 absl::StatusOr<Kernel> PointwiseKernel(DType dtype, const Convolution& conv, Unknown unknown) {
-  ASSIGN_OR_RETURN(Gemm gemm, PlanProduct(dtype, conv, conv.geometry.positions(), unknown));
+  ASSIGN_OR_RETURN(Gemm gemm, PlanMatMul(dtype, conv, conv.geometry.positions(), unknown));
   const int left = unknown == Unknown::kPatches ? 2 : 0;
   return Kernel{[left, gemm = std::move(gemm)](const KernelArgs& args) {
     gemm.Run(args.input(left).raw(), args.input(1).raw(), args.output().mutable_raw(), args.pool());
@@ -89,11 +89,11 @@ void AddRowsOf(const std::byte* from, int64_t from_stride, std::byte* to, int64_
 // The matrix of patches, cut into slabs that take turns in scratch memory.
 class Slabs {
  public:
-  // Consecutive positions, and the product that suits their number.
+  // Consecutive positions, and the matmul that suits their number.
   struct Slab {
     int64_t first;
     int64_t count;
-    const Gemm& product;
+    const Gemm& matmul;
     // Where the first position lies in the output or its gradient.
     int64_t output_offset;
   };
@@ -110,8 +110,8 @@ class Slabs {
                             std::max(kSlabBytes / slabs.patch_bytes_, kMinSlabRows));
     const int64_t count = (positions - 1) / most_rows + 1;
     slabs.rows_ = (positions - 1) / count + 1;
-    ASSIGN_OR_RETURN(slabs.whole_, PlanProduct(dtype, conv, slabs.rows_, unknown));
-    ASSIGN_OR_RETURN(slabs.rest_, PlanProduct(dtype, conv, positions % slabs.rows_, unknown));
+    ASSIGN_OR_RETURN(slabs.whole_, PlanMatMul(dtype, conv, slabs.rows_, unknown));
+    ASSIGN_OR_RETURN(slabs.rest_, PlanMatMul(dtype, conv, positions % slabs.rows_, unknown));
     slabs.patches_ = scratch.Add(dtype, {slabs.rows_, PatchSize(conv)});
     return slabs;
   }
@@ -209,8 +209,8 @@ absl::StatusOr<Kernel> ConvolutionKernel(DType dtype, const Convolution& conv) {
   const auto run = [slabs](const KernelArgs& args) {
     slabs.ForEach([&](const Slabs::Slab& slab) {
       slabs.Gather(slab, args);
-      slab.product.Run(slabs.patches(args), args.input(1).raw(),
-                       args.output().mutable_raw() + slab.output_offset, args.pool());
+      slab.matmul.Run(slabs.patches(args), args.input(1).raw(),
+                      args.output().mutable_raw() + slab.output_offset, args.pool());
     });
     return absl::OkStatus();
   };
@@ -226,8 +226,8 @@ absl::StatusOr<Kernel> TransposedConvolutionKernel(DType dtype, const Convolutio
   const auto run = [slabs](const KernelArgs& args) -> absl::Status {
     RETURN_IF_ERROR(ClearOutput(args));
     slabs.ForEach([&](const Slabs::Slab& slab) {
-      slab.product.Run(args.input(2).raw() + slab.output_offset, args.input(1).raw(),
-                       slabs.patches(args), args.pool());
+      slab.matmul.Run(args.input(2).raw() + slab.output_offset, args.input(1).raw(),
+                      slabs.patches(args), args.pool());
       slabs.Scatter(slab, args);
     });
     return absl::OkStatus();
@@ -245,8 +245,8 @@ absl::StatusOr<Kernel> FilterGradientKernel(DType dtype, const Convolution& conv
     RETURN_IF_ERROR(ClearOutput(args));
     slabs.ForEach([&](const Slabs::Slab& slab) {
       slabs.Gather(slab, args);
-      slab.product.Run(slabs.patches(args), args.input(2).raw() + slab.output_offset,
-                       share.data(args), args.pool());
+      slab.matmul.Run(slabs.patches(args), args.input(2).raw() + slab.output_offset,
+                      share.data(args), args.pool());
       slabs.Accumulate(share.data(args), args.output());
     });
     return absl::OkStatus();

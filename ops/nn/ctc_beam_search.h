@@ -39,7 +39,7 @@ class CtcBeamSearch {
   };
 
   struct Prefix {
-    // Of going on with `next`. A repeated label needs a blank in between.
+    // The log-probability that `next` may extend. A repeated label needs a blank in between.
     double OddsBefore(int64_t next) const { return next == label ? before.blank : before.total; }
     bool is_in_beam() const { return now.total != kImpossible; }
 
@@ -65,7 +65,7 @@ class CtcBeamSearch {
   absl::flat_hash_map<std::pair<int64_t, int64_t>, int64_t> children_;
   // A heap with the least likely prefix on top.
   std::vector<int64_t> beam_;
-  // Of each class in this step.
+  // One entry for each class, in the current step.
   std::vector<double> log_probabilities_;
   Poller poller_;
 };

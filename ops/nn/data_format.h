@@ -16,7 +16,7 @@ struct DataFormat {
   static absl::StatusOr<DataFormat> Read(const AttrMap& attrs, int rank);
 
   int channel_axis() const { return channels_first ? 1 : rank - 1; }
-  // Of a list with one entry an axis, those of the spatial axes.
+  // Picks the spatial axes' entries from a list that has one for each axis.
   Dims Spatial(DimSpan values) const;
   Dims Arrange(int64_t batch, DimSpan spatial, int64_t channels) const;
   // Every axis but that of the channels.

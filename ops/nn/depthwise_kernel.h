@@ -1,4 +1,4 @@
-// Convolutions whose groups have one channel each, which makes their matrix products too thin.
+// Convolutions whose groups have one channel each, which makes their matmuls too thin.
 #pragma once
 
 #include "ops/kernel.h"

@@ -40,13 +40,13 @@ absl::Status MapAxesShape(OpContext& op) {
   return array::UnchangedShape(op);
 }
 
-Terms MapAxes(Formula& f) {
-  const auto [source, destination] = *Formats::Read(f.op().attrs());
-  const DType dtype = f.op().output_dtype();
+Terms MapAxes(Decomposer& d) {
+  const auto [source, destination] = *Formats::Read(d.op().attrs());
+  const DType dtype = d.op().output_dtype();
   const Term axes =
-      f.Apply("FloorMod", {f.input(0), f.Scalar(dtype, static_cast<double>(source.size()))});
-  const Term mapped = f.Apply("Gather", {f.Ints(PositionsIn(destination, source)), axes});
-  return {f.Apply("Cast", {mapped}, {{"DstT", dtype}})};
+      d.Apply("FloorMod", {d.input(0), d.Scalar(dtype, static_cast<double>(source.size()))});
+  const Term mapped = d.Apply("Gather", {d.Ints(PositionsIn(destination, source)), axes});
+  return {d.Apply("Cast", {mapped}, {{"DstT", dtype}})};
 }
 
 // The formats of a list with `size` entries, which may leave out all but the spatial axes.
@@ -71,9 +71,9 @@ absl::Status PermuteShape(OpContext& op) {
   return array::UnchangedShape(op);
 }
 
-Terms Permute(Formula& f) {
-  const auto [source, destination] = *FormatsOfList(f.op().attrs(), f.op().input_shape(0)[0]);
-  return {f.Apply("Gather", {f.input(0), f.Ints(PositionsIn(source, destination))})};
+Terms Permute(Decomposer& d) {
+  const auto [source, destination] = *FormatsOfList(d.op().attrs(), d.op().input_shape(0)[0]);
+  return {d.Apply("Gather", {d.input(0), d.Ints(PositionsIn(source, destination))})};
 }
 
 }  // namespace
@@ -81,8 +81,8 @@ Terms Permute(Formula& f) {
 void RegisterFormatConversionOps(OpTable& ops) {
   constexpr absl::string_view kRest = R"((x: T) -> (y: T)
       {T: type = int32, src_format: string = "NHWC", dst_format: string = "NCHW"})";
-  ops.Add(FormulaOp(ops, absl::StrCat("DataFormatDimMap", kRest), MapAxes, MapAxesShape));
-  ops.Add(FormulaOp(ops, absl::StrCat("DataFormatVecPermute", kRest), Permute, PermuteShape));
+  ops.Add(DecomposedOp(ops, absl::StrCat("DataFormatDimMap", kRest), MapAxes, MapAxesShape));
+  ops.Add(DecomposedOp(ops, absl::StrCat("DataFormatVecPermute", kRest), Permute, PermuteShape));
 }
 
 }  // namespace planish

@@ -13,18 +13,18 @@
 namespace planish {
 namespace {
 
-Term Activate(Formula& f, const std::string& name, Term x) {
+Term Activate(Decomposer& d, const std::string& name, Term x) {
   constexpr absl::string_view kPlain[] = {"Relu", "Relu6", "Elu", "Tanh", "Sigmoid"};
   if (std::ranges::count(kPlain, name) > 0) return Map(name, x);
-  const Attr* slope = f.op().attrs().Find("leakyrelu_alpha");
-  if (name == "LeakyRelu" && slope != nullptr) return f.Apply(name, {x}, {{"alpha", *slope}});
+  const Attr* slope = d.op().attrs().Find("leakyrelu_alpha");
+  if (name == "LeakyRelu" && slope != nullptr) return d.Apply(name, {x}, {{"alpha", *slope}});
   if (name == "GeluExact") return x * 0.5 * (Map("Erf", x * (1 / std::numbers::sqrt2)) + 1);
   if (name == "GeluApproximate") {
     constexpr double kCubicCoefficient = 0.044715;
     constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
     return x * 0.5 * (Map("Tanh", (x + x * x * x * kCubicCoefficient) * kScale) + 1);
   }
-  f.Fail(Unimplemented("a fused ", name, " is not supported"));
+  d.Fail(Unimplemented("a fused ", name, " is not supported"));
   return x;
 }
 
@@ -34,118 +34,118 @@ int ArgumentsOf(const std::string& fused_op) {
 }
 
 // Applies `fused_ops` in turn. They share out the inputs from the third on.
-Term ApplyFusedOps(Formula& f, Term x) {
-  const std::vector<std::string> names = f.op().attrs().ListOf<std::string>("fused_ops");
+Term ApplyFusedOps(Decomposer& d, Term x) {
+  const std::vector<std::string> names = d.op().attrs().ListOf<std::string>("fused_ops");
   int needed = 0;
   for (const std::string& name : names) needed += ArgumentsOf(name);
   int next = 2;
-  if (next + needed != f.op().num_inputs()) {
-    f.Fail(InvalidArgument("fused_ops takes ", needed, " arguments, not ",
-                           f.op().num_inputs() - next));
+  if (next + needed != d.op().num_inputs()) {
+    d.Fail(InvalidArgument("fused_ops takes ", needed, " arguments, not ",
+                           d.op().num_inputs() - next));
     return x;
   }
-  const auto argument = [&] { return f.input(next++); };
+  const auto argument = [&] { return d.input(next++); };
   for (const std::string& name : names) {
     if (name == "BiasAdd") {
       // BiasAdd has no names for formats of rank 5.
       AttrMap attrs;
-      for (const auto& [key, format] : f.Attrs({"data_format"})) {
+      for (const auto& [key, format] : d.Attrs({"data_format"})) {
         if (format == Attr("NCHW") || format == Attr("NCDHW")) attrs.Set(key, "NCHW");
       }
-      x = f.Apply(name, {x, argument()}, std::move(attrs));
+      x = d.Apply(name, {x, argument()}, std::move(attrs));
     } else if (name == "Add") {
       x = x + argument();
     } else if (name == "FusedBatchNorm") {
-      AttrMap attrs = f.Attrs({"data_format", "epsilon"});
+      AttrMap attrs = d.Attrs({"data_format", "epsilon"});
       attrs.Set("is_training", false);
-      x = f.Apply(name, {x, argument(), argument(), argument(), argument()}, std::move(attrs));
+      x = d.Apply(name, {x, argument(), argument(), argument(), argument()}, std::move(attrs));
     } else {
-      x = Activate(f, name, x);
+      x = Activate(d, name, x);
     }
   }
   return x;
 }
 
-Definition FusedProduct(const char* product) {
-  return [product](Formula& f) -> Terms {
-    const AttrMap attrs = f.Attrs({"strides", "padding", "explicit_paddings", "data_format",
+Definition FusedContraction(const char* contraction) {
+  return [contraction](Decomposer& d) -> Terms {
+    const AttrMap attrs = d.Attrs({"strides", "padding", "explicit_paddings", "data_format",
                                    "dilations", "transpose_a", "transpose_b"});
     // These hold the layout of quantized filters, and padding that oneDNN has folded in.
-    const AttrMap exotic = f.Attrs({"filter_format", "padding_list"});
+    const AttrMap exotic = d.Attrs({"filter_format", "padding_list"});
     for (const auto& [name, value] : exotic) {
       if (value != Attr("HWIO") && value != Attr(Attr::List{})) {
-        f.Fail(Unimplemented("attribute '", name, "' is not supported"));
+        d.Fail(Unimplemented("attribute '", name, "' is not supported"));
       }
     }
-    return {ApplyFusedOps(f, f.Apply(product, {f.input(0), f.input(1)}, attrs))};
+    return {ApplyFusedOps(d, d.Apply(contraction, {d.input(0), d.input(1)}, attrs))};
   };
 }
 
-Terms BatchNormWithActivation(Formula& f) {
+Terms BatchNormWithActivation(Decomposer& d) {
   constexpr int kFirstSideInput = 5;
   const Term normalized =
-      f.Apply("FusedBatchNormV3", {f.input(0), f.input(1), f.input(2), f.input(3), f.input(4)},
-              f.Attrs({"epsilon", "exponential_avg_factor", "data_format", "is_training"}));
+      d.Apply("FusedBatchNormV3", {d.input(0), d.input(1), d.input(2), d.input(3), d.input(4)},
+              d.Attrs({"epsilon", "exponential_avg_factor", "data_format", "is_training"}));
   Term y = normalized;
-  for (int i = kFirstSideInput; i < f.op().num_inputs(); ++i) y = y + f.input(i);
-  const std::string& activation = f.op().attrs().String("activation_mode");
-  Terms outputs = {activation == "Identity" ? y : Activate(f, activation, y)};
-  for (int i = 1; i < f.op().num_outputs(); ++i) outputs.push_back(f.Output(normalized, i));
+  for (int i = kFirstSideInput; i < d.op().num_inputs(); ++i) y = y + d.input(i);
+  const std::string& activation = d.op().attrs().String("activation_mode");
+  Terms outputs = {activation == "Identity" ? y : Activate(d, activation, y)};
+  for (int i = 1; i < d.op().num_outputs(); ++i) outputs.push_back(d.Output(normalized, i));
   return outputs;
 }
 
 // The paddings and the filter are the last two inputs.
-Terms PadAndConvolve(Formula& f, Term image) {
-  const int paddings = f.op().num_inputs() - 2;
-  const Term padded = f.Apply("MirrorPad", {image, f.input(paddings)}, f.Attrs({"mode"}));
-  return {f.Apply("Conv2D", {padded, f.input(paddings + 1)}, f.Attrs({"strides", "padding"}))};
+Terms PadAndConvolve(Decomposer& d, Term image) {
+  const int paddings = d.op().num_inputs() - 2;
+  const Term padded = d.Apply("MirrorPad", {image, d.input(paddings)}, d.Attrs({"mode"}));
+  return {d.Apply("Conv2D", {padded, d.input(paddings + 1)}, d.Attrs({"strides", "padding"}))};
 }
 
 // TensorFlow interpolates float64 as float64, where ResizeBilinear uses float32.
-Terms ResizePadAndConvolve(Formula& f) {
-  const Term resized = f.Apply("ResizeBilinear", {f.input(0), f.input(1)},
-                               {{"align_corners", f.op().attrs().Bool("resize_align_corners")}});
-  return PadAndConvolve(f, f.Apply("Cast", {resized}, {{"DstT", f.op().output_dtype()}}));
+Terms ResizePadAndConvolve(Decomposer& d) {
+  const Term resized = d.Apply("ResizeBilinear", {d.input(0), d.input(1)},
+                               {{"align_corners", d.op().attrs().Bool("resize_align_corners")}});
+  return PadAndConvolve(d, d.Apply("Cast", {resized}, {{"DstT", d.op().output_dtype()}}));
 }
 
 }  // namespace
 
 void RegisterFusedOps(OpTable& ops) {
-  const auto add_product = [&](absl::string_view declaration, const char* product) {
-    ops.Add(FormulaOp(ops, absl::StrCat(declaration, R"(, fused_ops: list(string) = [],
+  const auto add_contraction = [&](absl::string_view declaration, const char* contraction) {
+    ops.Add(DecomposedOp(ops, absl::StrCat(declaration, R"(, fused_ops: list(string) = [],
                                epsilon: float = 0.0001, leakyrelu_alpha: float = 0.2})"),
-                      FusedProduct(product)));
+                         FusedContraction(contraction)));
   };
   // Newer graphs also list the arguments' types, which differ only in quantized ops for GPUs.
-  add_product(R"(_FusedConv2D(input: T, filter: T, args: num_args * T) -> (output: T)
+  add_contraction(R"(_FusedConv2D(input: T, filter: T, args: num_args * T) -> (output: T)
                  {strides: list(int), padding: string, explicit_paddings: list(int) = [],
                   data_format: string = "NHWC", dilations: list(int) = [1, 1, 1, 1])",
-              "Conv2D");
-  add_product(R"(_FusedConv3D(input: T, filter: T, args: num_args * T) -> (output: T)
+                  "Conv2D");
+  add_contraction(R"(_FusedConv3D(input: T, filter: T, args: num_args * T) -> (output: T)
                  {strides: list(int), padding: string, data_format: string = "NDHWC",
                   dilations: list(int) = [1, 1, 1, 1, 1])",
-              "Conv3D");
-  add_product(R"(_FusedDepthwiseConv2dNative(input: T, filter: T, args: num_args * T)
+                  "Conv3D");
+  add_contraction(R"(_FusedDepthwiseConv2dNative(input: T, filter: T, args: num_args * T)
                  -> (output: T) {strides: list(int), padding: string, data_format: string = "NHWC",
                  dilations: list(int) = [1, 1, 1, 1])",
-              "DepthwiseConv2dNative");
-  add_product(R"(_FusedMatMul(a: T, b: T, args: num_args * T) -> (product: T)
+                  "DepthwiseConv2dNative");
+  add_contraction(R"(_FusedMatMul(a: T, b: T, args: num_args * T) -> (product: T)
                  {transpose_a: bool = false, transpose_b: bool = false)",
-              "MatMul");
-  ops.Add(FormulaOp(ops, R"(_FusedBatchNormEx(x: T, scale: U, offset: U, mean: U, variance: U,
+                  "MatMul");
+  ops.Add(DecomposedOp(ops, R"(_FusedBatchNormEx(x: T, scale: U, offset: U, mean: U, variance: U,
       side_input: num_side_inputs * T) -> (y: T, batch_mean: U, batch_variance: U,
       reserve_space_1: U, reserve_space_2: U, reserve_space_3: U) {epsilon: float = 0.0001,
       exponential_avg_factor: float = 1.0, num_side_inputs: int = 0,
       activation_mode: string = "Identity", data_format: string = "NHWC",
       is_training: bool = true})",
-                    BatchNormWithActivation));
-  ops.Add(FormulaOp(ops, R"(FusedPadConv2D(input: T, static paddings: int32, filter: T)
+                       BatchNormWithActivation));
+  ops.Add(DecomposedOp(ops, R"(FusedPadConv2D(input: T, static paddings: int32, filter: T)
       -> (output: T) {mode: string, strides: list(int), padding: string})",
-                    [](Formula& f) { return PadAndConvolve(f, f.input(0)); }));
-  OpSpec resizing = FormulaOp(ops, R"(FusedResizeAndPadConv2D(input: T, static size: int32,
+                       [](Decomposer& d) { return PadAndConvolve(d, d.input(0)); }));
+  OpSpec resizing = DecomposedOp(ops, R"(FusedResizeAndPadConv2D(input: T, static size: int32,
       static paddings: int32, filter: T) -> (output: T) {resize_align_corners: bool = false,
       mode: string, strides: list(int), padding: string})",
-                              ResizePadAndConvolve);
+                                 ResizePadAndConvolve);
   resizing.lower = nullptr;  // ResizeBilinear has none.
   ops.Add(std::move(resizing));
 }

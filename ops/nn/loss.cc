@@ -18,9 +18,9 @@ absl::Status L2LossShape(OpContext& op) {
   return absl::OkStatus();
 }
 
-Terms L2Loss(Formula& f) {
-  const Term x = f.Reshape(f.input(0), {f.op().input_shape(0).num_elements()});
-  return {f.Apply("Sum", {x * x * 0.5, f.Int(0)})};
+Terms L2Loss(Decomposer& d) {
+  const Term x = d.Reshape(d.input(0), {d.op().input_shape(0).num_elements()});
+  return {d.Apply("Sum", {x * x * 0.5, d.Int(0)})};
 }
 
 // The outputs are each row's loss, and its gradient with respect to the logits.
@@ -40,14 +40,14 @@ absl::Status CrossEntropyShape(OpContext& op) {
   return absl::OkStatus();
 }
 
-Terms CrossEntropy(Formula& f) {
-  const Shape& shape = f.op().output_shape(1);
-  Term logits = f.input(kLogits);
-  if (f.type(logits).shape != shape)
-    logits = f.Apply("BroadcastTo", {logits, f.Ints(shape.dims())});
+Terms CrossEntropy(Decomposer& d) {
+  const Shape& shape = d.op().output_shape(1);
+  Term logits = d.input(kLogits);
+  if (d.type(logits).shape != shape)
+    logits = d.Apply("BroadcastTo", {logits, d.Ints(shape.dims())});
   const Term surprises = 0 - Map("LogSoftmax", logits);
-  return {f.Apply("Sum", {f.input(kLabels) * surprises, f.Int(1)}),
-          Map("Softmax", logits) - f.input(kLabels)};
+  return {d.Apply("Sum", {d.input(kLabels) * surprises, d.Int(1)}),
+          Map("Softmax", logits) - d.input(kLabels)};
 }
 
 absl::Status SparseCrossEntropyShape(OpContext& op) {
@@ -61,27 +61,27 @@ absl::Status SparseCrossEntropyShape(OpContext& op) {
   return absl::OkStatus();
 }
 
-Terms SparseCrossEntropy(Formula& f) {
-  const Term logits = f.input(kLogits);
-  const DType dtype = f.op().output_dtype();
-  const Term classes = f.Int(static_cast<int32_t>(f.op().input_shape(kLogits)[1]));
-  const Term chosen = f.Apply("GatherV2", {Map("LogSoftmax", logits), f.input(kLabels), f.Int(1)},
+Terms SparseCrossEntropy(Decomposer& d) {
+  const Term logits = d.input(kLogits);
+  const DType dtype = d.op().output_dtype();
+  const Term classes = d.Int(static_cast<int32_t>(d.op().input_shape(kLogits)[1]));
+  const Term chosen = d.Apply("GatherV2", {Map("LogSoftmax", logits), d.input(kLabels), d.Int(1)},
                               {{"batch_dims", 1}});
   const Term targets =
-      f.Apply("OneHot", {f.input(kLabels), classes, f.Scalar(dtype, 1), f.Scalar(dtype, 0)});
+      d.Apply("OneHot", {d.input(kLabels), classes, d.Scalar(dtype, 1), d.Scalar(dtype, 0)});
   return {0 - chosen, Map("Softmax", logits) - targets};
 }
 
 }  // namespace
 
 void RegisterLossOps(OpTable& ops) {
-  ops.Add(FormulaOp(ops, "L2Loss(t: T) -> (output: T)", L2Loss, L2LossShape));
-  ops.Add(FormulaOp(
+  ops.Add(DecomposedOp(ops, "L2Loss(t: T) -> (output: T)", L2Loss, L2LossShape));
+  ops.Add(DecomposedOp(
       ops, "SoftmaxCrossEntropyWithLogits(features: T, labels: T) -> (loss: T, backprop: T)",
       CrossEntropy, CrossEntropyShape));
-  ops.Add(FormulaOp(ops, R"(SparseSoftmaxCrossEntropyWithLogits(features: T, labels: Tlabels)
+  ops.Add(DecomposedOp(ops, R"(SparseSoftmaxCrossEntropyWithLogits(features: T, labels: Tlabels)
                               -> (loss: T, backprop: T) {Tlabels: type = int64})",
-                    SparseCrossEntropy, SparseCrossEntropyShape));
+                       SparseCrossEntropy, SparseCrossEntropyShape));
 }
 
 }  // namespace planish

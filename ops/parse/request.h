@@ -23,9 +23,9 @@ struct FeatureSpec {
   Shape shape;
   // Dense feature: the input that has its default. A tensor without elements makes it required.
   int default_input = 0;
-  // Dense feature list.
+  // For a dense feature list: whether an example may lack it.
   bool may_be_missing = false;
-  // Ragged.
+  // For a ragged feature: the type of its row splits.
   DType splits_dtype = DType::kUnknown;
 
   bool is_padded() const { return shape.rank() > 0 && shape[0] == kUnknownDim; }

@@ -35,7 +35,7 @@ struct Codes {
 struct Range {
   // From the scalars `first` and `first + 1`.
   static Range OfInputs(const KernelArgs& args, int first);
-  // To the last two outputs.
+  // Writes the bounds to the kernel's last two outputs.
   void Write(const KernelArgs& args) const;
 
   float width() const { return max - min; }

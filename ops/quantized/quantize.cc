@@ -18,7 +18,7 @@ namespace {
 enum class Mode {
   // The range's ends are the extreme codes.
   kMinCombined,
-  // The same, but the minimum is first rounded to a whole number of steps.
+  // As kMinCombined, but the minimum is first rounded to a whole number of steps.
   kMinFirst,
   // Zero is code 0.
   kScaled,

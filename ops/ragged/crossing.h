@@ -26,7 +26,7 @@ struct Column {
 };
 
 struct CrossHashing {
-  // Of one value of a column.
+  // Hashes one value of a column.
   std::function<uint64_t(const Column&, int64_t index)> hash;
   // What the chain of fingerprints starts from, if not from the first column's.
   std::optional<uint64_t> seed;

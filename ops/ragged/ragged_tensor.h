@@ -15,7 +15,7 @@ namespace planish::ragged {
 struct RaggedTensor {
   // From the splits, outermost first, and then the values.
   static absl::StatusOr<RaggedTensor> Read(absl::Span<const Tensor* const> parts);
-  // The reverse.
+  // Takes the tensor apart again, into its splits and values.
   TensorsOr Parts(DType splits_dtype) const;
 
   // Without splits, the values must have an axis.

@@ -30,7 +30,7 @@ struct Seeding {
   absl::Status CheckShapes(const OpContext& op) const;
 
   Kind kind = Kind::kStateful;
-  // The first of the inputs.
+  // The index of the first input that holds the seed or key.
   int input = 0;
 };
 

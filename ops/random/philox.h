@@ -17,7 +17,7 @@ constexpr uint64_t JoinWords(uint32_t low, uint32_t high) { return low | uint64_
 struct Philox {
   using Block = std::array<uint32_t, 4>;
 
-  // The same sequence without its first `blocks`.
+  // This sequence without its first `blocks`.
   Philox Skipped(uint64_t blocks) const {
     const uint64_t low = counter_low + blocks;
     return {key, low, counter_high + (low < blocks ? 1 : 0)};

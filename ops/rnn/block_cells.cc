@@ -54,11 +54,12 @@ absl::Status LstmShape(OpContext& op, LstmKind kind) {
   return absl::OkStatus();
 }
 
-// The formula's inputs are those of the cell, but for x and the weights, which `gates` covers.
-LstmStep StepLstm(Formula& f, Term gates, LstmKind kind) {
-  const AttrMap& attrs = f.op().attrs();
+// The decomposition's inputs are those of the cell, but for x and the weights, which `gates`
+// covers.
+LstmStep StepLstm(Decomposer& d, Term gates, LstmKind kind) {
+  const AttrMap& attrs = d.op().attrs();
   const auto peeping = [&](Term gate, Term cell, LstmInput weights) {
-    return Map("Sigmoid", attrs.Bool("use_peephole") ? gate + cell * f.input(weights) : gate);
+    return Map("Sigmoid", attrs.Bool("use_peephole") ? gate + cell * d.input(weights) : gate);
   };
   Terms parts = SplitGates(gates, 4);
   if (!kind.is_second_version) {
@@ -66,14 +67,14 @@ LstmStep StepLstm(Formula& f, Term gates, LstmKind kind) {
     parts[1] = parts[1] + attrs.Float("forget_bias");
   }
   LstmStep step{};
-  step.input_gate = peeping(parts[0], f.input(kCell), kInputPeep);
-  step.forget_gate = peeping(parts[1], f.input(kCell), kForgetPeep);
+  step.input_gate = peeping(parts[0], d.input(kCell), kInputPeep);
+  step.forget_gate = peeping(parts[1], d.input(kCell), kForgetPeep);
   step.candidate = Map("Tanh", parts[2]);
-  step.cell = step.input_gate * step.candidate + step.forget_gate * f.input(kCell);
+  step.cell = step.input_gate * step.candidate + step.forget_gate * d.input(kCell);
   if (const float clip = attrs.Float("cell_clip"); clip > 0) {
-    const DType dtype = f.op().output_dtype();
-    step.cell = f.Apply("Maximum", {f.Apply("Minimum", {step.cell, f.Scalar(dtype, clip)}),
-                                    f.Scalar(dtype, -clip)});
+    const DType dtype = d.op().output_dtype();
+    step.cell = d.Apply("Maximum", {d.Apply("Minimum", {step.cell, d.Scalar(dtype, clip)}),
+                                    d.Scalar(dtype, -clip)});
   }
   step.squashed_cell = Map("Tanh", step.cell);
   step.output_gate = peeping(parts[3], step.cell, kOutputPeep);
@@ -83,49 +84,50 @@ LstmStep StepLstm(Formula& f, Term gates, LstmKind kind) {
 
 // [x, h] times the weights, plus the bias.
 Term Affine(Term x, Term h, Term weights, Term bias) {
-  Formula& f = *x.formula;
-  return MatMul(f.Apply("ConcatV2", {x, h, f.Int(1)}), weights) + bias;
+  Decomposer& d = *x.decomposer;
+  return MatMul(d.Apply("ConcatV2", {x, h, d.Int(1)}), weights) + bias;
 }
 
-Terms LstmCell(Formula& f, LstmKind kind) {
-  const Term gates = Affine(f.input(kX), f.input(kHidden), f.input(kWeights), f.input(kBias));
-  const auto [i, cs, forget, o, ci, co, h] = StepLstm(f, gates, kind);
+Terms LstmCell(Decomposer& d, LstmKind kind) {
+  const Term gates = Affine(d.input(kX), d.input(kHidden), d.input(kWeights), d.input(kBias));
+  const auto [i, cs, forget, o, ci, co, h] = StepLstm(d, gates, kind);
   return {i, cs, forget, o, ci, co, h};
 }
 
 // What x adds to the gates is one product for all steps. TensorFlow leaves the gates of the steps
 // from `seq_len_max` on uninitialized; here they are 0, like the states.
-Terms LstmSequence(Formula& f, LstmKind kind) {
-  const auto input = [&](LstmInput index) { return f.input(kind.first_input() + index); };
-  const Shape x = f.type(input(kX)).shape;
-  const int64_t depth = x[2];
-  const int64_t units = f.op().output_shape()[2];
-  const Term rows = f.Reshape(input(kX), {Product({x[0], x[1]}), depth});
-  const Term inflow = MatMul(rows, f.Part(input(kWeights), 0, {depth, 4 * units})) + input(kBias);
-  const Scan scan{.sequences = {f.Reshape(inflow, {x[0], x[1], 4 * units})},
+Terms LstmSequence(Decomposer& d, LstmKind kind) {
+  const auto input = [&](LstmInput index) { return d.input(kind.first_input() + index); };
+  const Shape x = d.type(input(kX)).shape;
+  const int64_t features = x[2];
+  const int64_t units = d.op().output_shape()[2];
+  const Term rows = d.Reshape(input(kX), {Product({x[0], x[1]}), features});
+  const Term inflow =
+      MatMul(rows, d.Part(input(kWeights), 0, {features, 4 * units})) + input(kBias);
+  const Scan scan{.sequences = {d.Reshape(inflow, {x[0], x[1], 4 * units})},
                   .states = {input(kCell), input(kHidden)},
-                  .invariants = {f.Part(input(kWeights), depth * 4 * units, {units, 4 * units}),
+                  .invariants = {d.Part(input(kWeights), features * 4 * units, {units, 4 * units}),
                                  input(kInputPeep), input(kForgetPeep), input(kOutputPeep)},
-                  .step = [kind](Formula& step) -> Terms {
+                  .step = [kind](Decomposer& step) -> Terms {
                     const Term gates =
                         step.input(kX) + MatMul(step.input(kHidden), step.input(kWeights));
                     const auto [i, cs, forget, o, ci, co, h] = StepLstm(step, gates, kind);
                     return {cs, h, i, forget, o, ci, co};
                   },
-                  .results = f.op().num_outputs(),
-                  .limit = f.input(0)};
-  const Terms stacks = scan.Apply(f);
+                  .results = d.op().num_outputs(),
+                  .limit = d.input(0)};
+  const Terms stacks = scan.Apply(d);
   return {stacks[2], stacks[0], stacks[3], stacks[4], stacks[5], stacks[6], stacks[1]};
 }
 
 OpSpec LstmOp(const OpTable& ops, absl::string_view head, absl::string_view attrs, LstmKind kind) {
   const auto define = kind.runs_sequence ? LstmSequence : LstmCell;
-  OpSpec spec = FormulaOp(
+  OpSpec spec = DecomposedOp(
       ops,
       absl::StrCat(head, R"(x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T)
           -> (i: T, cs: T, f: T, o: T, ci: T, co: T, h: T) {use_peephole: bool = false, )",
                    attrs, "}"),
-      [=](Formula& f) { return define(f, kind); },
+      [=](Decomposer& d) { return define(d, kind); },
       [=](OpContext& op) { return LstmShape(op, kind); });
   if (kind.runs_sequence) spec.lower = nullptr;
   return spec;
@@ -147,15 +149,15 @@ absl::Status GruShape(OpContext& op) {
   return absl::OkStatus();
 }
 
-Terms GruCell(Formula& f) {
-  const Term x = f.input(kGruX);
-  const Term h = f.input(kGruHidden);
+Terms GruCell(Decomposer& d) {
+  const Term x = d.input(kGruX);
+  const Term h = d.input(kGruHidden);
   const Terms gates =
-      SplitGates(Map("Sigmoid", Affine(x, h, f.input(kGateWeights), f.input(kGateBias))), 2);
+      SplitGates(Map("Sigmoid", Affine(x, h, d.input(kGateWeights), d.input(kGateBias))), 2);
   const Term reset = gates[0];
   const Term update = gates[1];
   const Term candidate =
-      Map("Tanh", Affine(x, h * reset, f.input(kCandidateWeights), f.input(kCandidateBias)));
+      Map("Tanh", Affine(x, h * reset, d.input(kCandidateWeights), d.input(kCandidateBias)));
   return {reset, update, candidate, update * (h - candidate) + candidate};
 }
 
@@ -167,9 +169,9 @@ void RegisterBlockCellOps(OpTable& ops) {
   ops.Add(LstmOp(ops, "BlockLSTM(seq_len_max: int64, ", kFirstAttrs, {.runs_sequence = true}));
   ops.Add(LstmOp(ops, "BlockLSTMV2(seq_len_max: int64, ", "cell_clip: float = 0.0",
                  {.is_second_version = true, .runs_sequence = true}));
-  ops.Add(FormulaOp(ops, R"(GRUBlockCell(x: T, h_prev: T, w_ru: T, w_c: T, b_ru: T, b_c: T)
+  ops.Add(DecomposedOp(ops, R"(GRUBlockCell(x: T, h_prev: T, w_ru: T, w_c: T, b_ru: T, b_c: T)
                               -> (r: T, u: T, c: T, h: T))",
-                    GruCell, GruShape));
+                       GruCell, GruShape));
 }
 
 }  // namespace planish

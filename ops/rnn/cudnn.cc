@@ -30,7 +30,7 @@ enum Output { kOutputSequence, kFinalHidden, kFinalCell, kFirstReserve };
 constexpr int64_t kMaxPasses = 1024;
 
 // From what the input and the hidden state add to the gates, and the states, to the next states.
-using CellFormula = Terms (*)(Term inflow, Term feedback, const Terms& states);
+using CellDefinition = Terms (*)(Term inflow, Term feedback, const Terms& states);
 
 Terms LstmCell(Term inflow, Term feedback, const Terms& states) {
   const Terms gates = SplitGates(inflow + feedback, 4);
@@ -50,7 +50,7 @@ struct Mode {
   absl::string_view name;
   int gates;
   int states;
-  CellFormula cell;
+  CellDefinition cell;
 };
 
 constexpr Mode kModes[] = {
@@ -157,96 +157,96 @@ absl::Status StackShape(OpContext& op) {
 
 // A step reads its inflow, whether each member of the batch is still active if lengths are given,
 // the states, and the matrix and bias of the feedback.
-Terms Step(Formula& f, const Stack& stack) {
+Terms Step(Decomposer& d, const Stack& stack) {
   int next = stack.has_lengths ? 2 : 1;
   Terms states;
-  while (std::ssize(states) < stack.mode.states) states.push_back(f.input(next++));
+  while (std::ssize(states) < stack.mode.states) states.push_back(d.input(next++));
   const Term feedback =
-      MatMul(states[0], f.input(next), /*is_transposed=*/true) + f.input(next + 1);
-  Terms updated = stack.mode.cell(f.input(0), feedback, states);
+      MatMul(states[0], d.input(next), /*is_transposed=*/true) + d.input(next + 1);
+  Terms updated = stack.mode.cell(d.input(0), feedback, states);
   if (!stack.has_lengths) return updated;
   for (size_t i = 0; i < states.size(); ++i) {
-    updated[i] = f.Apply("SelectV2", {f.input(1), updated[i], states[i]});
+    updated[i] = d.Apply("SelectV2", {d.input(1), updated[i], states[i]});
   }
   return updated;
 }
 
-class StackFormula {
+class StackDefinition {
  public:
-  explicit StackFormula(Formula& f)
-      : f_(f), stack_(*Stack::Read(f.op())), final_states_(stack_.mode.states) {}
+  explicit StackDefinition(Decomposer& d)
+      : d_(d), stack_(*Stack::Read(d.op())), final_states_(stack_.mode.states) {}
 
   Terms Define() {
     if (stack_.has_lengths) {
       const Term times =
-          f_.Apply("Range", {f_.Int(0), f_.Int(static_cast<int32_t>(stack_.steps)), f_.Int(1)});
-      is_active_ = f_.Apply("Less", {f_.Reshape(times, {stack_.steps, 1, 1}),
-                                     f_.Reshape(f_.input(kLengths), {stack_.batch, 1})});
+          d_.Apply("Range", {d_.Int(0), d_.Int(static_cast<int32_t>(stack_.steps)), d_.Int(1)});
+      is_active_ = d_.Apply("Less", {d_.Reshape(times, {stack_.steps, 1, 1}),
+                                     d_.Reshape(d_.input(kLengths), {stack_.batch, 1})});
     }
-    const Term zero = f_.Scalar(f_.op().output_dtype(), 0);
-    Term sequence = SwapIfBatchMajor(f_.input(kSequence));
+    const Term zero = d_.Scalar(d_.op().output_dtype(), 0);
+    Term sequence = SwapIfBatchMajor(d_.input(kSequence));
     for (int64_t pass = 0; pass < stack_.passes;) {
       Terms halves;
       while (std::ssize(halves) < stack_.directions) halves.push_back(RunPass(pass++, sequence));
       sequence = Concatenate(halves, 2);
     }
-    if (is_active_) sequence = f_.Apply("SelectV2", {*is_active_, sequence, zero});
+    if (is_active_) sequence = d_.Apply("SelectV2", {*is_active_, sequence, zero});
 
     Terms outputs = {SwapIfBatchMajor(sequence), Concatenate(final_states_[0], 0),
                      stack_.mode.states > 1 ? Concatenate(final_states_[1], 0) : zero};
-    for (int i = kFirstReserve; i < f_.op().num_outputs(); ++i) {
-      outputs.push_back(f_.Part(f_.Scalar(f_.op().output_dtype(i), 0), 0, {0}));
+    for (int i = kFirstReserve; i < d_.op().num_outputs(); ++i) {
+      outputs.push_back(d_.Part(d_.Scalar(d_.op().output_dtype(i), 0), 0, {0}));
     }
     return outputs;
   }
 
  private:
   Term SwapIfBatchMajor(Term sequence) {
-    return stack_.is_time_major ? sequence : f_.Apply("Transpose", {sequence, f_.Ints({1, 0, 2})});
+    return stack_.is_time_major ? sequence : d_.Apply("Transpose", {sequence, d_.Ints({1, 0, 2})});
   }
 
   Term Concatenate(Terms parts, int axis) {
     if (parts.size() == 1) return parts[0];
-    parts.push_back(f_.Int(axis));
-    return f_.Apply("ConcatV2", parts);
+    parts.push_back(d_.Int(axis));
+    return d_.Apply("ConcatV2", parts);
   }
 
   Term NextMatrix(int64_t depth) {
     const int64_t first = std::exchange(next_matrix_, next_matrix_ + stack_.width() * depth);
-    return f_.Part(f_.input(kParams), first, {stack_.width(), depth});
+    return d_.Part(d_.input(kParams), first, {stack_.width(), depth});
   }
 
   Term Bias(int64_t index) {
-    return f_.Part(f_.input(kParams), stack_.MatrixElements() + index * stack_.width(),
+    return d_.Part(d_.input(kParams), stack_.MatrixElements() + index * stack_.width(),
                    {stack_.width()});
   }
 
   Term StateAt(Term states, int64_t index) {
-    return f_.Part(states, index * stack_.batch * stack_.units, {stack_.batch, stack_.units});
+    return d_.Part(states, index * stack_.batch * stack_.units, {stack_.batch, stack_.units});
   }
 
   // The hidden state after each step.
   Term RunPass(int64_t pass, Term sequence) {
     const int64_t depth = pass < stack_.directions ? stack_.depth : stack_.output_depth();
-    const Term rows = f_.Reshape(sequence, {Product({stack_.steps, stack_.batch}), depth});
+    const Term rows = d_.Reshape(sequence, {Product({stack_.steps, stack_.batch}), depth});
     const Term inflow = MatMul(rows, NextMatrix(depth), /*is_transposed=*/true) + Bias(2 * pass);
-    Scan scan{.sequences = {f_.Reshape(inflow, {stack_.steps, stack_.batch, stack_.width()})},
+    Scan scan{.sequences = {d_.Reshape(inflow, {stack_.steps, stack_.batch, stack_.width()})},
               .invariants = {NextMatrix(stack_.units), Bias(2 * pass + 1)},
-              .step = [this](Formula& step) { return Step(step, stack_); },
+              .step = [this](Decomposer& step) { return Step(step, stack_); },
               .results = stack_.mode.states,
               .is_backward = pass % stack_.directions == 1};
     if (is_active_) scan.sequences.push_back(*is_active_);
     for (int i = 0; i < stack_.mode.states; ++i) {
-      scan.states.push_back(StateAt(f_.input(kHidden + i), pass));
+      scan.states.push_back(StateAt(d_.input(kHidden + i), pass));
     }
-    const Terms stacks = scan.Apply(f_);
+    const Terms stacks = scan.Apply(d_);
     for (int i = 0; i < stack_.mode.states; ++i) {
       final_states_[i].push_back(StateAt(stacks[i], scan.is_backward ? 0 : stack_.steps - 1));
     }
     return stacks[0];
   }
 
-  Formula& f_;
+  Decomposer& d_;
   const Stack stack_;
   // [steps, batch, 1]
   std::optional<Term> is_active_;
@@ -260,7 +260,7 @@ class StackFormula {
 void RegisterCudnnOps(OpTable& ops) {
   const auto add = [&](const char* name, const char* inputs, const char* outputs,
                        const char* attrs) {
-    OpSpec spec = FormulaOp(
+    OpSpec spec = DecomposedOp(
         ops,
         absl::StrCat(name, "(input: T, input_h: T, input_c: T, params: T", inputs,
                      ") -> (output: T, output_h: T, output_c: T, reserve_space: T", outputs,
@@ -268,7 +268,7 @@ void RegisterCudnnOps(OpTable& ops) {
                      direction: string = "unidirectional", dropout: float = 0.0, seed: int = 0,
                      seed2: int = 0, is_training: bool = true)",
                      attrs, "}"),
-        [](Formula& f) { return StackFormula(f).Define(); }, StackShape);
+        [](Decomposer& d) { return StackDefinition(d).Define(); }, StackShape);
     spec.traits = kStateful;
     spec.lower = nullptr;
     ops.Add(std::move(spec));

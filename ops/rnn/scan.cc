@@ -63,16 +63,16 @@ struct ScanKernel {
   bool has_limit;
 };
 
-absl::StatusOr<Kernel> PlanScan(const Scan& scan, const Formula& f, const Terms& inputs) {
+absl::StatusOr<Kernel> PlanScan(const Scan& scan, const Decomposer& d, const Terms& inputs) {
   std::vector<Operand> operands;
-  for (const Term& input : inputs) operands.push_back({f.type(input)});
+  for (const Term& input : inputs) operands.push_back({d.type(input)});
   for (size_t i = 0; i < scan.sequences.size(); ++i) {
     Shape& shape = operands[i].type.shape;
     shape = Shape(DimSpan(shape.dims()).subspan(1));
   }
-  std::vector<TensorType> results(scan.results, f.type(scan.states[0]));
-  const OpContext context(f.op().attrs(), operands, absl::MakeSpan(results));
-  ASSIGN_OR_RETURN(Expansion expansion, Expansion::Of(scan.step, f.ops(), context));
+  std::vector<TensorType> results(scan.results, d.type(scan.states[0]));
+  const OpContext context(d.op().attrs(), operands, absl::MakeSpan(results));
+  ASSIGN_OR_RETURN(Expansion expansion, Expansion::Of(scan.step, d.ops(), context));
 
   ScanKernel kernel{.sequences = static_cast<int>(scan.sequences.size()),
                     .states = static_cast<int>(scan.states.size()),
@@ -87,23 +87,23 @@ absl::StatusOr<Kernel> PlanScan(const Scan& scan, const Formula& f, const Terms&
 
 }  // namespace
 
-Terms Scan::Apply(Formula& f) const {
+Terms Scan::Apply(Decomposer& d) const {
   Terms stacks(results, states[0]);
-  if (!f.ok()) return stacks;
+  if (!d.ok()) return stacks;
   Terms inputs;
   for (const Terms* part : {&sequences, &states, &invariants}) {
     inputs.insert(inputs.end(), part->begin(), part->end());
   }
-  absl::StatusOr<Kernel> kernel = PlanScan(*this, f, inputs);
-  f.Fail(kernel.status());
-  if (!f.ok()) return stacks;
+  absl::StatusOr<Kernel> kernel = PlanScan(*this, d, inputs);
+  d.Fail(kernel.status());
+  if (!d.ok()) return stacks;
 
   if (limit) inputs.push_back(*limit);
-  Dims dims = f.type(states[0]).shape.dims();
-  dims.insert(dims.begin(), f.type(sequences[0]).shape[0]);
-  const std::vector<TensorType> types(results, {f.type(states[0]).dtype, Shape(dims)});
-  const Term first = f.Compute(*std::move(kernel), inputs, types);
-  for (int i = 0; i < results; ++i) stacks[i] = f.Output(first, i);
+  Dims dims = d.type(states[0]).shape.dims();
+  dims.insert(dims.begin(), d.type(sequences[0]).shape[0]);
+  const std::vector<TensorType> types(results, {d.type(states[0]).dtype, Shape(dims)});
+  const Term first = d.Compute(*std::move(kernel), inputs, types);
+  for (int i = 0; i < results; ++i) stacks[i] = d.Output(first, i);
   return stacks;
 }
 

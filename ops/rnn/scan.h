@@ -1,4 +1,4 @@
-// Repeats a formula along time.
+// Repeats a decomposition along time.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace planish {
 // results are the next states. Every shape must be static.
 struct Scan {
   // Each of the step's results, stacked along a new first axis.
-  Terms Apply(Formula& f) const;
+  Terms Apply(Decomposer& d) const;
 
   // With time as their first axis.
   Terms sequences;

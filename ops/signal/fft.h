@@ -46,7 +46,7 @@ class RealFft {
 
  private:
   int64_t length_;
-  // Of half the length if that is even, with neighbouring reals packed into one complex number.
+  // The transform has half an even length: neighbouring reals are packed into one complex number.
   Fft fft_;
   std::vector<Complex> twiddles_;
 };

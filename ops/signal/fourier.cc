@@ -24,7 +24,7 @@ struct Transform {
   bool is_real;
 };
 
-// Of the input, what the transform reads.
+// The dimensions of the part of the input that the transform reads.
 Dims UsedDims(const Shape& input, DimSpan lengths, Transform transform) {
   Dims dims = input.dims();
   std::ranges::copy(lengths, dims.end() - transform.axes);

@@ -10,7 +10,7 @@
 
 namespace planish::sparse {
 
-// Either may be unknown.
+// The size of a sparse tensor. Either number may be unknown.
 struct SparseSize {
   int64_t entries = kUnknownDim;
   int64_t rank = kUnknownDim;
@@ -28,7 +28,7 @@ void SetSparseShapes(OpContext& op, SparseSize size, int first = 0, int stride =
 
 // Its entries may be in any order, repeated or out of bounds, until that has been checked.
 struct SparseTensor {
-  // From inputs that passed CheckSparse.
+  // The inputs must have passed CheckSparse.
   static absl::StatusOr<SparseTensor> Of(const Tensor& indices, const Tensor& values,
                                          const Tensor& shape);
   static absl::StatusOr<SparseTensor> Read(const KernelArgs& args, int first = 0) {
@@ -50,7 +50,7 @@ struct SparseTensor {
   absl::Status CheckOrder() const;
 
   absl::StatusOr<SparseTensor> Select(DimSpan entries) const;
-  // In row-major order.
+  // A copy with the entries in row-major order.
   absl::StatusOr<SparseTensor> Sorted() const;
   // Also with the entries that share their coordinates combined into one.
   absl::StatusOr<SparseTensor> Coalesced(Update update) const;

@@ -38,7 +38,7 @@ class Variable : public Object {
   const std::string& name() const { return name_; }
 
   bool is_initialized() const;
-  // Shares the elements.
+  // The result shares its elements with the variable.
   absl::StatusOr<Tensor> Read() const;
   absl::Status CheckDType(DType dtype) const;
 

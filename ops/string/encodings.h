@@ -15,7 +15,7 @@ namespace planish::strings {
 
 struct DecodedCharacter {
   int32_t code_point;
-  // Of its first byte.
+  // Where the character's first byte lies in the text.
   int64_t offset;
   // The bytes spell no character, and `code_point` means nothing.
   bool is_malformed;

@@ -78,15 +78,16 @@ Lowering LowerTo(prim::Opcode opcode) {
   };
 }
 
-Lowering LowerTo(prim::Array (*formula)(prim::Builder&, const prim::Array&)) {
-  return [formula](const LoweringContext& op) -> Arrays {
-    return {formula(op.builder(), op.input(0))};
+Lowering LowerTo(prim::Array (*expression)(prim::Builder&, const prim::Array&)) {
+  return [expression](const LoweringContext& op) -> Arrays {
+    return {expression(op.builder(), op.input(0))};
   };
 }
 
-Lowering LowerTo(prim::Array (*formula)(prim::Builder&, const prim::Array&, const prim::Array&)) {
-  return [formula](const LoweringContext& op) -> Arrays {
-    return {formula(op.builder(), op.input(0), op.input(1))};
+Lowering LowerTo(prim::Array (*expression)(prim::Builder&, const prim::Array&,
+                                           const prim::Array&)) {
+  return [expression](const LoweringContext& op) -> Arrays {
+    return {expression(op.builder(), op.input(0), op.input(1))};
   };
 }
 

@@ -23,9 +23,9 @@ LeafKernelFactory ElementwiseKernel(LoopTable loops);
 
 // A single primitive on the op's one or two inputs.
 Lowering LowerTo(prim::Opcode opcode);
-// A formula of the op's one or two inputs.
-Lowering LowerTo(prim::Array (*formula)(prim::Builder&, const prim::Array&));
-Lowering LowerTo(prim::Array (*formula)(prim::Builder&, const prim::Array&, const prim::Array&));
+// An expression in the op's one or two inputs.
+Lowering LowerTo(prim::Array (*expression)(prim::Builder&, const prim::Array&));
+Lowering LowerTo(prim::Array (*expression)(prim::Builder&, const prim::Array&, const prim::Array&));
 
 // The usual signatures.
 std::string UnarySignature(absl::string_view name);

@@ -23,12 +23,12 @@ struct Gemm::Tile {
   Matrix a, b;
   void* c;
   int64_t c_row_stride;
-  int64_t rows, depth, columns;
+  int64_t rows, k, columns;
 };
 
 namespace {
 
-// Each tile packs its operands anew, so only a large product is cut in more than two.
+// Each tile packs its operands anew, so only a large matmul is cut in more than two.
 constexpr int64_t kMinSideToHalve = 64;
 constexpr int64_t kMinSideToCutFurther = 256;
 constexpr int64_t kMinMultipliesToCut = 1 << 16;
@@ -37,7 +37,7 @@ constexpr int64_t kMaxTiles = 64;
 constexpr int64_t kMaxSide = 1024;
 constexpr int64_t kTileAlignment = 8;
 constexpr double kMultiplyCost = 0.03;
-// A thin product is bound by reading its operands, as if it had this many rows and columns.
+// A thin matmul is bound by reading its operands, as if it had this many rows and columns.
 constexpr int64_t kMinCostedSide = 4;
 
 bool IsRowMajor(const StridedView& matrices) {
@@ -65,8 +65,8 @@ void MultiplyWithEigen(const Gemm::Tile& tile) {
   Eigen::Map<EigenMatrix<T, Eigen::RowMajor>, 0, Eigen::OuterStride<>> c(
       static_cast<T*>(tile.c), tile.rows, tile.columns, Eigen::OuterStride<>(tile.c_row_stride));
   c.setZero();
-  VisitAsEigen<T>(tile.a, tile.rows, tile.depth, [&](const auto& a) {
-    VisitAsEigen<T>(tile.b, tile.depth, tile.columns, [&](const auto& b) { c.noalias() += a * b; });
+  VisitAsEigen<T>(tile.a, tile.rows, tile.k, [&](const auto& a) {
+    VisitAsEigen<T>(tile.b, tile.k, tile.columns, [&](const auto& b) { c.noalias() += a * b; });
   });
 }
 
@@ -78,7 +78,7 @@ T ElementOf(const Gemm::Tile::Matrix& matrix, int64_t row, int64_t column) {
   return x;
 }
 
-// For integers, whose overflow Eigen leaves undefined, and for the rare complex product, which
+// For integers, whose overflow Eigen leaves undefined, and for the rare complex matmul, which
 // is not worth Eigen's compile time.
 template <typename T>
 void MultiplyPlainly(const Gemm::Tile& tile) {
@@ -88,11 +88,11 @@ void MultiplyPlainly(const Gemm::Tile& tile) {
   for (int64_t row = 0; row < tile.rows; ++row) {
     T* sums = static_cast<T*>(tile.c) + row * tile.c_row_stride;
     std::fill_n(sums, columns, T(0));
-    for (int64_t k = 0; k < tile.depth; ++k) {
+    for (int64_t step = 0; step < tile.k; ++step) {
       poller.Advance(columns);
-      const T factor = ElementOf<T>(tile.a, row, k);
+      const T factor = ElementOf<T>(tile.a, row, step);
       for (int64_t column = 0; column < columns; ++column) {
-        sums[column] = Plus{}(sums[column], Times{}(factor, ElementOf<T>(b, k, column)));
+        sums[column] = Plus{}(sums[column], Times{}(factor, ElementOf<T>(b, step, column)));
       }
     }
   }
@@ -100,7 +100,7 @@ void MultiplyPlainly(const Gemm::Tile& tile) {
 
 template <typename T, void (*kMultiply)(const Gemm::Tile&)>
 void MultiplyInBlocks(const Gemm::Tile& tile) {
-  if (!kMatMulSum.IsLong(tile.depth)) return kMultiply(tile);
+  if (!kMatMulSum.IsLong(tile.k)) return kMultiply(tile);
   absl::FixedArray<WideSum<T>, 1024> sums(tile.rows * tile.columns, 0);
   const auto for_each_element = [&](auto visit) {
     for (int64_t row = 0; row < tile.rows; ++row) {
@@ -108,12 +108,12 @@ void MultiplyInBlocks(const Gemm::Tile& tile) {
       for (int64_t i = 0; i < tile.columns; ++i) visit(c[i], sums[row * tile.columns + i]);
     }
   };
-  for (int64_t k = 0; k < tile.depth; k += kMatMulSum.block) {
+  for (int64_t step = 0; step < tile.k; step += kMatMulSum.block) {
     Poll();
     Gemm::Tile block = tile;
-    block.a.data = static_cast<const T*>(tile.a.data) + k * tile.a.column_stride;
-    block.b.data = static_cast<const T*>(tile.b.data) + k * tile.b.row_stride;
-    block.depth = std::min(kMatMulSum.block, tile.depth - k);
+    block.a.data = static_cast<const T*>(tile.a.data) + step * tile.a.column_stride;
+    block.b.data = static_cast<const T*>(tile.b.data) + step * tile.b.row_stride;
+    block.k = std::min(kMatMulSum.block, tile.k - step);
     kMultiply(block);
     for_each_element([](T c, WideSum<T>& sum) { sum += c; });
   }
@@ -152,7 +152,7 @@ absl::StatusOr<Gemm> Gemm::Plan(GemmSpec spec) {
   gemm.FoldBatchIntoRows();
   gemm.batch_ = Product(DimSpan(c.dims).first(c.rank() - 2));
   gemm.rows_ = c.dims[c.rank() - 2];
-  gemm.depth_ = gemm.spec_.a.dims.back();
+  gemm.k_ = gemm.spec_.a.dims.back();
   gemm.columns_ = c.dims.back();
   gemm.ChooseTiles();
   return gemm;
@@ -184,7 +184,7 @@ void Gemm::ChooseTiles() {
     int64_t& side = tile_rows_ > tile_columns_ ? tile_rows_ : tile_columns_;
     if (tiles >= kMaxTiles && side <= kMaxSide) return;
     if (side < (tiles == 1 ? kMinSideToHalve : kMinSideToCutFurther)) return;
-    if (Product({tile_rows_, depth_, tile_columns_}) < kMinMultipliesToCut) return;
+    if (Product({tile_rows_, k_, tile_columns_}) < kMinMultipliesToCut) return;
     side = RoundUp(side - side / 2, kTileAlignment);
   }
 }
@@ -211,13 +211,13 @@ void Gemm::Run(const void* a, const void* b, void* c, ThreadPool& pool) const {
           .c = static_cast<std::byte*>(c) + OffsetOf(spec_.c, batch, row, column) * element_size,
           .c_row_stride = spec_.c.strides[row_axis],
           .rows = std::min(tile_rows_, rows_ - row),
-          .depth = depth_,
+          .k = k_,
           .columns = std::min(tile_columns_, columns_ - column),
       });
     }
   };
-  const int64_t multiplies = Product(
-      {std::max(tile_rows_, kMinCostedSide), depth_, std::max(tile_columns_, kMinCostedSide)});
+  const int64_t multiplies =
+      Product({std::max(tile_rows_, kMinCostedSide), k_, std::max(tile_columns_, kMinCostedSide)});
   pool.ParallelFor(batch_ * row_tiles * column_tiles,
                    kMultiplyCost * static_cast<double>(multiplies), run_tiles);
 }

@@ -1,4 +1,4 @@
-// Batched matrix products on strided operands, split over threads.
+// Batched matmuls on strided operands, split over threads.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace planish {
 
-// c = a x b, where a is [batch..., rows, depth], b is [batch..., depth, columns] and c is
+// c = a x b, where a is [batch..., rows, K], b is [batch..., K, columns] and c is
 // [batch..., rows, columns], all with the same batch dimensions and no offset.
 struct GemmSpec {
   DType dtype;
@@ -29,7 +29,7 @@ class Gemm {
 
   void Run(const void* a, const void* b, void* c, ThreadPool& pool) const;
 
-  // One piece of one product.
+  // One piece of one matmul.
   struct Tile;
 
  private:
@@ -40,7 +40,7 @@ class Gemm {
   void (*multiply_)(const Tile&) = nullptr;
   int64_t batch_ = 0;
   int64_t rows_ = 0;
-  int64_t depth_ = 0;
+  int64_t k_ = 0;
   int64_t columns_ = 0;
   int64_t tile_rows_ = 0;
   int64_t tile_columns_ = 0;

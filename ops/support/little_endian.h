@@ -12,7 +12,7 @@ namespace planish {
 
 static_assert(std::endian::native == std::endian::little);
 
-// The bytes must be there.
+// The caller must have checked that there are enough bytes.
 template <typename T>
 T LittleEndianAt(absl::string_view bytes, size_t offset) {
   T value;

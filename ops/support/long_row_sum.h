@@ -23,7 +23,7 @@ class LongRowSum {
 
  private:
   std::byte* row_;
-  // A complex number has two.
+  // One total for each real element, and two for a complex one.
   std::vector<double> totals_;
   void (*add_)(std::vector<double>& totals, const std::byte* terms, double sign) = nullptr;
   void (*store_)(const std::vector<double>& totals, std::byte* row) = nullptr;

@@ -19,7 +19,7 @@ class LookupTable : public Object {
   static constexpr absl::string_view kKind = "lookup table";
 
   struct Spec {
-    // Of one entry.
+    // The types of one entry's key and value.
     TensorType key;
     TensorType value;
     // Otherwise one import fills the table, and it can't be read before.

@@ -9,7 +9,7 @@
 
 namespace planish {
 
-// Of the resource that says which.
+// The kind of the resource that says which files a model may read.
 inline constexpr absl::string_view kModelFilesKind = "model files";
 
 // Once for a session, before its first run. Without this call no file can be read.

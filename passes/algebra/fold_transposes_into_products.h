@@ -1,4 +1,4 @@
-// Lets a matrix product transpose its own operands. It may then sum in another order.
+// Lets a matmul transpose its own operands. It may then sum in another order.
 //
 //   %t = Transpose(%k, {0, 2, 1})
 //   %y = BatchMatMulV2(%q, %t)               %y = BatchMatMulV2(%q, %k) {adj_y = true}

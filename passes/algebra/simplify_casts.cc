@@ -7,7 +7,7 @@
 namespace planish {
 namespace {
 
-// Of a magnitude that the type holds exactly. 0 for what is not a native number.
+// How many bits of a magnitude the type holds exactly. 0 for what is not a native number.
 int DigitsOf(DType dtype) {
   int digits = 0;
   VisitType(NativeTypes{}, dtype, [&]<typename T>(T) { digits = std::numeric_limits<T>::digits; });

@@ -79,7 +79,7 @@ class ExpressionTransposer {
 
   Rewrite& rewrite_;
   const Dims& permutation_;
-  // Of ops. It bounds the recursion too.
+  // How many more ops may be transposed, which bounds the recursion too.
   int budget_ = 16;
 };
 

@@ -16,7 +16,7 @@ bool HasFixedSignature(const Function& function) {
          function.attrs.Find("_implements") != nullptr;
 }
 
-// Of an attribute with a shape for each output.
+// Keeps the entries for `ports` of an attribute that has a shape for each output.
 void SelectShapes(absl::string_view name, const Node& node, absl::Span<const int> ports,
                   AttrMap& attrs) {
   const Attr* attr = attrs.Find(name);

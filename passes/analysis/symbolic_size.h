@@ -17,12 +17,12 @@ struct SymbolicSize {
   bool operator==(const SymbolicSize&) const = default;
 
   int64_t factor = 1;
-  // Sorted.
+  // The symbols that multiply the factor, in ascending order.
   absl::InlinedVector<int, 2> symbols;
 };
 
 using SymbolicDims = absl::InlinedVector<SymbolicSize, 4>;
-// Of some of these, nothing is known.
+// Sizes, some of which may be wholly unknown.
 using PartialSizes = absl::InlinedVector<std::optional<SymbolicSize>, 4>;
 
 // Nothing if the product has no such form, or is too large.

@@ -10,7 +10,7 @@
 
 namespace planish {
 
-// Of a list, or of a TensorArray as far as the writes behind one flow tell.
+// What is known of a list's items, or of a TensorArray's from the writes behind one flow.
 struct ItemFacts {
   // The element shape that it was made with, if exactly that is known.
   std::optional<Shape> declared;

@@ -10,7 +10,7 @@
 
 namespace planish {
 
-// By VariableKey.
+// A set of variables, each under its VariableKey.
 using VariableSet = absl::flat_hash_set<std::string>;
 
 // Nothing unless the node declares a variable, of either kind, that outlives a run.

@@ -201,7 +201,7 @@ class Outliner {
     Value*& imported = imports_[value];
     if (imported != nullptr) return imported;
     if (source->Has(kConstant)) {
-      if (source->has_control_inputs()) gated_constants_.push_back(source);
+      if (source->has_control_inputs()) waiting_constants_.push_back(source);
       imported = body_.Insert(source->spec(), {})->output();
     } else {
       arguments_.push_back(value);
@@ -219,7 +219,7 @@ class Outliner {
       spec.origins.insert(spec.origins.end(), member->origins().begin(), member->origins().end());
     }
     Node* call = module_.main.Insert(std::move(spec), arguments_, members.back());
-    call->AddControlInputs(gated_constants_);
+    call->AddControlInputs(waiting_constants_);
     return call;
   }
 
@@ -229,7 +229,7 @@ class Outliner {
   absl::flat_hash_map<const Node*, Node*> copies_;
   absl::flat_hash_map<const Value*, Value*> imports_;
   ValueList arguments_;
-  NodeList gated_constants_;
+  NodeList waiting_constants_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace planish {
 
-// In the graph's order.
+// The nodes of one group, in the graph's order.
 using Members = std::vector<Node*>;
 
 enum class Grouping {

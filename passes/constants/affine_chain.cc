@@ -16,7 +16,7 @@ struct Step {
 };
 
 // Null if the value is not constant, or if dropping its use would drop a control edge.
-const Tensor* UngatedConstant(const Value& value) {
+const Tensor* FreeConstant(const Value& value) {
   return value.node()->has_control_inputs() ? nullptr : value.constant();
 }
 
@@ -27,11 +27,11 @@ DimSpan WithoutLeadingOnes(DimSpan dims) {
 
 class ChainMatcher {
  public:
-  std::optional<AffineChain> Match(const Node& product) {
-    if (!MatchProduct(product)) return std::nullopt;
+  std::optional<AffineChain> Match(const Node& head) {
+    if (!MatchHead(head)) return std::nullopt;
     chain_.scale.assign(channels_, 1);
     chain_.shift.assign(channels_, 0);
-    for (const Value* value = product.output(); value->uses().size() == 1;) {
+    for (const Value* value = head.output(); value->uses().size() == 1;) {
       const auto [node, input] = value->uses().front();
       if (!CanBeLink(*node) || !MatchLink(*node, input)) break;
       chain_.links.push_back({node, input});
@@ -41,9 +41,9 @@ class ChainMatcher {
   }
 
  private:
-  bool MatchProduct(const Node& node) {
+  bool MatchHead(const Node& node) {
     if (node.Has(kOpaque) || node.num_inputs() != 2 || node.num_outputs() != 1) return false;
-    const Tensor* weights = chain_.weights = UngatedConstant(*node.input(1));
+    const Tensor* weights = chain_.weights = FreeConstant(*node.input(1));
     dtype_ = node.output()->dtype();
     if (weights == nullptr || weights->size() == 0 || weights->dtype() != dtype_) return false;
     if (dtype_ != DType::kFloat32 && dtype_ != DType::kFloat64) return false;
@@ -129,7 +129,7 @@ class ChainMatcher {
   }
 
   std::optional<Step> MatchArithmetic(const Node& node, int input) const {
-    const Tensor* operand = UngatedConstant(*node.input(1 - input));
+    const Tensor* operand = FreeConstant(*node.input(1 - input));
     if (operand == nullptr || operand->shape().rank() > rank_) return std::nullopt;
     if (operand->size() != 1 && !IsPerChannel(operand->shape().dims())) return std::nullopt;
     Vector values = ByChannel(*operand);
@@ -184,7 +184,7 @@ class ChainMatcher {
   }
 
   std::optional<Vector> ChannelVector(const Value& value) const {
-    const Tensor* tensor = UngatedConstant(value);
+    const Tensor* tensor = FreeConstant(value);
     if (tensor == nullptr || tensor->type() != TensorType{dtype_, {channels_}}) return std::nullopt;
     return ByChannel(*tensor);
   }
@@ -243,8 +243,6 @@ class ChainMatcher {
 
 }  // namespace
 
-std::optional<AffineChain> MatchAffineChain(const Node& product) {
-  return ChainMatcher().Match(product);
-}
+std::optional<AffineChain> MatchAffineChain(const Node& head) { return ChainMatcher().Match(head); }
 
 }  // namespace planish

@@ -1,4 +1,4 @@
-// Recognizes a convolution or matrix product and the per-channel arithmetic that follows it.
+// Recognizes a convolution or matmul, the chain's head, and the per-channel arithmetic after it.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace planish {
 
-// The chain turns each channel c of the product's output x into x * scale[c] + shift[c].
+// The chain turns each channel c of the head's output x into x * scale[c] + shift[c].
 struct AffineChain {
   struct Link {
     Node* node;
@@ -17,11 +17,11 @@ struct AffineChain {
     int input;
   };
 
-  // The product's input 1.
+  // The head's input 1.
   const Tensor* weights = nullptr;
   // How many consecutive weights belong to one output channel.
   int64_t weight_run = 1;
-  // Whether the product's output is NCHW. Otherwise its last axis holds the channels.
+  // Whether the head's output is NCHW. Otherwise its last axis holds the channels.
   bool is_channels_first = false;
 
   // In order, each the only reader of the one before. Views among them do no arithmetic.
@@ -32,8 +32,8 @@ struct AffineChain {
   bool has_shift = false;
 };
 
-// The longest chain after `product`, which may be empty. Nothing unless `product` has constant
+// The longest chain after `head`, which may be empty. Nothing unless `head` has constant
 // float32 or float64 weights.
-std::optional<AffineChain> MatchAffineChain(const Node& product);
+std::optional<AffineChain> MatchAffineChain(const Node& head);
 
 }  // namespace planish

@@ -14,7 +14,7 @@
 namespace planish {
 namespace {
 
-// A step is about one multiply-add of a product.
+// A step is about one multiply-add of a matmul.
 constexpr double kStepsForElement = 8;
 constexpr double kStepsForNode = 1 << 13;
 constexpr double kStepsForCall = 1 << 17;

@@ -15,7 +15,7 @@ inline int FirstSpatialAxis(const Node& convolution) {
   return convolution.attrs().String("data_format") == "NHWC" ? 1 : 2;
 }
 
-// Of a convolution with valid operands. Nothing if it depends on sizes that are unknown.
+// The operands must be valid. Nothing if the padding depends on sizes that are unknown.
 std::optional<ConvolutionPadding> PaddingOf(const Node& convolution);
 
 // Spells `padding` in `attrs`, as VALID or SAME where that means the same for this input.

@@ -38,19 +38,19 @@ class AffineFolder {
   }
 
  private:
-  absl::StatusOr<bool> Fold(Node& product, const AffineChain& chain) {
+  absl::StatusOr<bool> Fold(Node& head, const AffineChain& chain) {
     std::vector<AffineChain::Link> steps = chain.links;
     std::erase_if(steps, [](const AffineChain::Link& link) { return link.node->Has(kView); });
     // A lone BiasAdd is what this pass would make of it.
     if (steps.empty() || (steps.size() == 1 && steps[0].node->Is("BiasAdd"))) return false;
 
     if (std::ranges::any_of(chain.scale, [](double scale) { return scale != 1; })) {
-      ASSIGN_OR_RETURN(const bool is_scaled, ReplaceWeights(product, chain));
+      ASSIGN_OR_RETURN(const bool is_scaled, ReplaceWeights(head, chain));
       if (!is_scaled) return false;
     }
-    Node* heir = &product;
+    Node* heir = &head;
     if (chain.has_shift) {
-      ASSIGN_OR_RETURN(heir, AddBias(product, chain, *steps.back().node));
+      ASSIGN_OR_RETURN(heir, AddBias(head, chain, *steps.back().node));
     }
     for (const auto& [node, input] : steps) {
       if (!chain.has_shift || node != steps.back().node) heir->AddOriginsOf(*node);
@@ -63,30 +63,29 @@ class AffineFolder {
     return true;
   }
 
-  absl::StatusOr<bool> ReplaceWeights(Node& product, const AffineChain& chain) {
-    absl::StatusOr<Tensor> scaled = ScaleWeights(*product.input(1), {chain.scale, chain.weight_run},
+  absl::StatusOr<bool> ReplaceWeights(Node& head, const AffineChain& chain) {
+    absl::StatusOr<Tensor> scaled = ScaleWeights(*head.input(1), {chain.scale, chain.weight_run},
                                                  max_bytes_, context_.options());
     if (!scaled.ok()) {
-      context_.Refuse(product, scaled.status().message());
+      context_.Refuse(head, scaled.status().message());
       return false;
     }
-    ASSIGN_OR_RETURN(Node * constant,
-                     InsertStandIn(ops_, graph_, *product.input(1)->node(), "Const", {},
-                                   {{"value", *std::move(scaled)}}, &product));
-    constant->set_name(product.name() + "/scaled_weights");
-    product.SetInput(1, constant->output());
+    ASSIGN_OR_RETURN(Node * constant, InsertStandIn(ops_, graph_, *head.input(1)->node(), "Const",
+                                                    {}, {{"value", *std::move(scaled)}}, &head));
+    constant->set_name(head.name() + "/scaled_weights");
+    head.SetInput(1, constant->output());
     return true;
   }
 
-  // It goes straight after the product, ahead of any view, where a kernel can take it in.
-  absl::StatusOr<Node*> AddBias(Node& product, const AffineChain& chain, Node& last_step) {
+  // It goes straight after the head, ahead of any view, where a kernel can take it in.
+  absl::StatusOr<Node*> AddBias(Node& head, const AffineChain& chain, Node& last_step) {
     const auto [reader, input] = chain.links.front();
     ASSIGN_OR_RETURN(Node * bias, InsertStandIn(ops_, graph_, last_step, "Const", {},
                                                 {{"value", BiasOf(chain)}}, reader));
-    bias->set_name(product.name() + "/bias");
+    bias->set_name(head.name() + "/bias");
     const char* format = chain.is_channels_first ? "NCHW" : "NHWC";
     ASSIGN_OR_RETURN(Node * add, InsertStandIn(ops_, graph_, last_step, "BiasAdd",
-                                               {product.output(), bias->output()},
+                                               {head.output(), bias->output()},
                                                {{"data_format", format}}, reader));
     reader->SetInput(input, add->output());
     return add;

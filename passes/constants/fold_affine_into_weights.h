@@ -1,4 +1,4 @@
-// Moves the scales that follow a convolution or matrix product into its weights, and gathers the
+// Moves the scales that follow a convolution or matmul into its weights, and gathers the
 // shifts into one BiasAdd.
 //
 //   %c = Conv2D(%x, %w)                  %c = Conv2D(%x, %w_times_scale)

@@ -19,7 +19,7 @@ namespace {
 
 // A constant with more control inputs than this is itself waited for, in place of them all.
 // Otherwise their lists would grow along a chain, at quadratic cost.
-constexpr size_t kMaxInheritedGates = 8;
+constexpr size_t kMaxInheritedControlDeps = 8;
 
 // About as many floats as weigh what the nodes that spell a Fill do.
 constexpr int64_t kElementsWorthANode = 64;
@@ -107,7 +107,7 @@ class Folder {
   absl::Status Visit(Node& node) {
     if (changed_) UpdateShapes(node);
     if (node.Has(kConstant)) {
-      RememberGates(node);
+      RememberControlDeps(node);
       return absl::OkStatus();
     }
     if (!IsFoldable(node) || !IsWithinWorkingLimit(node)) {
@@ -237,7 +237,7 @@ class Folder {
     Pending& pending = *FindPending(node);
     pending.is_evaluated = true;
     pending.outputs = *std::move(outputs);
-    RememberGates(node);
+    RememberControlDeps(node);
     return true;
   }
 
@@ -257,25 +257,26 @@ class Folder {
   }
 
   // Notes what a constant that stands for `node`, or is computed from it, must wait for.
-  void RememberGates(const Node& node) {
-    NodeList gates;
+  void RememberControlDeps(const Node& node) {
+    NodeList control_deps;
     for (Node* source : node.control_inputs()) {
-      if (!IsAlwaysReady(graph_, *source)) gates.push_back(source);
+      if (!IsAlwaysReady(graph_, *source)) control_deps.push_back(source);
     }
     for (const Value* input : node.inputs()) {
       Node* source = input->node();
       if (!IsConstant(*source)) {
-        if (dependences_.MustWait(node, *source)) gates.push_back(source);
-      } else if (const auto found = gates_.find(source->id()); found != gates_.end()) {
-        if (found->second.size() > kMaxInheritedGates) {
-          gates.push_back(source);
+        if (dependences_.MustWait(node, *source)) control_deps.push_back(source);
+      } else if (const auto found = control_deps_.find(source->id());
+                 found != control_deps_.end()) {
+        if (found->second.size() > kMaxInheritedControlDeps) {
+          control_deps.push_back(source);
         } else {
-          gates.insert(gates.end(), found->second.begin(), found->second.end());
+          control_deps.insert(control_deps.end(), found->second.begin(), found->second.end());
         }
       }
     }
-    RemoveDuplicates(gates);
-    if (!gates.empty()) gates_[node.id()] = std::move(gates);
+    RemoveDuplicates(control_deps);
+    if (!control_deps.empty()) control_deps_[node.id()] = std::move(control_deps);
   }
 
   // Puts a Const in the place of each wanted output that fits.
@@ -302,15 +303,15 @@ class Folder {
       pending.refusal = OverBudget();
     }
 
-    const auto found = gates_.find(node.id());
-    NodeList gates = found != gates_.end() ? found->second : NodeList();
+    const auto found = control_deps_.find(node.id());
+    NodeList control_deps = found != control_deps_.end() ? found->second : NodeList();
     NodeList constants;
     for (const int port : ports) {
       ASSIGN_OR_RETURN(Node * constant, InsertStandIn(*module_.ops, graph_, node, "Const", {},
                                                       {{"value", pending.outputs[port]}}));
       if (port > 0) constant->set_name(absl::StrCat(node.name(), "/output_", port));
-      constant->AddControlInputs(gates);
-      if (gates.size() > kMaxInheritedGates) gates = {constant};
+      constant->AddControlInputs(control_deps);
+      if (control_deps.size() > kMaxInheritedControlDeps) control_deps = {constant};
       node.output(port)->ReplaceAllUsesWith(constant->output());
       constants.push_back(constant);
     }
@@ -324,7 +325,7 @@ class Folder {
     }
     for (const Node* constant : constants) {
       dependences_.Add(*constant);
-      RememberGates(*constant);
+      RememberControlDeps(*constant);
       changed_ = true;
     }
     return absl::OkStatus();
@@ -347,7 +348,7 @@ class Folder {
       if (has_succeeded) context_.Count("nodes folded");
       const NodeList sources = PredecessorsOf(*node);
       pending_.erase(node->id());
-      gates_.erase(node->id());
+      control_deps_.erase(node->id());
       graph_.Erase(node);
       for (Node* source : sources) {
         if (!graph_.IsBoundary(*source) && !source->is_used()) unused.push_back(source);
@@ -389,7 +390,7 @@ class Folder {
   bool changed_ = false;
   // Both by node id.
   absl::flat_hash_map<int, Pending> pending_;
-  absl::flat_hash_map<int, NodeList> gates_;
+  absl::flat_hash_map<int, NodeList> control_deps_;
 };
 
 }  // namespace

@@ -37,7 +37,7 @@ class FoldConstants {
     // In bytes: what the constants may gain in all, and what they have gained.
     std::optional<int64_t> growth_budget;
     int64_t growth = 0;
-    // Of all evaluations.
+    // The work of all evaluations so far, as BoundedEvaluator counts it.
     int64_t steps = 0;
   };
 

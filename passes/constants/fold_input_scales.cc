@@ -12,23 +12,23 @@ namespace {
 // A scale beyond this, or below its inverse, may be there to keep a sum within range.
 constexpr double kMaxScale = 0x1p16;
 
-// Where a product meets its input's channels.
+// Where a matmul or convolution meets its input's channels.
 struct Contraction {
   int64_t channels;
-  // Of the input, counted from its last axis.
+  // How many of the input's axes follow the channels.
   int axes_after;
   int64_t weight_run;
 };
 
-std::optional<Contraction> ContractionOf(const Node& product, const Shape& weights) {
-  if (product.Is("Conv2D") || product.Is("DepthwiseConv2dNative")) {
-    const bool is_channels_last = product.attrs().String("data_format") == "NHWC";
+std::optional<Contraction> ContractionOf(const Node& node, const Shape& weights) {
+  if (node.Is("Conv2D") || node.Is("DepthwiseConv2dNative")) {
+    const bool is_channels_last = node.attrs().String("data_format") == "NHWC";
     return Contraction{weights[2], is_channels_last ? 0 : 2, weights[3]};
   }
   if (weights.rank() != 2) return std::nullopt;
-  const bool is_batched = !product.Is("MatMul");
-  const int axes_after = product.attrs().Bool(is_batched ? "adj_x" : "transpose_a") ? 1 : 0;
-  return product.attrs().Bool(is_batched ? "adj_y" : "transpose_b")
+  const bool is_batched = !node.Is("MatMul");
+  const int axes_after = node.attrs().Bool(is_batched ? "adj_x" : "transpose_a") ? 1 : 0;
+  return node.attrs().Bool(is_batched ? "adj_y" : "transpose_b")
              ? Contraction{weights[1], axes_after, 1}
              : Contraction{weights[0], axes_after, weights[1]};
 }

@@ -1,4 +1,4 @@
-// Moves a scale that comes before a convolution or matrix product into its weights.
+// Moves a scale that comes before a convolution or matmul into its weights.
 //
 //   %scaled = RealDiv(%image, 255.0)
 //   %y = Conv2D(%scaled, %w)                 %y = Conv2D(%image, %w_over_255)

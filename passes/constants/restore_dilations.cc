@@ -15,7 +15,7 @@ struct AtrousPattern {
   // Both or neither.
   const Node* expand = nullptr;
   const Node* squeeze = nullptr;
-  // Of the convolution's input, one for each axis that is dealt out.
+  // The axes of the convolution's input that SpaceToBatchND splits.
   Dims axes;
 };
 

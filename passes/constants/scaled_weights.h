@@ -13,7 +13,8 @@ struct ChannelScale {
 };
 
 // For a graph that will be compiled. The model, the scaled copy and its packed form would hold the
-// weights three times over, while next to a deep product a scale in registers costs about nothing.
+// weights three times over, while next to a matmul of large K a scale in registers costs about
+// nothing.
 inline constexpr int64_t kMaxBytesScaledForCompiling = int64_t{256} << 10;
 
 // `weights` is a float32 or float64 constant. The error says why it should stay as it is.

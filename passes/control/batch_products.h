@@ -4,7 +4,7 @@
 //   %a = MatMul(%steps:0, %w)      ==>      %a, %b = Unpack(BatchMatMulV2(%x, %w))
 //   %b = MatMul(%steps:1, %w)
 //
-// That lifts the input projection out of an unrolled recurrent layer.
+// This lifts the input projection out of an unrolled recurrent layer.
 #pragma once
 
 #include "passes/pass.h"

@@ -53,15 +53,15 @@ class CallExpander {
   struct Image {
     Value* argument = nullptr;
     Node* copy = nullptr;
-    // Whether it waits for the gate, directly or not.
-    bool is_gated = false;
+    // Whether it waits for the call's start, directly or not.
+    bool awaits_start = false;
     // Counts only the body's own effects.
     bool follows_effect = false;
   };
 
   // Binds the parameters, and finds what the body must wait for.
   absl::Status Enter() {
-    NodeList gates = call_.control_inputs();
+    NodeList control_deps = call_.control_inputs();
     NodeList effects;
     for (int i = 0; i < call_.num_inputs(); ++i) {
       const Node* parameter = body_.parameters()[i];
@@ -73,12 +73,12 @@ class CallExpander {
                                              parameter->output()->dtype(), {}));
       }
       if (dependences_.IsConditional(*source)) {
-        gates.push_back(source);
+        control_deps.push_back(source);
       } else if (dependences_.FollowsEffect(*source)) {
         effects.push_back(source);
       }
     }
-    ASSIGN_OR_RETURN(gate_, Join("/start", std::move(gates)));
+    ASSIGN_OR_RETURN(start_, Join("/start", std::move(control_deps)));
     ASSIGN_OR_RETURN(earlier_effects_, Join("/arguments", std::move(effects)));
     return absl::OkStatus();
   }
@@ -98,14 +98,14 @@ class CallExpander {
     Image& image = images_[&original];
     image.copy = copy;
     original.ForEachPredecessor([&](const Node* source) {
-      image.is_gated |= images_[source].is_gated;
+      image.awaits_start |= images_[source].awaits_start;
       image.follows_effect |= images_[source].follows_effect;
     });
-    // A constant needs the gate only to get into a branch or a frame, and folds better without.
-    if (gate_ != nullptr && !image.is_gated &&
+    // A constant waits for the start only to get into a branch or a frame: it folds better without.
+    if (start_ != nullptr && !image.awaits_start &&
         (!original.Has(kConstant) || dependences_.IsConditional(call_))) {
-      Await(*copy, gate_);
-      image.is_gated = true;
+      Await(*copy, start_);
+      image.awaits_start = true;
     }
     if (!image.follows_effect && calls_.HasEffects(original)) {
       if (earlier_effects_ != nullptr) Await(*copy, earlier_effects_);
@@ -148,8 +148,8 @@ class CallExpander {
       Value* value = ImageOf(result);
       NodeList awaited;
       if (done != nullptr && done != value->node()) awaited.push_back(done);
-      if (gate_ != nullptr && gate_ != value->node() && !images_[result.node()].is_gated) {
-        awaited.push_back(gate_);
+      if (start_ != nullptr && start_ != value->node() && !images_[result.node()].awaits_start) {
+        awaited.push_back(start_);
       }
       if (!awaited.empty() || value->dtype() != output->dtype()) {
         ASSIGN_OR_RETURN(Node * identity,
@@ -162,7 +162,7 @@ class CallExpander {
   }
 
   absl::Status ReplaceControlUses(NodeList awaited) {
-    if (gate_ != nullptr) awaited.push_back(gate_);
+    if (start_ != nullptr) awaited.push_back(start_);
     for (const Value* result : body_.results()) awaited.push_back(ImageOf(*result)->node());
     awaited = Latest(std::move(awaited));
     // A control result is asked for by name, so it needs a node of its own.
@@ -234,7 +234,7 @@ class CallExpander {
   NodeMap<Image> images_;
   std::vector<Node*> added_;
   // What the whole body waits for, and what its effects do. Either may be null.
-  Node* gate_ = nullptr;
+  Node* start_ = nullptr;
   Node* earlier_effects_ = nullptr;
 };
 

@@ -16,7 +16,7 @@ namespace planish {
 //
 // An argument or result that has no effect behind it and that nothing reads is left dead. The body
 // must hold no TensorFlow 1 control flow. `call` is erased, and `dependences` learns the new nodes.
-// It returns them, in order.
+// Returns the copies, in order.
 absl::StatusOr<std::vector<Node*>> ExpandCall(const OpRegistry& ops, Graph& graph, Node& call,
                                               const Function& callee, const CallGraph& calls,
                                               Dependences& dependences);

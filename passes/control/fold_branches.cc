@@ -32,7 +32,7 @@ std::optional<int> ConstantChoice(const Node& node) {
 }
 
 // `heir` no longer reads the selector, but is dead if that is.
-void InheritGates(const Graph& graph, const Node& node, Value* selector, Node& heir) {
+void InheritControlDeps(const Graph& graph, const Node& node, Value* selector, Node& heir) {
   heir.AddControlInputs(node.control_inputs());
   if (!IsAlwaysReady(graph, *selector->node())) heir.AddControlInput(selector->node());
 }
@@ -53,7 +53,7 @@ absl::StatusOr<bool> CallChosenBranches(Module& module, Graph& graph, PassContex
                      InsertStandIn(*module.ops, graph, *node,
                                    is_stateless ? "PartitionedCall" : "StatefulPartitionedCall",
                                    ArgumentsOf(*node), std::move(attrs)));
-    InheritGates(graph, *node, node->input(0), *call);
+    InheritControlDeps(graph, *node, node->input(0), *call);
     node->ReplaceAllUsesWith(call);
     graph.Erase(node);
     context.Count("branches chosen");
@@ -144,7 +144,7 @@ class SwitchFolder {
     live_ports_[&node] = port;
     if (node.output(port)->uses().empty() || IsReference(node)) return absl::OkStatus();
     ASSIGN_OR_RETURN(Node * identity, PassOn(node, 0));
-    InheritGates(graph_, node, node.input(1), *identity);
+    InheritControlDeps(graph_, node, node.input(1), *identity);
     node.output(port)->ReplaceAllUsesWith(identity->output());
     context_.Count("switches folded");
     return absl::OkStatus();

@@ -1,4 +1,4 @@
-// Of functions that compute the same in the same way, whatever their names, one stays.
+// Merges functions that differ only in their names.
 //
 //   %a = PartitionedCall(%x) {f = @f}          %a = PartitionedCall(%x) {f = @f}
 //   %b = PartitionedCall(%y) {f = @copy_of_f}  %b = PartitionedCall(%y) {f = @f}

@@ -42,10 +42,11 @@ int DropImpliedEdges(Node& node) {
 }
 
 // Its users then wait for its sources, which takes no more edges.
-bool Bypass(Graph& graph, Node& gate) {
-  if (!gate.Is("NoOp") || !gate.has_control_inputs() || graph.IsControlResult(gate)) return false;
-  const NodeList sources = gate.control_inputs();
-  const auto uses = gate.control_uses();
+bool Bypass(Graph& graph, Node& no_op) {
+  if (!no_op.Is("NoOp") || !no_op.has_control_inputs() || graph.IsControlResult(no_op))
+    return false;
+  const NodeList sources = no_op.control_inputs();
+  const auto uses = no_op.control_uses();
   // Without a bound, edges would pile up along a chain of NoOps.
   if (sources.size() > 1 && (uses.size() != 1 || sources.size() > kMaxSearchedEdges)) return false;
   if (std::ranges::any_of(uses, [](const Use& use) { return IsDataflowControl(*use.user); }) ||
@@ -53,8 +54,8 @@ bool Bypass(Graph& graph, Node& gate) {
     return false;
   }
   if (sources.size() > 1) uses[0].user->AddControlInputs(absl::MakeSpan(sources).subspan(1));
-  gate.ReplaceControlUsesWith(sources[0]);
-  graph.Erase(&gate);
+  no_op.ReplaceControlUsesWith(sources[0]);
+  graph.Erase(&no_op);
   return true;
 }
 

@@ -266,7 +266,7 @@ class Freezer {
   const PassThroughs pass_throughs_;
   int64_t budget_;
   NameUniquer function_names_;
-  // Of all graphs. No node with a bound output is ever erased.
+  // The bindings in all graphs. No node with a bound output is ever erased.
   absl::flat_hash_map<const Value*, Binding> bindings_;
   absl::flat_hash_map<std::pair<std::string, Bindings>, std::string> variant_names_;
   std::vector<Graph*> pending_;

@@ -25,7 +25,7 @@ using FrozenValues = std::function<std::optional<Tensor>(const std::string& key)
 struct FreezeVariables {
   absl::StatusOr<bool> operator()(Module& module, PassContext& context) const;
 
-  // May be empty.
+  // Gives the values of the variables to freeze. It may be empty.
   FrozenValues values;
   // Has each read of another variable checked against the declared shape, so that what follows it
   // can be planned.

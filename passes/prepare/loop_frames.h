@@ -16,7 +16,7 @@ struct LoopFrame {
   // The Merge of each loop variable, which reads one Enter and one NextIteration.
   std::vector<Node*> headers;
   Node* loop_cond = nullptr;
-  // Those that LoopCond steers.
+  // The Switch nodes that LoopCond steers.
   std::vector<Node*> switches;
   std::vector<Node*> exits;
 };

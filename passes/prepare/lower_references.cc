@@ -288,20 +288,20 @@ class Lowerer {
     users.push_back(graph_.return_node());
     for (Node* user : users) {
       if (members_.contains(user)) continue;
-      NodeList gates;
+      NodeList control_deps;
       for (Node* source : SourcesOf(*user)) {
-        if (follows_write[source]) gates.push_back(source);
+        if (follows_write[source]) control_deps.push_back(source);
       }
-      follows_write[user] = !gates.empty() || writes_.contains(user) ||
+      follows_write[user] = !control_deps.empty() || writes_.contains(user) ||
                             (user->Is("Merge") && !writes_.empty());  // Through its back edge.
       // Neither waits for its other inputs: a Merge's may be dead, and fetches are independent.
-      if (user->Is("Merge") || user == graph_.return_node()) gates.clear();
+      if (user->Is("Merge") || user == graph_.return_node()) control_deps.clear();
       if (IsView(*user) && ShowsWrites(user->input(0))) {
         viewed_[user->output()] = user->input(0);
-      } else if (!gates.empty() || user == graph_.return_node()) {
-        RETURN_IF_ERROR(RemakeViews(*user, gates));
+      } else if (!control_deps.empty() || user == graph_.return_node()) {
+        RETURN_IF_ERROR(RemakeViews(*user, control_deps));
       }
-      RETURN_IF_ERROR(ReadInputs(*user, std::move(gates)));
+      RETURN_IF_ERROR(ReadInputs(*user, std::move(control_deps)));
     }
     return absl::OkStatus();
   }
@@ -311,8 +311,9 @@ class Lowerer {
            (handles_.contains(value) && overwritten_.contains(value->node()));
   }
 
-  // Gives the user copies of the views among its inputs, which read the variable after the gates.
-  absl::Status RemakeViews(Node& user, const NodeList& gates) {
+  // Gives the user copies of the views among its inputs, which read the variable after
+  // `control_deps`.
+  absl::Status RemakeViews(Node& user, const NodeList& control_deps) {
     for (int i = 0; i < user.num_inputs(); ++i) {
       Node* reader = &user;
       for (int index = i; viewed_.contains(reader->input(index)); index = 0) {
@@ -323,7 +324,7 @@ class Lowerer {
         reader->SetInput(index, copy->output());
         reader = copy;
       }
-      if (reader != &user) RETURN_IF_ERROR(ReadInputs(*reader, gates));
+      if (reader != &user) RETURN_IF_ERROR(ReadInputs(*reader, control_deps));
     }
     return absl::OkStatus();
   }
@@ -339,7 +340,7 @@ class Lowerer {
     return sources;
   }
 
-  absl::Status ReadInputs(Node& user, NodeList gates) {
+  absl::Status ReadInputs(Node& user, NodeList control_deps) {
     for (int i = 0; i < user.num_inputs(); ++i) {
       const Value* reference = user.input(i);
       const auto handle = handles_.find(reference);
@@ -348,10 +349,10 @@ class Lowerer {
                        InsertStandIn(ops_, graph_, *reference->node(), "ReadVariableOp",
                                      {handle->second}, {{"dtype", reference->dtype()}}, &user));
       read->set_name(read->name() + "/value");
-      for (Node* gate : gates) {
-        if (gate != handle->second->node()) read->AddControlInput(gate);
+      for (Node* source : control_deps) {
+        if (source != handle->second->node()) read->AddControlInput(source);
       }
-      if (gates.size() > 1) gates = {read};
+      if (control_deps.size() > 1) control_deps = {read};
       user.SetInput(i, read->output());
     }
     return absl::OkStatus();

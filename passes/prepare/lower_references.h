@@ -30,7 +30,7 @@ class LowerReferences {
   absl::StatusOr<int> Lower(const OpRegistry& ops, Graph& graph) const;
 
  private:
-  // By name.
+  // The names of the variables that an assignment may give another shape.
   absl::flat_hash_set<std::string> resized_variables_;
 };
 

@@ -176,9 +176,9 @@ class Raiser {
     ASSIGN_OR_RETURN(AttrMap functions, AddFunctions(frame, variables));
     ASSIGN_OR_RETURN(Node * loop, InsertStandIn(*module_.ops, graph, *frame.loop_cond, "While",
                                                 variables.initial(), std::move(functions)));
-    NodeList gates;
-    AppendControlInputs(frame.enters, gates);
-    loop->AddControlInputs(gates);
+    NodeList control_deps;
+    AppendControlInputs(frame.enters, control_deps);
+    loop->AddControlInputs(control_deps);
     for (Node* exit : frame.exits) {
       ASSIGN_OR_RETURN(const int index, VariableOf(*exit, variables));
       ASSIGN_OR_RETURN(Node * identity, InsertStandIn(*module_.ops, graph, *exit, "Identity",

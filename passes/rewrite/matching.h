@@ -29,12 +29,12 @@ inline bool HasOneUse(const Value* value) {
   return value->uses().size() == 1 && value->node()->control_uses().empty();
 }
 
-// Of a constant int32 or int64 tensor.
+// The elements of `value`, if it is a constant of int32 or int64.
 std::optional<Dims> ConstantInts(const Value* value);
-// The same for axes, counted from the front.
+// As ConstantInts, for axes that are all valid. A negative one is counted from the front instead.
 std::optional<Dims> ConstantAxes(const Value* value, int rank);
 
-// Of a Transpose that certainly succeeds.
+// Nothing unless the node is a Transpose that certainly succeeds.
 std::optional<Dims> PermutationOf(const Node& node);
 
 // The number in every element of a constant, a Fill, a ZerosLike or a OnesLike. Of floats it knows
@@ -45,7 +45,7 @@ std::optional<double> UniformValue(const Value* value);
 // needs: it is read elsewhere, or what only the root needs of it can't fail and is skipped.
 bool SkipUnneeded(const Value* value, Rewrite& rewrite);
 
-// A vector of that type.
+// A vector of `values`. `dtype` must be int32 or int64.
 Tensor IndexTensor(DType dtype, DimSpan values);
 // A vector of int32, if that holds them.
 Value* AddIndices(Rewrite& rewrite, DimSpan values);

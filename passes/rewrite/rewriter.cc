@@ -17,7 +17,7 @@ namespace planish {
 namespace {
 
 // With more, control edges would pile up along a chain of rewrites, at quadratic cost.
-constexpr size_t kMaxGates = 16;
+constexpr size_t kMaxControlDeps = 16;
 // Stops rules that undo each other.
 constexpr int64_t kMaxRewritesPerNode = 16;
 
@@ -110,7 +110,8 @@ class RuleDriver {
     for (const Rule* rule : candidates->second) {
       Rewrite rewrite(module_, graph_, root, context_);
       ValueList values = rule->apply(root, rewrite);
-      const bool applies = !values.empty() && rewrite.status_.ok() && Gate(values, rewrite);
+      const bool applies =
+          !values.empty() && rewrite.status_.ok() && KeepControlDeps(values, rewrite);
       RETURN_IF_ERROR(rewrite.status_);
       if (applies) Replace(values, rewrite);
       for (auto node = rewrite.added_.rbegin(); node != rewrite.added_.rend(); ++node) {
@@ -148,56 +149,57 @@ class RuleDriver {
   }
 
   // What the root waited for and `value` does not, unless control edges can't say it.
-  std::optional<NodeList> GatesOf(Value* value, const Rewrite& rewrite) const {
+  std::optional<NodeList> ControlDepsOf(Value* value, const Rewrite& rewrite) const {
     const ValueList leaves = LeavesOf(value, rewrite);
     absl::flat_hash_set<const Value*> seen(leaves.begin(), leaves.end());
     const absl::flat_hash_set<const Node*> matched(rewrite.matched_.begin(),
                                                    rewrite.matched_.end());
-    NodeList gates;
+    NodeList control_deps;
     for (NodeList skipped = {&rewrite.root_}; !skipped.empty();) {
       const Node* node = skipped.back();
       skipped.pop_back();
-      for (Node* source : node->control_inputs()) gates.push_back(source);
+      for (Node* source : node->control_inputs()) control_deps.push_back(source);
       for (const Value* input : node->inputs()) {
         if (!seen.insert(input).second) continue;
         Node* source = input->node();
         // A control edge from a Switch is live on both sides.
         if (IsSwitch(*source)) return std::nullopt;
-        (matched.contains(source) || source->Has(kConstant) ? skipped : gates).push_back(source);
+        (matched.contains(source) || source->Has(kConstant) ? skipped : control_deps)
+            .push_back(source);
       }
     }
-    const auto idle =
-        std::ranges::remove_if(gates, [&](Node* gate) { return IsAlwaysReady(graph_, *gate); });
-    gates.erase(idle.begin(), idle.end());
-    RemoveDuplicates(gates);
-    return gates.size() <= kMaxGates ? std::optional(gates) : std::nullopt;
+    const auto idle = std::ranges::remove_if(
+        control_deps, [&](Node* source) { return IsAlwaysReady(graph_, *source); });
+    control_deps.erase(idle.begin(), idle.end());
+    RemoveDuplicates(control_deps);
+    return control_deps.size() <= kMaxControlDeps ? std::optional(control_deps) : std::nullopt;
   }
 
-  // Makes each value that is wanted wait for its gates, through an Identity if it is not new.
-  bool Gate(ValueList& values, Rewrite& rewrite) {
+  // Gives each value that is wanted its control dependencies, through an Identity if it is not new.
+  bool KeepControlDeps(ValueList& values, Rewrite& rewrite) {
     const Node& root = rewrite.root_;
     if (std::ssize(values) != root.num_outputs()) {
       rewrite.status_ = Internal("a rule gave ", values.size(), " values for ", root.Describe());
       return false;
     }
-    std::vector<std::optional<NodeList>> gates(values.size());
+    std::vector<std::optional<NodeList>> control_deps(values.size());
     for (int i = 0; i < root.num_outputs(); ++i) {
       if (root.output(i)->uses().empty() && (i > 0 || root.control_uses().empty())) continue;
-      gates[i] = GatesOf(values[i], rewrite);
-      if (!gates[i]) {
+      control_deps[i] = ControlDepsOf(values[i], rewrite);
+      if (!control_deps[i]) {
         rewrite.Decline("control edges can't keep what it waits for");
         return false;
       }
     }
-    PlaceConstantsInFrame(values[0], gates[0].value_or(NodeList()), rewrite);
+    PlaceConstantsInFrame(values[0], control_deps[0].value_or(NodeList()), rewrite);
     for (int i = 0; i < root.num_outputs(); ++i) {
-      if (!gates[i]) continue;
+      if (!control_deps[i]) continue;
       const Node& source = *values[i]->node();
       const bool is_awaited = i == 0 && !root.control_uses().empty();
-      const bool needs_own_node = !gates[i]->empty() || (is_awaited && IsSwitch(source));
+      const bool needs_own_node = !control_deps[i]->empty() || (is_awaited && IsSwitch(source));
       if (needs_own_node && !IsNew(source, rewrite))
         values[i] = rewrite.Add("Identity", {values[i]});
-      values[i]->node()->AddControlInputs(*gates[i]);
+      values[i]->node()->AddControlInputs(*control_deps[i]);
     }
     return rewrite.status_.ok();
   }

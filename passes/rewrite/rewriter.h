@@ -32,7 +32,7 @@ class Rewrite {
 
   // The producer of `value` if it is that op, and otherwise null. The rule may then skip it.
   Node* Match(const Value* value, absl::string_view op);
-  // The same for a producer that the rule has recognised by itself.
+  // As Match, for a producer that the rule has recognised by itself.
   Node* LookThrough(const Value* value);
 
   // These return the first output of a new node, with its shape. Nodes that the rule does not end

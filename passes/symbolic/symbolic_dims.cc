@@ -53,7 +53,7 @@ PartialSizes BroadcastDims(SymbolicInputs inputs) {
     while (result.size() < dims.size()) result.insert(result.begin(), SymbolicSize{1});
     auto joined = result.end() - std::ssize(dims);
     for (const SymbolicSize& dim : dims) {
-      // Of two different symbols either may be 1.
+      // Two different symbols tell nothing, since either may be 1.
       if (!dim.Is(1) && *joined != dim) {
         *joined = *joined == SymbolicSize{1} ? std::optional(dim) : std::nullopt;
       }

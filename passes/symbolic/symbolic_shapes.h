@@ -20,7 +20,7 @@
 namespace planish {
 
 struct SymbolicValue {
-  // Nothing without a rank.
+  // Nothing if the value's rank is unknown.
   std::optional<SymbolicDims> dims;
   // Only for a small constant, and for the result of shape arithmetic that can't fail.
   std::optional<PartialSizes> elements;
@@ -66,7 +66,7 @@ class SymbolicShapes {
   const NodeEvaluator* evaluator_ = nullptr;
   // Each node's outputs, by its id.
   absl::node_hash_map<int, std::vector<SymbolicValue>> values_;
-  // By symbol.
+  // For each symbol, the first dimension that had it.
   std::vector<Dimension> origins_;
 };
 

@@ -12,7 +12,7 @@ namespace planish {
 
 class RowSplits {
  public:
-  // No rows.
+  // The splits of a tensor without rows.
   RowSplits() = default;
 
   // The splits must start at 0, never fall, and end at `size`.
@@ -32,7 +32,7 @@ class RowSplits {
   int64_t total() const { return splits_.back(); }
   int64_t LongestRow() const;
 
-  // As int32 or int64.
+  // `dtype` must be int32 or int64.
   absl::StatusOr<Tensor> ToTensor(DType dtype) const;
   // The [total, 2] indices and the dense shape of a sparse matrix whose rows are filled from the
   // left.

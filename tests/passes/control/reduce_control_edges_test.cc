@@ -42,13 +42,13 @@ TEST_F(ReduceControlEdgesTest, NothingIsImpliedThroughAMergeOrACall) {
   })");
 }
 
-TEST_F(ReduceControlEdgesTest, KeepsAGateThatSavesEdges) {
+TEST_F(ReduceControlEdgesTest, KeepsANoOpThatSavesEdges) {
   ExpectUnchanged(R"(graph(%x: float32[2]) {
     %a = Neg(%x)
     %b = Exp(%x)
-    %gate = NoOp() after(%a, %b)
-    %y = Sin(%x) after(%gate)
-    %z = Cos(%x) after(%gate)
+    %both = NoOp() after(%a, %b)
+    %y = Sin(%x) after(%both)
+    %z = Cos(%x) after(%both)
     return %y, %z
   })");
 }
