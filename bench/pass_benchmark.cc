@@ -10,12 +10,7 @@
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
-#include "passes/algebra/cse.h"
-#include "passes/algebra/forward_identities.h"
-#include "passes/cluster/cluster.h"
-#include "passes/constants/fold_affine_into_weights.h"
-#include "passes/constants/fold_constants.h"
-#include "passes/control/inline_functions.h"
+#include "passes/pass_list.h"
 #include "passes/pass_manager.h"
 #include "passes/pipeline.h"
 #include "runtime/exec/kernel_evaluator.h"
@@ -97,12 +92,11 @@ void RegisterAll() {
         ->Unit(benchmark::kMillisecond)
         ->Complexity();
   };
-  add("inline-functions", OnePass, InlineFunctions());
-  add("forward-identities", OnePass, ForwardIdentities);
-  add("fold-constants", OnePass, FoldConstants());
-  add("cse", OnePass, EliminateCommonSubexpressions);
-  add("fold-affine-into-weights", OnePass, FoldAffineIntoWeights());
-  add("cluster", OnePass, FormClusters);
+  const PassList passes = BuiltinPasses(OptimizerOptions::Best());
+  for (const char* name : {"inline-functions", "forward-identities", "fold-constants", "cse",
+                           "fold-affine-into-weights", "cluster"}) {
+    add(name, OnePass, passes.Find(name)->run);
+  }
   add("pipeline", WholePipeline);
 }
 

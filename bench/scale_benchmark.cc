@@ -20,7 +20,7 @@
 #include "offline/export.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
-#include "passes/cluster/cluster.h"
+#include "passes/pass_list.h"
 #include "passes/pass_manager.h"
 #include "runtime/exec/kernel_evaluator.h"
 
@@ -138,7 +138,8 @@ absl::Status Measure(const std::string& path) {
   const PipelineContext context{options, evaluator, oracle};
   ASSIGN_OR_RETURN(
       const bool clustered,
-      PassManager(exported.model.module, context).Run({{"cluster", true, FormClusters}}));
+      PassManager(exported.model.module, context)
+          .Run({{"cluster", true, BuiltinPasses(context.options).Find("cluster")->run}}));
   seconds += next();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

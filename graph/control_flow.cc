@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/strip.h"
 #include "core/status.h"
 #include "graph/graph.h"
 
@@ -13,21 +12,20 @@ namespace {
 std::vector<absl::string_view> BodyAttrsOf(const Node& node) {
   if (node.Has(kCall)) return {"f"};
   if (IsLoop(node)) return {"cond", "body"};
-  if (node.Is("If") || node.Is("StatelessIf")) return {"else_branch", "then_branch"};
+  if (node.Is("If")) return {"else_branch", "then_branch"};
   return {};
 }
 
-bool IsFormOf(const OpDef& op, absl::string_view op_name) {
-  return absl::StripPrefix(op.name(), "Ref") == op_name;
-}
+bool IsEnter(const OpDef& op) { return op.Is("Enter") || op.Is("RefEnter"); }
+
+bool IsExit(const OpDef& op) { return op.Is("Exit") || op.Is("RefExit"); }
 
 bool IsFrameControl(const OpDef& op) {
-  return IsFormOf(op, "Enter") || IsFormOf(op, "Exit") || IsFormOf(op, "NextIteration") ||
-         op.name() == "LoopCond";
+  return IsEnter(op) || IsExit(op) || MakesBackEdges(op) || op.Is("LoopCond");
 }
 
 bool IsDataflowControl(const OpDef& op) {
-  return IsSwitch(op) || IsMerge(op) || IsFrameControl(op) || op.name() == "ControlTrigger";
+  return IsSwitch(op) || IsMerge(op) || IsFrameControl(op) || op.Is("ControlTrigger");
 }
 
 }  // namespace
@@ -87,16 +85,18 @@ absl::Status ProvenShapes(OpContext& op) {
   return absl::OkStatus();
 }
 
-bool IsSwitch(const OpDef& op) { return IsFormOf(op, "Switch") || op.name() == "_SwitchN"; }
+bool IsSwitch(const OpDef& op) {
+  return op.Is("Switch") || op.Is("RefSwitch") || op.Is("_SwitchN");
+}
 
-bool IsMerge(const OpDef& op) { return IsFormOf(op, "Merge"); }
+bool IsMerge(const OpDef& op) { return op.Is("Merge") || op.Is("RefMerge"); }
 
-bool IsEnter(const Node& node) { return IsFormOf(node.op(), "Enter"); }
+bool IsEnter(const Node& node) { return IsEnter(node.op()); }
 
-bool IsExit(const Node& node) { return IsFormOf(node.op(), "Exit"); }
+bool IsExit(const Node& node) { return IsExit(node.op()); }
 
 bool HasLoopFrames(const Graph& graph) {
-  return graph.HasOp([](const OpDef& op) { return IsFormOf(op, "Enter"); });
+  return graph.HasOp([](const OpDef& op) { return IsEnter(op); });
 }
 
 bool IsFrameControl(const Node& node) { return IsFrameControl(node.op()); }
@@ -114,9 +114,10 @@ bool IsLoopHeader(const Node& node) {
 }
 
 Value* BehindIdentities(Value* value) {
-  while (IsFormOf(value->node()->op(), "Identity") && value->node()->num_inputs() == 1) {
-    value = value->node()->input(0);
-  }
+  const auto is_identity = [](const Node& node) {
+    return (node.Is("Identity") || node.Is("RefIdentity")) && node.num_inputs() == 1;
+  };
+  while (is_identity(*value->node())) value = value->node()->input(0);
   return value;
 }
 

@@ -10,9 +10,9 @@
 
 namespace planish {
 
-// If, Case and While, stateless or not.
+// If, Case and While. Their stateless forms are aliases.
 
-inline bool IsLoop(const Node& node) { return node.Is("While") || node.Is("StatelessWhile"); }
+inline bool IsLoop(const Node& node) { return node.Is("While"); }
 
 // The functions of a call, conditional or loop: an If's are {else, then}, a While's {cond, body}.
 std::vector<std::string> BodiesOf(const Node& node);

@@ -48,7 +48,7 @@ class Graph {
   void EraseIf(absl::FunctionRef<bool(const Node&)> doomed);
   // Erases the operations that no result or control result needs, and returns their number.
   int EraseUnreachable();
-  // The node may end up after nodes that read it.
+  // The node may end up after nodes that read it, until the order is restored.
   void MoveToEnd(Node* node) { nodes_.splice(return_->position_, nodes_, node->position_); }
   // Restores the order, moving as little as it can. Fails, naming a node, if there is a cycle.
   absl::Status SortTopologically();
@@ -94,7 +94,7 @@ class Graph {
 
 // Whether edges out of `node` close a TensorFlow 1 loop.
 inline bool MakesBackEdges(const OpDef& op) {
-  return op.name() == "NextIteration" || op.name() == "RefNextIteration";
+  return op.Is("NextIteration") || op.Is("RefNextIteration");
 }
 inline bool IsBackEdgeSource(const Node& node) { return MakesBackEdges(node.op()); }
 

@@ -28,11 +28,6 @@ void Search(std::vector<const Node*> stack, const absl::flat_hash_set<const Valu
 
 }  // namespace
 
-bool IsVariable(const Node& node) {
-  return !node.Has(kOpaque) &&
-         (node.Is("VarHandleOp") || node.Is("VariableV2") || node.Is("Variable"));
-}
-
 Selection SelectionOf(const EntryPoint& signature) {
   Selection selection{.targets = signature.targets};
   for (const Endpoint& input : signature.inputs) selection.feeds.push_back(input.tensor);

@@ -8,10 +8,6 @@
 
 namespace planish {
 
-// Whether the node is a reference or resource variable. Both have the attributes `dtype` and
-// `shape`.
-bool IsVariable(const Node& node);
-
 // The selection that feeds all of a signature's inputs, fetches its outputs and runs its targets.
 Selection SelectionOf(const EntryPoint& signature);
 // One for each signature and each setup run.

@@ -82,8 +82,12 @@ class Node {
   int id() const { return id_; }
 
   const OpDef& op() const { return *op_; }
-  bool Is(absl::string_view op_name) const { return op_->name() == op_name; }
-  bool Has(Traits any_of) const { return op_->Has(any_of); }
+  // Whether the node's op has that name, or is an alias of the op that does.
+  bool Is(absl::string_view op_name) const { return op_->Is(op_name); }
+  bool Has(Traits any_of) const {
+    return op_->Has(any_of) || ((any_of & kConditionalTraits) != 0 && op_->trait_rule &&
+                                (op_->trait_rule(*this) & any_of) != 0);
+  }
 
   // A label. Names need not be unique until the graph is printed or exported.
   const std::string& name() const { return name_; }

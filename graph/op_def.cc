@@ -13,11 +13,19 @@ OpaqueOpDef::OpaqueOpDef(std::string op_name, std::vector<std::string> names)
   traits = kOpaque | kStateful;
 }
 
-absl::Status OpRegistry::Add(std::unique_ptr<OpDef> op) {
+absl::Status OpRegistry::Add(std::unique_ptr<OpDef> op, absl::string_view alias_of) {
   const std::string name = op->name();
-  if (!ops_.try_emplace(name, std::move(op)).second) {
+  if (ops_.contains(name)) {
     return absl::AlreadyExistsError(absl::StrCat("op ", name, " is already registered"));
   }
+  if (!alias_of.empty()) {
+    const OpDef* original = Find(alias_of);
+    if (original == nullptr) return NotFound("op ", name, " is an alias of unknown op ", alias_of);
+    op->aliases = original->aliases;
+    op->aliases.push_back(original->name());
+    for (const std::string& alias : op->aliases) ops_.at(alias)->aliases.push_back(name);
+  }
+  ops_.emplace(name, std::move(op));
   return absl::OkStatus();
 }
 

@@ -1,9 +1,10 @@
-// What passes know of an op: its signature, its traits and its shape rule.
+// What passes know of an op: its signature, its traits, its shape rule and its aliases.
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,34 +13,11 @@
 #include "absl/types/span.h"
 #include "graph/attr.h"
 #include "graph/signature.h"
+#include "graph/traits.h"
 
 namespace planish {
 
-enum Trait : uint32_t {
-  // Two runs may differ, or a run matters apart from its outputs: never folded or merged.
-  kStateful = 1 << 0,
-  // The order of the inputs does not matter.
-  kCommutative = 1 << 1,
-  // Output 0 is the `value` attribute.
-  kConstant = 1 << 2,
-  // Stands for a tensor that the caller supplies: never folded or merged.
-  kFeedable = 1 << 3,
-  // Output i is input i's elements in the same order, perhaps under another shape. No kernel runs.
-  kView = 1 << 4,
-  // Reads only its inputs' shapes, so it folds once they are known.
-  kReadsOnlyShapes = 1 << 5,
-  // Runs the function `f` once, on its inputs.
-  kCall = 1 << 6,
-  // The shape rule copes with inputs of unknown rank. Other rules never see one.
-  kAcceptsUnranked = 1 << 7,
-  // We don't know the op. It is kept as it came, and may have any effect.
-  kOpaque = 1 << 8,
-  // Chooses among its functions, or repeats them. It has effects only if they do.
-  kControlFlow = 1 << 9,
-  // The kernel passes on tensors that exist already, so no output is allocated for it.
-  kAssignsOutputs = 1 << 10,
-};
-using Traits = uint32_t;
+class Node;
 
 // What is known of one input: its type, and its value if that is known too.
 struct Operand {
@@ -79,16 +57,32 @@ class OpContext {
 // place for such checks.
 using ShapeRule = std::function<absl::Status(OpContext&)>;
 
+// Those of kConditionalTraits that hold for one node of the op.
+using TraitRule = std::function<Traits(const Node&)>;
+
+// The number that, as operand `side` of a binary op on `dtype`, makes it give its other operand.
+using NeutralOperand = std::optional<double> (*)(DType dtype, int side);
+
 struct OpDef {
   virtual ~OpDef() = default;
 
   const std::string& name() const { return signature.name; }
+  // Whether this is the op of that name, or an alias of it.
+  bool Is(absl::string_view op_name) const {
+    return name() == op_name || std::ranges::find(aliases, op_name) != aliases.end();
+  }
+  // Whether every node of the op has one of the traits. Node::Has also asks `trait_rule`.
   bool Has(Traits any_of) const { return (traits & any_of) != 0; }
 
   Signature signature;
   Traits traits = 0;
+  TraitRule trait_rule;
   // Without one, a node keeps the output shapes that it was given.
   ShapeRule shape_rule;
+  NeutralOperand neutral_operand = nullptr;
+  // The other versions of the op, such as AddV2 for Add. They agree on every use that both accept,
+  // so one rule serves them all. The registry fills this in.
+  std::vector<std::string> aliases;
 };
 
 // The definition of one opaque node. In a function body TensorFlow names outputs as
@@ -102,7 +96,8 @@ struct OpaqueOpDef : OpDef {
 
 class OpRegistry {
  public:
-  absl::Status Add(std::unique_ptr<OpDef> op);
+  // The op becomes an alias of `alias_of`, if that is given, and of its aliases.
+  absl::Status Add(std::unique_ptr<OpDef> op, absl::string_view alias_of = {});
   // Null for an unknown op.
   const OpDef* Find(absl::string_view name) const;
   // In order of name.

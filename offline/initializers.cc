@@ -19,7 +19,9 @@ bool IsResource(const Value* value) { return value->dtype() == DType::kResource;
 
 // A copy of it would be another variable or table.
 bool DeclaresState(const Node& node) {
-  return absl::StrContains(node.op().name(), "HashTable") ||
+  // Only its name tells that an unknown op is a table.
+  return node.Has(kDeclaresTable) ||
+         (node.Has(kOpaque) && absl::StrContains(node.op().name(), "HashTable")) ||
          (std::ranges::any_of(node.outputs(), IsResource) &&
           std::ranges::none_of(node.inputs(), IsResource));
 }

@@ -4,7 +4,6 @@
 #include "core/suggest.h"
 #include "graph/inference.h"
 #include "graph/names.h"
-#include "graph/needed_nodes.h"
 #include "passes/rewrite/edits.h"
 
 namespace planish {
@@ -18,7 +17,7 @@ absl::StatusOr<Value*> FindValue(const Graph& graph, const std::string& tensor) 
     if (node->name() != name.node) continue;
     if (name.port >= node->num_outputs())
       return OutOfRange(node->Describe(), " has no output ", name.port);
-    if (IsVariable(*node) || IsHandle(node->output(name.port)->dtype())) {
+    if (node->Has(kDeclaresVariable) || IsHandle(node->output(name.port)->dtype())) {
       return InvalidArgument(node->Describe(), " is state; pin the node that reads it");
     }
     return node->output(name.port);

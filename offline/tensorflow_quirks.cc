@@ -43,7 +43,7 @@ absl::Status ValidateShapeApart(Module& module, Node& assignment) {
 
 absl::Status AdaptToTensorFlow(Module& module) {
   for (Node* node : module.main.Operations()) {
-    if (node->Is("LookupTableImportV2")) RETURN_IF_ERROR(HideRanks(module, *node));
+    if (node->op().name() == "LookupTableImportV2") RETURN_IF_ERROR(HideRanks(module, *node));
     if (node->Is("AssignVariableOp") && node->attrs().HasFlag("validate_shape"))
       RETURN_IF_ERROR(ValidateShapeApart(module, *node));
   }

@@ -39,6 +39,11 @@ struct OpSpec {
   // Constants and views need neither of these.
   KernelFactory kernel;
   Lowering lower;
+  // These are optional, and OpDef explains them.
+  TraitRule trait_rule;
+  NeutralOperand neutral_operand = nullptr;
+  // An op that was added earlier.
+  std::string alias_of;
 };
 
 // Every definition in a registry that an OpTable filled is an Op.
@@ -51,7 +56,7 @@ class OpTable {
  public:
   void Add(OpSpec spec);
 
-  // The first bad signature or repeated name.
+  // The first bad signature, repeated name, unknown alias, or trait that the signature rules out.
   const absl::Status& status() const { return status_; }
   const OpRegistry& registry() const { return registry_; }
 

@@ -22,9 +22,7 @@ const Pass* Find(const std::vector<Pass>& passes, absl::string_view name) {
 }
 
 absl::StatusOr<const Pass*> Find(const PassList& list, absl::string_view name) {
-  for (const auto* phase : {&list.opening, &list.simplifying, &list.specializing, &list.lowering}) {
-    if (const Pass* pass = Find(*phase, name)) return pass;
-  }
+  if (const Pass* pass = list.Find(name)) return pass;
   if (name == kPrunePass || name == kLowerReferencesPass || name == kRaiseLoopsPass ||
       name == kLowerInplaceUpdatesPass || name == kRestoreNamesPass) {
     return InvalidArgument("pass '", name, "' always runs, in its own place");

@@ -1,5 +1,6 @@
 #include "passes/pass_list.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "passes/algebra/cse.h"
@@ -45,6 +46,14 @@ std::vector<absl::string_view> PassList::Names() const {
     for (const Pass& pass : *phase) names.push_back(pass.name);
   }
   return names;
+}
+
+const Pass* PassList::Find(absl::string_view name) const {
+  for (const auto* phase : {&opening, &simplifying, &specializing, &lowering}) {
+    const auto pass = std::ranges::find(*phase, name, &Pass::name);
+    if (pass != phase->end()) return &*pass;
+  }
+  return nullptr;
 }
 
 PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeVariables freeze) {

@@ -11,6 +11,8 @@ namespace planish {
 // Pruning comes before them all: feeds decide what is constant.
 struct PassList {
   std::vector<absl::string_view> Names() const;
+  // Null if no pass has that name.
+  const Pass* Find(absl::string_view name) const;
 
   // Once for each selection.
   std::vector<Pass> opening;

@@ -44,11 +44,9 @@ std::vector<Located> NodesOf(const SetupRun& run, Module& module) {
   return nodes;
 }
 
-bool AssignsVariable(const Node& node) { return node.Is("AssignVariableOp") || node.Is("Assign"); }
-
 bool FillsOtherResource(const Located& each) {
   const Node& node = *each.node;
-  return node.Has(kStateful) && node.num_inputs() > 0 && !AssignsVariable(node) &&
+  return node.Has(kStateful) && node.num_inputs() > 0 && !node.Has(kAssignsVariable) &&
          !OnlyReadsVariable(node);
 }
 
@@ -91,7 +89,8 @@ absl::StatusOr<bool> ReduceToInitializer(const SetupRun& run, Module& module) {
   const std::vector<Located> nodes = NodesOf(run, module);
   if (std::ranges::none_of(nodes, FillsOtherResource)) return false;
   for (const auto& [graph, node] : nodes) {
-    if (!AssignsVariable(*node) || (node->num_outputs() > 0 && !node->output()->uses().empty())) {
+    if (!node->Has(kAssignsVariable) ||
+        (node->num_outputs() > 0 && !node->output()->uses().empty())) {
       continue;
     }
     ASSIGN_OR_RETURN(Node * idle, InsertStandIn(*module.ops, *graph, *node, "NoOp", {}));

@@ -5,6 +5,7 @@
 
 #include "api/cpp/conversions.h"
 #include "ops/builtin_ops.h"
+#include "ops/support/elementwise.h"
 
 namespace planish {
 namespace {
@@ -62,7 +63,9 @@ class Call final : public v1::OpCall {
   const Tensor& input(int index) const { return *args_.inputs().at(index); }
 
   absl::Status Allocate(int index, const v1::Shape& dims) {
-    if (!allocates_) return FailedPrecondition("an op with `shapes` gets its outputs allocated");
+    if (!allocates_)
+      return FailedPrecondition(
+          "an op with `shapes`, or an elementwise one, gets its outputs allocated");
     ASSIGN_OR_RETURN(Shape shape, FromPublic(dims));
     ASSIGN_OR_RETURN(*args_.outputs().at(index),
                      Tensor::Allocate(use_.output_dtypes[index], std::move(shape)));
@@ -96,7 +99,7 @@ absl::Status InferShapes(const v1::CustomOp& custom, OpContext& op) {
 }
 
 absl::Status Compute(const v1::CustomOp& custom, const Use& use, const KernelArgs& args) {
-  Call call(use, args, /*allocates=*/!custom.shapes);
+  Call call(use, args, /*allocates=*/!custom.shapes && !custom.is_elementwise);
   RETURN_IF_ERROR(CallHost([&] { return FromPublic(custom.compute(call)); }));
   if (std::ranges::all_of(args.outputs(), &Tensor::has_value)) return absl::OkStatus();
   return InvalidArgument("it left an output unallocated");
@@ -104,16 +107,26 @@ absl::Status Compute(const v1::CustomOp& custom, const Use& use, const KernelArg
 
 OpSpec SpecOf(const v1::CustomOp& op) {
   const auto custom = std::make_shared<const v1::CustomOp>(op);
-  return {
+  OpSpec spec = {
       .signature = op.signature,
       .traits = op.is_stateful ? kStateful : Traits{0},
       .shape =
           [custom](OpContext& use) { return CallHost([&] { return InferShapes(*custom, use); }); },
       .kernel = [custom](const KernelSetup& setup) -> absl::StatusOr<Kernel> {
-        return Kernel{[custom, use = Use(setup)](const KernelArgs& args) {
+        Use use(setup);
+        if (custom->is_elementwise)
+          std::ranges::fill(use.input_shapes, ToPublic(setup.output_shape()));
+        Kernel kernel{[custom, use = std::move(use)](const KernelArgs& args) {
           return Compute(*custom, use, args);
         }};
+        return custom->is_elementwise ? OnBroadcastInputs(setup, std::move(kernel)) : kernel;
       }};
+  // It does not become kInfallible, since `compute` may return an error for any values.
+  if (op.is_elementwise) {
+    spec.traits |= kElementwise;
+    spec.shape = BroadcastShape;
+  }
+  return spec;
 }
 
 }  // namespace
@@ -125,6 +138,10 @@ absl::StatusOr<std::shared_ptr<const OpRegistry>> OpsWith(const std::vector<v1::
   AddBuiltinOps(*table);
   for (const v1::CustomOp& op : custom) {
     if (!op.compute) return InvalidArgument("custom op ", op.signature, " has no `compute`");
+    if (op.is_elementwise && (op.shapes || op.is_stateful)) {
+      return InvalidArgument("custom op ", op.signature,
+                             " is elementwise, so it can neither have `shapes` nor be stateful");
+    }
     table->Add(SpecOf(op));
   }
   RETURN_IF_ERROR(WithContext(table->status(), "a custom op"));

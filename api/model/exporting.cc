@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/match.h"
 #include "api/model/endpoints.h"
 #include "api/model/interface.h"
 #include "api/model/key_names.h"
@@ -53,11 +52,6 @@ absl::StatusOr<EntryPoint> MakeSignature(const Choice& choice, const Module& mod
   return signature;
 }
 
-bool IsMutableTable(const Node& node) {
-  return absl::StartsWith(node.op().name(), "Mutable") &&
-         absl::StrContains(node.op().name(), "Table");
-}
-
 std::string StateKey(const Node& node) {
   return ResourceKey("state", node.attrs(), node.origins().front());
 }
@@ -66,7 +60,7 @@ std::string StateKey(const Node& node) {
 absl::flat_hash_set<std::string> StateOf(const std::vector<const Node*>& nodes) {
   absl::flat_hash_set<std::string> keys;
   for (const Node* node : nodes) {
-    if (node->Has(kStateful) && (node->num_inputs() == 0 || IsMutableTable(*node)))
+    if (node->Has(kStateful) && (node->num_inputs() == 0 || node->Has(kDeclaresTable)))
       keys.insert(StateKey(*node));
   }
   return keys;
@@ -118,7 +112,7 @@ const Node* FindFilledTable(const Model& exported) {
   }
   const absl::flat_hash_set<std::string> filled = StateOf(NeededNodes(exported.module, {setup}));
   for (const Node* node : NeededNodes(exported.module, {outputs})) {
-    if (IsMutableTable(*node) && filled.contains(StateKey(*node))) return node;
+    if (node->Has(kDeclaresTable) && filled.contains(StateKey(*node))) return node;
   }
   return nullptr;
 }

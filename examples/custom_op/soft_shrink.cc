@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "graph/node.h"
 #include "ops/support/loop.h"
 
 namespace example {
@@ -52,14 +53,23 @@ std::vector<Array> Lower(const planish::LoweringContext& op) {
   return {b.Binary(kSub, x, b.Binary(kMin, raised, op.attrs().Float("upper")))};
 }
 
+planish::Traits InfallibleOnFloat32(const planish::Node& node) {
+  return node.input(0)->dtype() == planish::DType::kFloat32 ? planish::kInfallible
+                                                            : planish::Traits{0};
+}
+
 }  // namespace
 
 planish::OpSpec SoftShrinkOp() {
   return {.signature = R"("Addons>Softshrink"(features: T) -> (activations: T)
                           {lower: float = -0.5, upper: float = 0.5})",
+          // Lets transposes cancel across it.
+          .traits = planish::kElementwise,
           .shape = InferShape,
           .kernel = SetUpKernel,
-          .lower = Lower};
+          .lower = Lower,
+          // Lets it leave a loop that may make no trip.
+          .trait_rule = InfallibleOnFloat32};
 }
 
 }  // namespace example

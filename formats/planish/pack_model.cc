@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
 #include "core/status.h"
 #include "formats/io/message_io.h"
 #include "formats/io/paths.h"
@@ -107,7 +106,7 @@ class ModelPacker {
   absl::Status StoreNamedFiles() {
     for (const Graph* graph : model_.module.Graphs()) {
       for (const Node& node : *graph) {
-        if (!absl::StartsWith(node.op().name(), "InitializeTableFromTextFile")) continue;
+        if (!node.Is("InitializeTableFromTextFile")) continue;
         const Tensor* path = node.Has(kOpaque) ? nullptr : node.input(1)->constant();
         if (path == nullptr || path->size() != 1) continue;
         const std::string& name = *path->data<std::string>();

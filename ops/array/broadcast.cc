@@ -107,7 +107,7 @@ std::vector<StridedView> TileViews(const OpContext& op, const StridedView& input
 void RegisterBroadcastOps(OpTable& ops) {
   Add(ops,
       {.signature = "BroadcastTo(input: T, static shape: Tidx) -> (output: T) {Tidx: type = int32}",
-       .traits = kAcceptsUnranked,
+       .traits = kAcceptsUnranked | kRepeatsElements | kShapeFromInput,
        .shape = BroadcastToShape,
        .views = BroadcastToViews});
   Add(ops, {.signature = "BroadcastArgs(static s0: T, static s1: T) -> (r0: T) {T: type = int32}",
@@ -121,6 +121,7 @@ void RegisterBroadcastOps(OpTable& ops) {
             .values = BroadcastAxes});
   Add(ops, {.signature = R"(Tile(input: T, static multiples: Tmultiples) -> (output: T)
                 {Tmultiples: type = int32})",
+            .traits = kRepeatsElements,
             .shape = TileShape,
             .views = TileViews});
 }

@@ -51,7 +51,7 @@ std::vector<prim::Array> LowerCheckNumerics(const LoweringContext& op) {
 void RegisterCheckNumericsOps(OpTable& ops) {
   for (const char* name : {"CheckNumerics", "CheckNumericsV2"}) {
     ops.Add({.signature = absl::StrCat(name, "(tensor: T) -> (output: T) {message: string}"),
-             .traits = kStateful,
+             .traits = kStateful | kCheck,
              .shape = UnchangedShape,
              .kernel = CheckNumericsKernel,
              .lower = LowerCheckNumerics});

@@ -117,6 +117,7 @@ std::vector<prim::Array> LowerJoin(const LoweringContext& op, Joint joint) {
 
 OpSpec JoiningOp(std::string signature, ShapeRule shape, Joint (*joint)(const OpContext&)) {
   return {.signature = std::move(signature),
+          .traits = kMovesElements | kInfallible | kLinearDims,
           .shape = std::move(shape),
           .kernel = [joint](const KernelSetup& op) { return JoinKernel(op, joint(op)); },
           .lower = [joint](const LoweringContext& op) { return LowerJoin(op, joint(op)); }};

@@ -9,6 +9,7 @@
 #include "ops/array/register.h"
 #include "ops/array/shape_rules.h"
 #include "ops/support/allocating.h"
+#include "ops/support/infallible.h"
 #include "ops/support/variant.h"
 
 namespace planish::array {
@@ -52,18 +53,22 @@ absl::Status EmptyShape(OpContext& op) {
 void RegisterFillOps(OpTable& ops) {
   Add(ops, {.signature = R"(Fill(static dims: index_type, value: T) -> (output: T)
                 {index_type: type = int32})",
-            .traits = kAcceptsUnranked,
+            .traits = kAcceptsUnranked | kRepeatsElements | kShapeFromInput,
             .shape = FillShape,
             .source = 1,
             .views = FillViews});
   ops.Add({.signature = "ZerosLike(x: T) -> (y: T)",
+           .traits = kElementwise | kIdempotent,
            .shape = UnchangedShape,
            .kernel = LikeKernel<0>,
-           .lower = LowerLike<0>});
+           .lower = LowerLike<0>,
+           .trait_rule = InfallibleFor(kNumbers | kBools)});
   ops.Add({.signature = "OnesLike(x: T) -> (y: T)",
+           .traits = kElementwise | kIdempotent,
            .shape = UnchangedShape,
            .kernel = LikeKernel<1>,
-           .lower = LowerLike<1>});
+           .lower = LowerLike<1>,
+           .trait_rule = InfallibleFor(kNumbers | kBools)});
   // Zeros even without `init`, so that no run shows another's data.
   ops.Add({.signature = "Empty(static shape: int32) -> (output: dtype) {init: bool = false}",
            .traits = kStateful,

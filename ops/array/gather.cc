@@ -236,6 +236,7 @@ void RegisterGatherOps(OpTable& ops) {
                {batch_dims: int = 0})",
        }) {
     ops.Add({.signature = signature,
+             .traits = kMovesElements | kLinearDims,
              .shape = GatherShape,
              .kernel = GatherKernel,
              .lower = LowerGather});

@@ -93,6 +93,7 @@ std::vector<prim::Array> LowerOneHot(const LoweringContext& op) {
 void RegisterOneHotOps(OpTable& ops) {
   ops.Add({.signature = R"(OneHot(indices: TI, static depth: int32, on_value: T, off_value: T)
                -> (output: T) {axis: int = -1, TI: type = int64})",
+           .traits = kLinearDims,
            .shape = OneHotShape,
            .kernel = OneHotKernel,
            .lower = LowerOneHot});

@@ -45,7 +45,8 @@ void Add(OpTable& ops, StridedOp op) {
     }
     return outputs;
   };
-  ops.Add({std::move(op.signature), op.traits, std::move(op.shape), kernel, lower});
+  const Traits traits = op.traits | kMovesElements | kInfallible;
+  ops.Add({std::move(op.signature), traits, std::move(op.shape), kernel, lower});
 }
 
 void Add(OpTable& ops, PrecomputedOp op) {

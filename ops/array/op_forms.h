@@ -10,7 +10,8 @@
 
 namespace planish::array {
 
-// Each output holds, in order, the elements that a view selects from input `source`.
+// Each output holds, in order, the elements that a view selects from input `source`. The op gets
+// kMovesElements and kInfallible.
 struct StridedOp {
   std::string signature;
   Traits traits = 0;

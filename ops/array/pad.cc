@@ -174,16 +174,19 @@ TensorsOr MirrorPadGrad(const AttrMap& attrs, const KernelArgs& args) {
 void RegisterPadOps(OpTable& ops) {
   ops.Add({.signature = R"(Pad(input: T, static paddings: Tpaddings) -> (output: T)
                {Tpaddings: type = int32})",
+           .traits = kLinearDims,
            .shape = PadShape,
            .kernel = PadKernel,
            .lower = LowerPad});
   ops.Add({.signature = R"(PadV2(input: T, static paddings: Tpaddings, constant_values: T)
                -> (output: T) {Tpaddings: type = int32})",
+           .traits = kLinearDims,
            .shape = PadShape,
            .kernel = PadKernel,
            .lower = LowerPad});
   ops.Add({.signature = R"(MirrorPad(input: T, static paddings: Tpaddings) -> (output: T)
                {Tpaddings: type = int32, mode: string})",
+           .traits = kLinearDims,
            .shape = MirrorPadShape,
            .kernel = MirrorPadKernel,
            .lower = LowerMirrorPad});

@@ -82,19 +82,20 @@ absl::Status EnsureShapeShape(OpContext& op) {
 }  // namespace
 
 void RegisterReshapeOps(OpTable& ops) {
+  constexpr Traits kTraits = kView | kMovesElements | kInfallible;
   ops.Add({.signature =
                "Reshape(tensor: T, static shape: Tshape) -> (output: T) {Tshape: type = int32}",
-           .traits = kView | kAcceptsUnranked,
+           .traits = kTraits | kAcceptsUnranked,
            .shape = ReshapeShape});
   ops.Add({.signature = "Squeeze(input: T) -> (output: T) {squeeze_dims: list(int) = []}",
-           .traits = kView,
+           .traits = kTraits | kLinearDims,
            .shape = SqueezeShape});
   ops.Add(
       {.signature = "ExpandDims(input: T, static dim: Tdim) -> (output: T) {Tdim: type = int32}",
-       .traits = kView,
+       .traits = kTraits | kLinearDims,
        .shape = ExpandDimsShape});
   ops.Add({.signature = "EnsureShape(input: T) -> (output: T) {shape: shape}",
-           .traits = kView | kAcceptsUnranked,
+           .traits = kTraits | kLinearDims | kAcceptsUnranked,
            .shape = EnsureShapeShape});
 }
 

@@ -98,6 +98,7 @@ std::vector<StridedView> UnpackViews(const OpContext& op, const StridedView& who
 
 void RegisterSplitOps(OpTable& ops) {
   Add(ops, {.signature = "Split(static split_dim: int32, value: T) -> (output: num_split * T)",
+            .traits = kLinearDims,
             .shape = SplitShape,
             .source = 1,
             .views = SplitViews<0>});
@@ -106,6 +107,7 @@ void RegisterSplitOps(OpTable& ops) {
             .shape = SplitVShape,
             .views = SplitViews<2>});
   Add(ops, {.signature = "Unpack(value: T) -> (output: num * T) {axis: int = 0}",
+            .traits = kLinearDims,
             .shape = UnpackShape,
             .views = UnpackViews});
 }

@@ -73,6 +73,7 @@ absl::Status RunInplace(Update update, const KernelArgs& args) {
 
 OpSpec InplaceOp(const char* name, Update update) {
   return {.signature = absl::StrCat(name, "(x: T, i: int32, v: T) -> (y: T)"),
+          .traits = kUpdatesInPlace,
           .shape = InplaceShape,
           .kernel = [update](const KernelSetup&) {
             return Kernel{[update](const KernelArgs& args) { return RunInplace(update, args); }};

@@ -110,10 +110,12 @@ Dims InvertPermutationValues(const OpContext& op, int /*output*/) {
 
 void RegisterTransposeOps(OpTable& ops) {
   Add(ops, {.signature = "Transpose(x: T, static perm: Tperm) -> (y: T) {Tperm: type = int32}",
+            .traits = kLinearDims,
             .shape = TransposeShape,
             .views = TransposeViews});
   ops.Add(
       {.signature = "ConjugateTranspose(x: T, static perm: Tperm) -> (y: T) {Tperm: type = int32}",
+       .traits = kLinearDims,
        .shape = TransposeShape,
        .kernel = ConjugateTransposeKernel});
   Add(ops, {.signature = "Reverse(tensor: T, static dims: bool) -> (output: T)",
@@ -121,6 +123,7 @@ void RegisterTransposeOps(OpTable& ops) {
             .views = ReverseByFlagsViews});
   Add(ops,
       {.signature = "ReverseV2(tensor: T, static axis: Tidx) -> (output: T) {Tidx: type = int32}",
+       .traits = kLinearDims,
        .shape = ReverseShape,
        .views = ReverseViews});
   Add(ops, {.signature = "InvertPermutation(static x: T) -> (y: T) {T: type = int32}",

@@ -149,7 +149,7 @@ Term operator*(Term a, double b) { return a * ScalarLike(a, b); }
 Term operator-(double a, Term b) { return ScalarLike(b, a) - b; }
 
 OpSpec DecomposedOp(const OpTable& ops, std::string signature, Definition definition,
-                    ShapeRule shape) {
+                    ShapeRule shape, Traits traits) {
   const auto expand = [&ops, definition = std::move(definition)](const OpContext& op) {
     return Expansion::Of(definition, ops.registry(), op);
   };
@@ -171,6 +171,7 @@ OpSpec DecomposedOp(const OpTable& ops, std::string signature, Definition defini
     return {};
   };
   return {.signature = std::move(signature),
+          .traits = traits,
           .shape = shape ? std::move(shape) : shape_of_steps,
           .kernel = ViaFloat32(kernel),
           .lower = lower};

@@ -119,6 +119,6 @@ inline Term Map(absl::string_view op, Term x) { return x.decomposer->Apply(op, {
 // a `shape` rule the definition sees only static shapes. Without, its steps' rules serve as one,
 // and it may meet unknown dimensions. 16-bit floats are computed as float32 throughout.
 OpSpec DecomposedOp(const OpTable& ops, std::string signature, Definition definition,
-                    ShapeRule shape = nullptr);
+                    ShapeRule shape = nullptr, Traits traits = 0);
 
 }  // namespace planish

@@ -20,7 +20,8 @@ void Add(OpTable& ops, ContainerOp op) {
   ops.Add({.signature = std::move(op.signature),
            .traits = op.traits | kAssignsOutputs | kAcceptsUnranked,
            .shape = std::move(rule),
-           .kernel = std::move(op.kernel)});
+           .kernel = std::move(op.kernel),
+           .alias_of = std::move(op.alias_of)});
 }
 
 KernelFactory Always(absl::Status (*run)(const KernelArgs&)) {

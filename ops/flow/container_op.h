@@ -27,6 +27,7 @@ struct ContainerOp {
   std::vector<Shape> shapes;
   // The kernel must assign its outputs: none is allocated for it.
   KernelFactory kernel;
+  std::string alias_of;
 };
 
 void Add(OpTable& ops, ContainerOp op);

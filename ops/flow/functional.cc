@@ -112,20 +112,23 @@ absl::StatusOr<Kernel> DeviceIndexKernel(const KernelSetup& op) {
 }  // namespace
 
 void RegisterFunctionalOps(OpTable& ops) {
-  for (const std::string prefix : {"", "Stateless"}) {
-    Add(ops, {.signature = prefix + R"(If(cond: Tcond, input: list(Tin)) -> (output: list(Tout))
-                  {then_branch: func, else_branch: func, output_shapes: list(shape) = []})",
+  // Whether one has effects depends on its functions, not on which form it uses.
+  const auto add = [&](const std::string& name, const char* rest, const KernelFactory& kernel) {
+    Add(ops, {.signature = name + rest, .traits = kControlFlow, .kernel = kernel});
+    Add(ops, {.signature = "Stateless" + name + rest,
               .traits = kControlFlow,
-              .kernel = IfKernel});
-    Add(ops, {.signature = prefix + R"(Case(branch_index: int32, input: list(Tin))
-                  -> (output: list(Tout)) {branches: list(func), output_shapes: list(shape) = []})",
-              .traits = kControlFlow,
-              .kernel = CaseKernel});
-    Add(ops, {.signature = prefix + R"(While(input: list(T)) -> (output: list(T)) {cond: func,
-                  body: func, output_shapes: list(shape) = [], parallel_iterations: int = 10})",
-              .traits = kControlFlow,
-              .kernel = WhileKernel});
-  }
+              .kernel = kernel,
+              .alias_of = name});
+  };
+  add("If", R"((cond: Tcond, input: list(Tin)) -> (output: list(Tout))
+          {then_branch: func, else_branch: func, output_shapes: list(shape) = []})",
+      IfKernel);
+  add("Case", R"((branch_index: int32, input: list(Tin)) -> (output: list(Tout))
+          {branches: list(func), output_shapes: list(shape) = []})",
+      CaseKernel);
+  add("While", R"((input: list(T)) -> (output: list(T)) {cond: func, body: func,
+          output_shapes: list(shape) = [], parallel_iterations: int = 10})",
+      WhileKernel);
   Add(ops, {.signature = "ToBool(input: T) -> (output: bool)",
             .shapes = {Shape()},
             .kernel = Always(RunToBool)});

@@ -66,7 +66,7 @@ absl::Status RunSplit(const KernelArgs& args) {
 
 void RegisterListCreationOps(OpTable& ops) {
   const auto add = [&](const char* signature, std::vector<RankCheck> checks, KernelFactory kernel) {
-    Add(ops, {signature, 0, std::move(checks), {Shape()}, std::move(kernel)});
+    Add(ops, {signature, kContainer, std::move(checks), {Shape()}, std::move(kernel)});
   };
   const RankCheck tensor = {0, "tensor", RankCheck::kAtLeastVector};
   const RankCheck indices = {1, "indices", 1};

@@ -83,9 +83,10 @@ absl::Status RunConcatV2(DType dtype, const KernelArgs& args) {
 
 void RegisterListReadOps(OpTable& ops) {
   const auto add = [&](const char* signature, std::vector<RankCheck> checks,
-                       std::vector<Shape> shapes, KernelFactory kernel) {
+                       std::vector<Shape> shapes, KernelFactory kernel, Traits traits = 0) {
     checks.push_back({0, "input_handle", 0});
-    Add(ops, {signature, 0, std::move(checks), std::move(shapes), std::move(kernel)});
+    Add(ops,
+        {signature, traits | kContainer, std::move(checks), std::move(shapes), std::move(kernel)});
   };
   const std::vector<Shape> tensor_and_lengths = {Shape::Unranked(), Shape::OfRank(1)};
   add("TensorListLength(input_handle: variant) -> (length: int32)", {}, {Shape()},
@@ -94,7 +95,7 @@ void RegisterListReadOps(OpTable& ops) {
       WithOutputDType(RunElementShape));
   add(R"(TensorListGetItem(input_handle: variant, index: int32, element_shape: int32)
           -> (item: element_dtype))",
-      {{1, "index", 0}}, {}, WithOutputDType(RunGetItem));
+      {{1, "index", 0}}, {}, WithOutputDType(RunGetItem), kLoadsTensor);
   add(R"(TensorListStack(input_handle: variant, element_shape: int32) -> (tensor: element_dtype)
           {num_elements: int = -1})",
       {}, {}, StackKernel);

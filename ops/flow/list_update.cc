@@ -108,17 +108,18 @@ absl::StatusOr<Kernel> ConcatListsKernel(const KernelSetup& op) {
 }  // namespace
 
 void RegisterListUpdateOps(OpTable& ops) {
-  const auto add = [&](const char* signature, std::vector<RankCheck> checks, KernelFactory kernel) {
+  const auto add = [&](const char* signature, std::vector<RankCheck> checks, KernelFactory kernel,
+                       Traits traits = 0) {
     checks.push_back({0, "input_handle", 0});
-    Add(ops, {signature, 0, std::move(checks), {Shape()}, std::move(kernel)});
+    Add(ops, {signature, traits | kContainer, std::move(checks), {Shape()}, std::move(kernel)});
   };
   const RankCheck tensor = {1, "tensor", RankCheck::kAtLeastVector};
   add(R"(TensorListSetItem(input_handle: variant, index: int32, item: element_dtype)
           -> (output_handle: variant) {resize_if_index_out_of_bounds: bool = false})",
-      {{1, "index", 0}}, SetItemKernel);
+      {{1, "index", 0}}, SetItemKernel, kStoresTensor);
   add(R"(TensorListPushBack(input_handle: variant, tensor: element_dtype)
           -> (output_handle: variant))",
-      {}, Always(RunPushBack));
+      {}, Always(RunPushBack), kStoresTensor);
   add(R"(TensorListPopBack(input_handle: variant, element_shape: int32)
           -> (output_handle: variant, tensor: element_dtype))",
       {}, WithOutputDType(RunPopBack, 1));
@@ -130,12 +131,13 @@ void RegisterListUpdateOps(OpTable& ops) {
 
   Add(ops, {.signature = R"(TensorListPushBackBatch(input_handles: variant, tensor: element_dtype)
                 -> (output_handles: variant))",
+            .traits = kContainer,
             .checks = {{0, "input_handles", 1}, tensor},
             .shapes = {Shape::OfRank(1)},
             .kernel = Always(RunPushBackBatch)});
   ops.Add({.signature = R"(TensorListConcatLists(input_a: variant, input_b: variant)
                -> (output: variant) {element_dtype: type})",
-           .traits = kAssignsOutputs,
+           .traits = kAssignsOutputs | kContainer,
            .shape = ConcatListsShape,
            .kernel = ConcatListsKernel});
 }

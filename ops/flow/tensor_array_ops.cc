@@ -153,15 +153,15 @@ absl::Status RunClose(const KernelArgs& args) {
 // In these signatures $0 is the version, and $1 the handle's type.
 void RegisterVersion(OpTable& ops, const char* version, const char* handle, Traits traits) {
   const auto add = [&](const char* signature, std::vector<RankCheck> checks,
-                       std::vector<Shape> shapes, KernelFactory kernel) {
-    Add(ops, {absl::Substitute(signature, version, handle), traits, std::move(checks),
-              std::move(shapes), std::move(kernel)});
+                       std::vector<Shape> shapes, KernelFactory kernel, Traits own = 0) {
+    Add(ops, {absl::Substitute(signature, version, handle), traits | own | kContainer,
+              std::move(checks), std::move(shapes), std::move(kernel)});
   };
   const RankCheck index = {1, "index", 0};
   const RankCheck indices = {1, "indices", 1};
   add(R"(TensorArrayWrite$0(handle: $1, index: int32, value: T, flow_in: float32)
           -> (flow_out: float32))",
-      {index, {3, "flow_in", 0}}, {Shape()}, Always(RunWrite));
+      {index, {3, "flow_in", 0}}, {Shape()}, Always(RunWrite), kStoresTensor);
   add(R"(TensorArrayScatter$0(handle: $1, indices: int32, value: T, flow_in: float32)
           -> (flow_out: float32))",
       {indices, {2, "value", RankCheck::kAtLeastVector}, {3, "flow_in", 0}}, {Shape()},
@@ -195,13 +195,13 @@ void RegisterTensorArrayOps(OpTable& ops) {
   const RankCheck size = {0, "size", 0};
   for (const std::string version : {"", "V2"}) {
     Add(ops, {absl::StrCat("TensorArray", version, "(size: int32) -> (handle: string)", attrs, "}"),
-              kStateful,
+              kStateful | kContainer,
               {size},
               {Shape{2}},
               NewArrayKernel});
     Add(ops, {"TensorArrayGrad" + version +
                   "(handle: string, flow_in: float32) -> (grad_handle: string) {source: string}",
-              kStateful,
+              kStateful | kContainer,
               {},
               {Shape{2}},
               GradientKernel});
@@ -209,28 +209,30 @@ void RegisterTensorArrayOps(OpTable& ops) {
   const std::vector<Shape> handle_and_flow = {Shape(), Shape()};
   Add(ops, {"TensorArrayV3(size: int32) -> (handle: resource, flow: float32)" + attrs +
                 ", identical_element_shapes: bool = false}",
-            kStateful,
+            kStateful | kContainer,
             {size},
             handle_and_flow,
             NewArrayKernel});
   Add(ops, {R"(TensorArrayGradV3(handle: resource, flow_in: float32)
                 -> (grad_handle: resource, flow_out: float32) {source: string})",
-            kStateful,
+            kStateful | kContainer,
             {},
             handle_and_flow,
             GradientKernel});
   Add(ops, {R"(TensorArrayGradWithShape(handle: resource, flow_in: float32, shape_to_prepend: int32)
                 -> (grad_handle: resource, flow_out: float32) {source: string})",
-            kStateful,
+            kStateful | kContainer,
             {{2, "shape_to_prepend", 1}},
             handle_and_flow,
             GradientKernel});
 
   Add(ops, {.signature = R"(TensorArrayPack(handle: string, flow_in: float32) -> (value: dtype)
                 {element_shape: shape = shape[*]})",
+            .traits = kContainer,
             .kernel = GatherKernel});
   Add(ops, {.signature = R"(TensorArrayUnpack(handle: string, value: T, flow_in: float32)
                 -> (flow_out: float32))",
+            .traits = kContainer,
             .checks = {{1, "value", RankCheck::kAtLeastVector}, {2, "flow_in", 0}},
             .shapes = {Shape()},
             .kernel = Always(RunUnpack)});

@@ -175,6 +175,7 @@ absl::StatusOr<Kernel> MatrixOpKernel(const MatrixOp& spec, const OpContext& op)
 
 void Add(OpTable& ops, const MatrixOp& op) {
   OpSpec spec = {.signature = op.name + op.declaration,
+                 .traits = kSuperlinear,
                  .shape = [op](OpContext& context) { return MatrixOpShape(op, context); },
                  .kernel = [op](const OpContext& context) { return MatrixOpKernel(op, context); }};
   ops.Add(spec);

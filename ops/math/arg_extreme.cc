@@ -94,6 +94,7 @@ template <typename Better>
 OpSpec ArgExtremeOp(const char* name) {
   return {.signature = absl::StrCat(name, R"((input: T, static dimension: Tidx)
               -> (output: output_type) {Tidx: type = int32, output_type: type = int64})"),
+          .traits = kLinearDims,
           .shape = ArgExtremeShape,
           .kernel = ViaFloat32(ArgExtremeKernel<Better>)};
 }

@@ -65,6 +65,15 @@ Array LowerMulNoNan(Builder& b, const Array& x, const Array& y) {
   return b.Select(b.Binary(kEqual, y, 0), b.Scalar(x.dtype, 0), b.Binary(kMul, x, y));
 }
 
+// -0 + 0 is 0, so only -0 leaves every float alone.
+std::optional<double> NeutralTerm(DType dtype, int /*side*/) { return IsFloat(dtype) ? -0.0 : 0.0; }
+
+std::optional<double> NeutralSubtrahend(DType /*dtype*/, int side) {
+  return side == 1 ? std::optional(0.0) : std::nullopt;
+}
+
+std::optional<double> NeutralFactor(DType /*dtype*/, int /*side*/) { return 1; }
+
 absl::Status AddNShape(OpContext& op) {
   if (op.num_inputs() == 0) return InvalidArgument("there must be at least one input");
   Shape shape = op.input_shape(0);
@@ -114,18 +123,23 @@ std::vector<Array> LowerAddN(const LoweringContext& op) {
 }  // namespace
 
 void RegisterArithmeticOps(OpTable& ops) {
-  const auto unary = [&](const char* name, const LoopTable& loops, const Lowering& lower) {
-    ops.Add(ElementwiseOp(UnarySignature(name), loops, lower));
+  const auto unary = [&](const char* name, const LoopTable& loops, const Lowering& lower,
+                         Traits traits = 0) {
+    ops.Add(ElementwiseOp(UnarySignature(name), loops, lower, traits));
   };
   constexpr auto kSignedReals = kFloats | kSignedIntegers;
-  unary("Neg", UnaryLoops(kSignedReals | kComplexes, Negate{}), LowerTo(kNeg));
-  unary("Abs", UnaryLoops(kSignedReals, kAbsOf), LowerTo(kAbs));
+  unary("Neg", UnaryLoops(kSignedReals | kComplexes, Negate{}), LowerTo(kNeg), kInvolution);
+  unary("Abs", UnaryLoops(kSignedReals, kAbsOf), LowerTo(kAbs), kIdempotent);
   unary("Sign", UnaryLoops(kSignedReals | kComplexes, kSignOf), LowerTo(LowerSign));
   unary("Square", UnaryLoops(kNumbers, kSquareOf), LowerTo(LowerSquare));
 
   const auto binary = [&](const char* name, const LoopTable& loops, const Lowering& lower,
-                          Traits traits = 0) {
-    ops.Add(ElementwiseOp(BinarySignature(name), loops, lower, traits));
+                          Traits traits = 0, NeutralOperand neutral = nullptr,
+                          const char* alias_of = "") {
+    OpSpec spec = ElementwiseOp(BinarySignature(name), loops, lower, traits);
+    spec.neutral_operand = neutral;
+    spec.alias_of = alias_of;
+    ops.Add(std::move(spec));
   };
   const LoopTable sums = BinaryLoops(kNumbers, Plus{});
   const auto concatenate = [](const std::string& x, const std::string& y) {
@@ -133,13 +147,14 @@ void RegisterArithmeticOps(OpTable& ops) {
     AppendMetered(both, y);
     return both;
   };
-  binary("Add", sums | BinaryLoops(TypeList<std::string>{}, concatenate), LowerTo(kAdd));
-  binary("AddV2", sums, LowerTo(kAdd), kCommutative);
-  binary("Sub", BinaryLoops(kNumbers, Minus{}), LowerTo(kSub));
-  binary("Mul", BinaryLoops(kNumbers, Times{}), LowerTo(kMul), kCommutative);
+  binary("Add", sums | BinaryLoops(TypeList<std::string>{}, concatenate), LowerTo(kAdd),
+         /*traits=*/0, NeutralTerm);
+  binary("AddV2", sums, LowerTo(kAdd), kCommutative, NeutralTerm, /*alias_of=*/"Add");
+  binary("Sub", BinaryLoops(kNumbers, Minus{}), LowerTo(kSub), /*traits=*/0, NeutralSubtrahend);
+  binary("Mul", BinaryLoops(kNumbers, Times{}), LowerTo(kMul), kCommutative, NeutralFactor);
   binary("MulNoNan", BinaryLoops(kFloatsAndComplexes, kMulNoNan), LowerTo(LowerMulNoNan));
-  binary("Maximum", BinaryLoops(kReals, Larger{}), LowerTo(kMax));
-  binary("Minimum", BinaryLoops(kReals, Smaller{}), LowerTo(kMin));
+  binary("Maximum", BinaryLoops(kReals, Larger{}), LowerTo(kMax), kIdempotent);
+  binary("Minimum", BinaryLoops(kReals, Smaller{}), LowerTo(kMin), kIdempotent);
   binary("SquaredDifference",
          BinaryLoops(kFloatsAndComplexes | TypeList<int32_t, int64_t>{}, kSquaredDifference),
          LowerTo(LowerSquaredDifference), kCommutative);
@@ -147,7 +162,7 @@ void RegisterArithmeticOps(OpTable& ops) {
   for (const char* signature : {"AddN(inputs: N * T) -> (sum: T)",
                                 "AccumulateNV2(inputs: N * T) -> (sum: T) {shape: shape}"}) {
     ops.Add({.signature = signature,
-             .traits = kCommutative,
+             .traits = kCommutative | kLinearDims,
              .shape = AddNShape,
              .kernel = ViaFloat32(AddNKernel),
              .lower = LowerAddN});

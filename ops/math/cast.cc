@@ -10,6 +10,7 @@
 #include "ops/support/broadcast.h"
 #include "ops/support/convert.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/infallible.h"
 
 namespace planish {
 namespace {
@@ -84,9 +85,11 @@ std::vector<prim::Array> LowerCast(const LoweringContext& op) {
 
 void RegisterCastOps(OpTable& ops) {
   ops.Add({.signature = "Cast(x: SrcT) -> (y: DstT) {Truncate: bool = false}",
+           .traits = kElementwise,
            .shape = BroadcastShape,
            .kernel = CastKernel,
-           .lower = LowerCast});
+           .lower = LowerCast,
+           .trait_rule = InfallibleFor(kNumbers | kBools)});
 }
 
 }  // namespace planish

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "graph/node.h"
 #include "ops/math/register.h"
 #include "ops/support/broadcast.h"
 #include "ops/support/elementwise.h"
@@ -64,6 +65,10 @@ OpSpec EqualityOp(const char* name, prim::Opcode opcode) {
       absl::StrCat(name, "(x: T, y: T) -> (z: bool) {incompatible_shape_error: bool = true}"),
       loops, LowerTo(opcode), kCommutative);
   const bool when_unequal = opcode == kNotEqual;
+  spec.traits &= ~kElementwise;
+  spec.trait_rule = [rule = std::move(spec.trait_rule)](const Node& node) {
+    return rule(node) | (node.attrs().Bool("incompatible_shape_error") ? kElementwise : Traits{0});
+  };
   spec.shape = EqualityShape;
   spec.kernel = [=, make = std::move(spec.kernel)](const KernelSetup& op) {
     if (!ShapesClash(op)) return make(op);

@@ -6,6 +6,7 @@
 
 #include "ops/math/register.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/infallible.h"
 
 namespace planish {
 namespace {
@@ -45,16 +46,21 @@ constexpr auto kMagnitude = []<typename T>(std::complex<T> z) -> T {
 void RegisterComplexOps(OpTable& ops) {
   ops.Add({.signature = R"(Complex(real: T, imag: T) -> (out: Tout)
                {T: type = float32, Tout: type = complex64})",
+           .traits = kElementwise,
            .shape = ComplexShape,
-           .kernel = ElementwiseKernel(BinaryLoops(
-               kFloats, [](auto real, auto imag) { return std::complex(real, imag); }))});
+           .kernel = ElementwiseKernel(
+               BinaryLoops(kFloats, [](auto real, auto imag) { return std::complex(real, imag); })),
+           .trait_rule = InfallibleFor(kFloatsAndComplexes)});
   ops.Add(ElementwiseOp("Conj(input: T) -> (output: T) {T: type = complex64}",
-                        UnaryLoops(kComplexes, [](auto z) { return std::conj(z); })));
+                        UnaryLoops(kComplexes, [](auto z) { return std::conj(z); }),
+                        /*lower=*/nullptr, kInvolution));
 
   const auto part = [&](const char* declaration, auto function, double cost) {
     ops.Add({.signature = absl::StrCat(declaration, " {T: type = complex64, Tout: type = float32}"),
+             .traits = kElementwise,
              .shape = PartShape,
-             .kernel = ElementwiseKernel(UnaryLoops(kComplexes, function, cost))});
+             .kernel = ElementwiseKernel(UnaryLoops(kComplexes, function, cost)),
+             .trait_rule = InfallibleFor(kFloatsAndComplexes)});
   };
   part("Real(input: T) -> (output: Tout)", [](auto z) { return z.real(); }, kArithmeticCost);
   part("Imag(input: T) -> (output: Tout)", [](auto z) { return z.imag(); }, kArithmeticCost);

@@ -99,6 +99,15 @@ constexpr auto kReciprocal = []<typename T>(T x) { return T(1) / x; };
 
 Array LowerReciprocal(Builder& b, const Array& x) { return b.Binary(kDiv, 1, x); }
 
+std::optional<double> NeutralDivisor(DType /*dtype*/, int side) {
+  return side == 1 ? std::optional(1.0) : std::nullopt;
+}
+
+// A quotient that is rounded to a whole number changes a float even when the divisor is 1.
+std::optional<double> NeutralIntegerDivisor(DType dtype, int side) {
+  return IsInteger(dtype) ? NeutralDivisor(dtype, side) : std::nullopt;
+}
+
 bool MayDivideIntegersByZero(const OpContext& op) {
   return IsInteger(op.output_dtype()) && op.output_shape().num_elements() > 0 &&
          (op.input_value(1) == nullptr || !CheckDivisors(*op.input_value(1)).ok());
@@ -120,7 +129,7 @@ OpSpec RejectingZeroDivisors(OpSpec spec) {
     if (MayDivideIntegersByZero(op)) b.Guard(b.Binary(kNotEqual, op.input(1), 0));
     return lower(op);
   };
-  return spec;
+  return FallibleOnIntegers(std::move(spec));
 }
 
 // A quotient of 16-bit floats is rounded to 16 bits before `to_whole` sees it, and that rounding
@@ -150,26 +159,34 @@ OpSpec RoundingNarrowQuotientsFirst(OpSpec spec, float (*to_whole)(float)) {
 }  // namespace
 
 void RegisterDivisionOps(OpTable& ops) {
-  const auto division = [](const char* name, const LoopTable& loops, const Lowering& lower) {
-    return RejectingZeroDivisors(ElementwiseOp(BinarySignature(name), loops, lower));
+  const auto division = [](const char* name, const LoopTable& loops, const Lowering& lower,
+                           NeutralOperand neutral = nullptr) {
+    OpSpec spec = RejectingZeroDivisors(ElementwiseOp(BinarySignature(name), loops, lower));
+    spec.neutral_operand = neutral;
+    return spec;
   };
   const LoopTable real_quotients = BinaryLoops(kFloatsAndComplexes, kQuotient);
   const LoopTable integer_quotients = BinaryLoops(kIntegers, kQuotient, kIntegerDivisionCost);
   const LoopTable truncated = integer_quotients | BinaryLoops(kFloats, kTruncatedQuotient);
   const LoopTable floored =
       BinaryLoops(kIntegers, kFloorDiv, kIntegerDivisionCost) | BinaryLoops(kFloats, kFloorDiv);
-  ops.Add(division("Div", real_quotients | integer_quotients, LowerTo(kDiv)));
+  ops.Add(division("Div", real_quotients | integer_quotients, LowerTo(kDiv), NeutralDivisor));
   ops.Add(RoundingNarrowQuotientsFirst(
-      division("TruncateDiv", truncated, LowerTo(LowerTruncateDiv)), truncf));
-  ops.Add(
-      RoundingNarrowQuotientsFirst(division("FloorDiv", floored, LowerTo(LowerFloorDiv)), floorf));
+      division("TruncateDiv", truncated, LowerTo(LowerTruncateDiv), NeutralIntegerDivisor),
+      truncf));
+  ops.Add(RoundingNarrowQuotientsFirst(
+      division("FloorDiv", floored, LowerTo(LowerFloorDiv), NeutralIntegerDivisor), floorf));
   ops.Add(division("FloorMod", BinaryLoops(kReals, kFloorMod, kScalarMathCost),
                    LowerTo(LowerFloorMod)));
   for (const char* name : {"Mod", "TruncateMod"}) {
     ops.Add(division(name, BinaryLoops(kReals, kRemainder, kScalarMathCost), LowerTo(kRem)));
   }
 
-  ops.Add(ElementwiseOp(BinarySignature("RealDiv"), real_quotients, LowerTo(kDiv)));
+  OpSpec real_division = ElementwiseOp(BinarySignature("RealDiv"), real_quotients, LowerTo(kDiv));
+  real_division.neutral_operand = [](DType dtype, int side) {
+    return IsFloat(dtype) ? NeutralDivisor(dtype, side) : std::nullopt;
+  };
+  ops.Add(std::move(real_division));
   ops.Add(ElementwiseOp(BinarySignature("DivNoNan"), BinaryLoops(kFloatsAndComplexes, kDivNoNan),
                         LowerTo(LowerDivNoNan)));
   ops.Add(ElementwiseOp(BinarySignature("Xdivy"), BinaryLoops(kFloatsAndComplexes, kXdivy),

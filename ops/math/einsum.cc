@@ -220,6 +220,7 @@ std::vector<Array> LowerEinsum(const LoweringContext& op) {
 
 void RegisterEinsumOps(OpTable& ops) {
   ops.Add({.signature = "Einsum(inputs: N * T) -> (output: T) {equation: string}",
+           .traits = kLinearDims | kSuperlinear,
            .shape = EinsumShape,
            .kernel = ViaFloat32(EinsumKernel),
            .lower = LowerEinsum});

@@ -38,12 +38,18 @@ constexpr auto kShiftRight = []<typename T>(T x, T y) -> T { return x >> ShiftDi
 }  // namespace
 
 void RegisterLogicOps(OpTable& ops) {
-  ops.Add(ElementwiseOp("LogicalAnd(x: bool, y: bool) -> (z: bool)", BinaryLoops(kBools, kBitAnd),
-                        LowerTo(kAnd), kCommutative));
-  ops.Add(ElementwiseOp("LogicalOr(x: bool, y: bool) -> (z: bool)", BinaryLoops(kBools, kBitOr),
-                        LowerTo(kOr), kCommutative));
+  const auto logical = [&](const char* name, auto function, prim::Opcode opcode,
+                           NeutralOperand neutral) {
+    OpSpec spec =
+        ElementwiseOp(absl::StrCat(name, "(x: bool, y: bool) -> (z: bool)"),
+                      BinaryLoops(kBools, function), LowerTo(opcode), kCommutative | kIdempotent);
+    spec.neutral_operand = neutral;
+    ops.Add(std::move(spec));
+  };
+  logical("LogicalAnd", kBitAnd, kAnd, [](DType, int) { return std::optional(1.0); });
+  logical("LogicalOr", kBitOr, kOr, [](DType, int) { return std::optional(0.0); });
   ops.Add(ElementwiseOp("LogicalNot(x: bool) -> (y: bool)", UnaryLoops(kBools, std::logical_not{}),
-                        LowerTo(kNot)));
+                        LowerTo(kNot), kInvolution));
 
   const auto bitwise = [&](const char* name, auto function, prim::Opcode opcode) {
     ops.Add(ElementwiseOp(BinarySignature(name), BinaryLoops(kIntegers, function), LowerTo(opcode),
@@ -52,7 +58,8 @@ void RegisterLogicOps(OpTable& ops) {
   bitwise("BitwiseAnd", kBitAnd, kAnd);
   bitwise("BitwiseOr", kBitOr, kOr);
   bitwise("BitwiseXor", kBitXor, kXor);
-  ops.Add(ElementwiseOp(UnarySignature("Invert"), UnaryLoops(kIntegers, kBitNot), LowerTo(kNot)));
+  ops.Add(ElementwiseOp(UnarySignature("Invert"), UnaryLoops(kIntegers, kBitNot), LowerTo(kNot),
+                        kInvolution));
   ops.Add(ElementwiseOp(BinarySignature("LeftShift"), BinaryLoops(kIntegers, kShiftLeft)));
   ops.Add(ElementwiseOp(BinarySignature("RightShift"), BinaryLoops(kIntegers, kShiftRight)));
   ops.Add(ElementwiseOp("PopulationCount(x: T) -> (y: uint8)", UnaryLoops(kIntegers, kOneBits)));

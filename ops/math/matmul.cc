@@ -8,6 +8,7 @@
 #include "ops/support/broadcast.h"
 #include "ops/support/compute_as.h"
 #include "ops/support/gemm.h"
+#include "ops/support/infallible.h"
 
 namespace planish {
 namespace {
@@ -97,9 +98,10 @@ std::vector<Array> LowerMatMul(const LoweringContext& op, Batching batching) {
   return {b.MatMul(left, operand(1))};
 }
 
-OpSpec MatMulOp(std::string signature, Batching batching) {
+OpSpec MatMulOp(std::string signature, Batching batching, const char* alias_of = "") {
   return {
       .signature = std::move(signature),
+      .traits = kLinearDims | kSuperlinear,
       .shape = [=](OpContext& op) { return MatMulShape(op, batching); },
       // BatchMatMulV3's operands may have types of their own.
       .kernel =
@@ -109,6 +111,8 @@ OpSpec MatMulOp(std::string signature, Batching batching) {
                 [&](const OpContext& uniform) { return MatMulKernel(uniform, batching); });
           },
       .lower = [=](const LoweringContext& op) { return LowerMatMul(op, batching); },
+      .trait_rule = InfallibleFor(kFloats | TypeList<int32_t, int64_t>{}),
+      .alias_of = alias_of,
   };
 }
 
@@ -123,14 +127,14 @@ void RegisterMatMulOps(OpTable& ops) {
                         transpose_b: bool = false, a_is_sparse: bool = false,
                         b_is_sparse: bool = false, Ta: type = float32, Tb: type = float32})",
                    Batching::kNone));
-  const auto batched = [&](const char* declaration, Batching batching) {
+  const auto batched = [&](const char* declaration, Batching batching, const char* alias_of = "") {
     ops.Add(MatMulOp(absl::StrCat(declaration, R"( {adj_x: bool = false, adj_y: bool = false,
                                                    grad_x: bool = false, grad_y: bool = false})"),
-                     batching));
+                     batching, alias_of));
   };
   batched("BatchMatMul(x: T, y: T) -> (output: T)", Batching::kEqual);
-  batched("BatchMatMulV2(x: T, y: T) -> (output: T)", Batching::kBroadcast);
-  batched("BatchMatMulV3(x: Ta, y: Tb) -> (output: Tout)", Batching::kBroadcast);
+  batched("BatchMatMulV2(x: T, y: T) -> (output: T)", Batching::kBroadcast, "BatchMatMul");
+  batched("BatchMatMulV3(x: Ta, y: Tb) -> (output: Tout)", Batching::kBroadcast, "BatchMatMul");
 }
 
 }  // namespace planish

@@ -61,7 +61,7 @@ OpSpec RejectingNegativeIntegerExponents(OpSpec spec) {
     };
     return kernel;
   };
-  return spec;
+  return FallibleOnIntegers(std::move(spec));
 }
 
 std::optional<double> SingleValue(const Tensor* tensor) {
@@ -115,8 +115,12 @@ void RegisterPowerOps(OpTable& ops) {
                         LowerTo(LowerRsqrt)));
   const LoopTable powers = BinaryLoops(kFloatsAndComplexes, kPower, kScalarMathCost) |
                            BinaryLoops(kSignedIntegers, kIntegerPower, kScalarMathCost);
-  ops.Add(
-      RejectingNegativeIntegerExponents(ElementwiseOp(BinarySignature("Pow"), powers, LowerPow)));
+  OpSpec power =
+      RejectingNegativeIntegerExponents(ElementwiseOp(BinarySignature("Pow"), powers, LowerPow));
+  power.neutral_operand = [](DType /*dtype*/, int side) {
+    return side == 1 ? std::optional(1.0) : std::nullopt;
+  };
+  ops.Add(std::move(power));
 }
 
 }  // namespace planish

@@ -9,6 +9,7 @@
 #include "ops/math/register.h"
 #include "ops/support/compute_as.h"
 #include "ops/support/element_types.h"
+#include "ops/support/infallible.h"
 #include "ops/support/loop.h"
 #include "ops/support/reduction.h"
 #include "ops/support/scalar_math.h"
@@ -65,12 +66,14 @@ OpSpec ReduceOp(const char* name, const char* type, prim::Opcode combiner) {
       .signature = absl::StrCat(name, "(input: ", type,
                                 ", static reduction_indices: Tidx) -> (output: ", type,
                                 ") {keep_dims: bool = false, Tidx: type = int32}"),
+      .traits = kReduction | kLinearDims,
       .shape = ReduceShape,
       .kernel = ViaFloat32(
           [combiner](const OpContext& op) { return ReduceKernel(op, combiner, *ReducedAxes(op)); }),
       .lower = [combiner](const LoweringContext& op) -> std::vector<Array> {
         return {op.builder().Reduce(combiner, op.input(0), *ReducedAxes(op))};
       },
+      .trait_rule = InfallibleFor(kReals),
   };
 }
 
@@ -172,6 +175,8 @@ void RegisterReduceOps(OpTable& ops) {
   ops.Add(std::move(mean));
 
   OpSpec norm = ReduceOp("EuclideanNorm", "T", kAdd);
+  norm.traits &= ~kReduction;  // A lone element loses its sign.
+  norm.trait_rule = InfallibleFor(kFloats | TypeList<int32_t, int64_t>{});
   norm.kernel = ViaFloat32(EuclideanNormKernel);
   norm.lower = LowerEuclideanNorm;
   ops.Add(std::move(norm));

@@ -18,7 +18,7 @@ prim::Array LowerRound(prim::Builder& b, const prim::Array& x) {
 
 void RegisterRoundingOps(OpTable& ops) {
   const auto add = [&](const char* name, const LoopTable& loops, const Lowering& lower) {
-    ops.Add(ElementwiseOp(UnarySignature(name), loops, lower));
+    ops.Add(ElementwiseOp(UnarySignature(name), loops, lower, kIdempotent));
   };
   add("Floor", UnaryLoops(kFloats, [](auto x) { return std::floor(x); }), LowerTo(kFloor));
   add("Ceil", UnaryLoops(kFloats, [](auto x) { return std::ceil(x); }), LowerTo(kCeil));

@@ -106,6 +106,7 @@ template <typename Combine, typename Types>
 OpSpec ScanOp(const char* name, Types types) {
   return {.signature = absl::StrCat(name, R"((x: T, static axis: Tidx) -> (out: T)
               {exclusive: bool = false, reverse: bool = false, Tidx: type = int32})"),
+          .traits = kLinearDims,
           .shape = ScanShape,
           .kernel = ViaFloat32([types](const OpContext& op) -> absl::StatusOr<Kernel> {
             Kernel kernel;

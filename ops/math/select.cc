@@ -8,6 +8,7 @@
 #include "core/character_meter.h"
 #include "ops/math/register.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/infallible.h"
 
 namespace planish {
 namespace {
@@ -130,14 +131,18 @@ std::vector<Array> LowerClip(const LoweringContext& op) {
 
 void RegisterSelectOps(OpTable& ops) {
   ops.Add({.signature = "Select(condition: bool, t: T, e: T) -> (output: T)",
+           .traits = kLinearDims,
            .shape = SelectShape,
            .kernel = SelectKernel,
            .lower = LowerSelect});
   ops.Add({.signature = "SelectV2(condition: bool, t: T, e: T) -> (output: T)",
+           .traits = kElementwise,
            .shape = BroadcastShape,
            .kernel = SelectV2Kernel,
-           .lower = LowerSelectV2});
+           .lower = LowerSelectV2,
+           .trait_rule = InfallibleFor(kNumbers | kBools)});
   ops.Add({.signature = "ClipByValue(t: T, clip_value_min: T, clip_value_max: T) -> (output: T)",
+           .traits = kLinearDims,
            .shape = ClipShape,
            .kernel = ElementwiseKernel(ClipLoops(kNumbers)),
            .lower = LowerClip});

@@ -64,11 +64,13 @@ Array LowerSoftsign(Builder& b, const Array& x) {
 }  // namespace
 
 void RegisterActivationOps(OpTable& ops) {
-  const auto add = [&](const char* name, const LoopTable& loops, const Lowering& lower) {
-    ops.Add(ElementwiseOp(absl::StrCat(name, "(features: T) -> (activations: T)"), loops, lower));
+  const auto add = [&](const char* name, const LoopTable& loops, const Lowering& lower,
+                       Traits traits = 0) {
+    ops.Add(ElementwiseOp(absl::StrCat(name, "(features: T) -> (activations: T)"), loops, lower,
+                          traits));
   };
-  add("Relu", UnaryLoops(kReals, kRelu), LowerTo(LowerRelu));
-  add("Relu6", UnaryLoops(kReals, kRelu6), LowerTo(LowerRelu6));
+  add("Relu", UnaryLoops(kReals, kRelu), LowerTo(LowerRelu), kIdempotent);
+  add("Relu6", UnaryLoops(kReals, kRelu6), LowerTo(LowerRelu6), kIdempotent);
   add("Elu", SpanLoops(kFloats, kElu), LowerTo(LowerElu));
   add("Selu", SpanLoops(kFloats, kSelu), LowerTo(LowerSelu));
   add("Softplus", SpanLoops(kFloats, kSoftplus), LowerTo(LowerSoftplus));

@@ -124,6 +124,8 @@ void RegisterActivationGradientOps(OpTable& ops) {
   const auto add = [&](const char* name, const char* arguments, const LoopTable& loops,
                        Array (*expression)(Builder&, const Array&, const Array&)) {
     OpSpec spec = ElementwiseOp(absl::StrCat(name, arguments), loops, LowerTo(expression));
+    // The inputs don't broadcast, so the op is not kElementwise.
+    spec.traits = kLinearDims;
     spec.shape = CommonShape;
     ops.Add(std::move(spec));
   };

@@ -226,22 +226,25 @@ Terms GlobalNormalization(Decomposer& d) {
 }  // namespace
 
 void RegisterBatchNormOps(OpTable& ops) {
-  for (const char* declaration : {
-           R"(FusedBatchNorm(x: T, scale: T, offset: T, mean: T, variance: T) -> (y: T,
-                batch_mean: T, batch_variance: T, reserve_space_1: T, reserve_space_2: T))",
-           R"(FusedBatchNormV2(x: T, scale: U, offset: U, mean: U, variance: U) -> (y: T,
-                batch_mean: U, batch_variance: U, reserve_space_1: U, reserve_space_2: U))",
-           R"(FusedBatchNormV3(x: T, scale: U, offset: U, mean: U, variance: U) -> (y: T,
-                batch_mean: U, batch_variance: U, reserve_space_1: U, reserve_space_2: U,
-                reserve_space_3: U))",
-       }) {
+  const auto add = [&](const char* declaration, const char* alias_of = "") {
     ops.Add({.signature = absl::StrCat(declaration, R"( {epsilon: float = 0.0001,
                  exponential_avg_factor: float = 1.0, data_format: string = "NHWC",
                  is_training: bool = true})"),
+             .traits = kLinearDims,
              .shape = BatchNormShape,
              .kernel = ViaFloat32(BatchNormKernel),
-             .lower = LowerBatchNorm});
-  }
+             .lower = LowerBatchNorm,
+             .alias_of = alias_of});
+  };
+  add(R"(FusedBatchNorm(x: T, scale: T, offset: T, mean: T, variance: T) -> (y: T,
+           batch_mean: T, batch_variance: T, reserve_space_1: T, reserve_space_2: T))");
+  add(R"(FusedBatchNormV2(x: T, scale: U, offset: U, mean: U, variance: U) -> (y: T,
+           batch_mean: U, batch_variance: U, reserve_space_1: U, reserve_space_2: U))",
+      "FusedBatchNorm");
+  add(R"(FusedBatchNormV3(x: T, scale: U, offset: U, mean: U, variance: U) -> (y: T,
+           batch_mean: U, batch_variance: U, reserve_space_1: U, reserve_space_2: U,
+           reserve_space_3: U))",
+      "FusedBatchNorm");
   ops.Add(DecomposedOp(ops, R"(BatchNormWithGlobalNormalization(t: T, m: T, v: T, beta: T, gamma: T)
       -> (result: T) {variance_epsilon: float, scale_after_normalization: bool})",
                        GlobalNormalization, GlobalNormalizationShape));

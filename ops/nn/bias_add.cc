@@ -6,6 +6,7 @@
 #include "ops/nn/data_format.h"
 #include "ops/nn/register.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/infallible.h"
 #include "ops/support/scalar_math.h"
 
 namespace planish {
@@ -63,9 +64,11 @@ void RegisterBiasAddOps(OpTable& ops) {
            "BiasAddV1(value: T, bias: T) -> (output: T)",
        }) {
     ops.Add({.signature = signature,
+             .traits = kLinearDims,
              .shape = BiasAddShape,
              .kernel = ViaFloat32(BiasAddKernel),
-             .lower = LowerBiasAdd});
+             .lower = LowerBiasAdd,
+             .trait_rule = InfallibleFor(kReals)});
   }
   ops.Add(DecomposedOp(
       ops, R"(BiasAddGrad(out_backprop: T) -> (output: T) {data_format: string = "NHWC"})",

@@ -50,6 +50,7 @@ std::vector<Array> LowerConvolution(const LoweringContext& op, ConvolutionKind k
 
 OpSpec ConvolutionOp(std::string signature, ConvolutionKind kind) {
   return {.signature = std::move(signature),
+          .traits = kLinearDims | kSuperlinear,
           .shape = [=](OpContext& op) { return ConvolutionShape(op, kind); },
           .kernel = ViaFloat32([=](const OpContext& op) { return MakeKernel(op, kind); }),
           .lower = [=](const LoweringContext& op) { return LowerConvolution(op, kind); }};
@@ -124,7 +125,7 @@ void RegisterConvolutionOps(OpTable& ops) {
                               padding: string, explicit_paddings: list(int) = [],
                               data_format: string = "CHANNELS_LAST", dilations: list(int) = [],
                               batch_dims: int = 1, groups: int = 1})",
-                       ConvolutionOfAnyRank));
+                       ConvolutionOfAnyRank, /*shape=*/nullptr, kSuperlinear));
 }
 
 }  // namespace planish

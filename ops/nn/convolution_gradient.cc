@@ -96,6 +96,7 @@ std::vector<prim::Array> LowerImageGradient(const LoweringContext& op, GradientK
 
 OpSpec GradientOp(std::string signature, GradientKind kind) {
   OpSpec spec{.signature = std::move(signature),
+              .traits = kSuperlinear,
               .shape = [=](OpContext& op) { return GradientShape(op, kind); },
               .kernel = ViaFloat32([=](const OpContext& op) { return GradientKernel(op, kind); })};
   if (kind.wanted == kImage) {

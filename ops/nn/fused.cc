@@ -114,7 +114,7 @@ void RegisterFusedOps(OpTable& ops) {
   const auto add_contraction = [&](absl::string_view declaration, const char* contraction) {
     ops.Add(DecomposedOp(ops, absl::StrCat(declaration, R"(, fused_ops: list(string) = [],
                                epsilon: float = 0.0001, leakyrelu_alpha: float = 0.2})"),
-                         FusedContraction(contraction)));
+                         FusedContraction(contraction), /*shape=*/nullptr, kSuperlinear));
   };
   // Newer graphs also list the arguments' types, which differ only in quantized ops for GPUs.
   add_contraction(R"(_FusedConv2D(input: T, filter: T, args: num_args * T) -> (output: T)
@@ -139,13 +139,15 @@ void RegisterFusedOps(OpTable& ops) {
       activation_mode: string = "Identity", data_format: string = "NHWC",
       is_training: bool = true})",
                        BatchNormWithActivation));
-  ops.Add(DecomposedOp(ops, R"(FusedPadConv2D(input: T, static paddings: int32, filter: T)
+  ops.Add(DecomposedOp(
+      ops, R"(FusedPadConv2D(input: T, static paddings: int32, filter: T)
       -> (output: T) {mode: string, strides: list(int), padding: string})",
-                       [](Decomposer& d) { return PadAndConvolve(d, d.input(0)); }));
+      [](Decomposer& d) { return PadAndConvolve(d, d.input(0)); }, /*shape=*/nullptr,
+      kSuperlinear));
   OpSpec resizing = DecomposedOp(ops, R"(FusedResizeAndPadConv2D(input: T, static size: int32,
       static paddings: int32, filter: T) -> (output: T) {resize_align_corners: bool = false,
       mode: string, strides: list(int), padding: string})",
-                                 ResizePadAndConvolve);
+                                 ResizePadAndConvolve, /*shape=*/nullptr, kSuperlinear);
   resizing.lower = nullptr;  // ResizeBilinear has none.
   ops.Add(std::move(resizing));
 }

@@ -5,6 +5,7 @@
 #include "ops/nn/common_shape.h"
 #include "ops/nn/register.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/infallible.h"
 
 namespace planish {
 namespace {
@@ -42,13 +43,17 @@ std::vector<Array> LowerLeak(const LoweringContext& op) {
 }  // namespace
 
 void RegisterLeakyReluOps(OpTable& ops) {
-  for (const char* declaration : {"LeakyRelu(features: T) -> (activations: T)",
-                                  "LeakyReluGrad(gradients: T, features: T) -> (backprops: T)"}) {
+  const auto add = [&](const char* declaration, Traits traits) {
     ops.Add({.signature = absl::StrCat(declaration, " {alpha: float = 0.2, T: type = float32}"),
+             .traits = traits,
              .shape = CommonShape,
              .kernel = ViaFloat32(LeakKernel),
-             .lower = LowerLeak});
-  }
+             .lower = LowerLeak,
+             .trait_rule = InfallibleFor(kFloats)});
+  };
+  add("LeakyRelu(features: T) -> (activations: T)", kElementwise);
+  // Its inputs don't broadcast.
+  add("LeakyReluGrad(gradients: T, features: T) -> (backprops: T)", kLinearDims);
 }
 
 }  // namespace planish

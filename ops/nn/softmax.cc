@@ -90,6 +90,7 @@ std::vector<Array> LowerSoftmax(const LoweringContext& op) {
 template <Scale kScale>
 OpSpec SoftmaxOp(const char* signature) {
   return {.signature = signature,
+          .traits = kLinearDims,
           .shape = SoftmaxShape,
           .kernel = ViaFloat32(SoftmaxKernel<kScale>),
           .lower = LowerSoftmax<kScale>};

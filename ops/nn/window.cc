@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/status.h"
+#include "ops/same_padding.h"
 
 namespace planish {
 namespace {
@@ -86,13 +87,13 @@ absl::StatusOr<WindowGeometry> WindowGeometry::Place(const AttrMap& attrs, const
     const int64_t stride = window.strides[i];
     if (is_same) output[i] = CeilDiv(input[i], stride);
     if (window.sizes[i] == kUnknownDim) continue;
-    const int64_t span = (window.sizes[i] - 1) * window.dilations[i] + 1;
     if (is_same) {
-      const int64_t padding = std::max<int64_t>((output[i] - 1) * stride + span - input[i], 0);
-      window.padding_before[i] = padding / 2;
-      window.padding_after[i] = padding - padding / 2;
+      const AxisPadding same = SamePadding(input[i], window.sizes[i], stride, window.dilations[i]);
+      window.padding_before[i] = same.before;
+      window.padding_after[i] = same.after;
       continue;
     }
+    const int64_t span = (window.sizes[i] - 1) * window.dilations[i] + 1;
     const int64_t padded = window.padding_before[i] + input[i] + window.padding_after[i];
     output[i] = (padded - span + stride) / stride;
     if (output[i] < 0) {

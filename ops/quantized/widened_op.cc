@@ -139,6 +139,7 @@ ShapeRule PlainShape(const OpTable& ops, absl::string_view plain_name) {
 
 void Add(OpTable& ops, WidenedOp op) {
   ops.Add({.signature = std::move(op.signature),
+           .traits = FindPlain(ops, op.plain_name)->traits & kSuperlinear,
            .shape = PlainShape(ops, op.plain_name),
            .kernel = [plain = FindPlain(ops, op.plain_name), recode = std::move(op.recode)](
                          const KernelSetup& setup) { return MakeKernel(setup, plain, {recode}); }});

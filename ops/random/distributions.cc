@@ -152,10 +152,12 @@ void AddStateless(OpTable& ops, absl::string_view name, absl::string_view dtype,
 
 void AddReal(OpTable& ops, absl::string_view stateful, absl::string_view stateless,
              RealFill* fill) {
-  ops.Add(
+  OpSpec spec =
       RandomOp(absl::StrCat(stateful,
                             "(static shape: T) -> (output: dtype) {seed: int = 0, seed2: int = 0}"),
-               kStatefulSeeding, SpelledShape, RealKernel(fill)));
+               kStatefulSeeding, SpelledShape, RealKernel(fill));
+  spec.traits |= kShapeFromInput;
+  ops.Add(std::move(spec));
   AddStateless(ops, stateless, "float32", RealKernel(fill));
 }
 

@@ -240,6 +240,7 @@ void RegisterDenseOps(OpTable& ops) {
   ops.Add({.signature = R"(SparseTensorDenseMatMul(a_indices: Tindices, a_values: T,
                static a_shape: int64, b: T) -> (product: T)
                {Tindices: type = int64, adjoint_a: bool = false, adjoint_b: bool = false})",
+           .traits = kSuperlinear,
            .shape = MatMulShape,
            .kernel = ViaFloat32(MatMulKernel)});
 }

@@ -106,13 +106,13 @@ void RegisterVariableReadOps(OpTable& ops) {
   ops.Add({.signature = R"(VarHandleOp() -> (resource: resource) {container: string = "",
                shared_name: string = "", debug_name: string = "", dtype: type, shape: shape,
                allowed_devices: list(string) = []})",
-           .traits = kStateful,
+           .traits = kStateful | kDeclaresVariable,
            .shape = ScalarShape,
            .kernel = HandleKernel});
   for (const char* signature :
        {"ReadVariableOp(resource: resource) -> (value: dtype)",
         "_ReadVariablesOp(resources: N * resource) -> (values: list(dtypes))"}) {
-    ops.Add({signature, kStateful, UnknownShapes, ReadKernel});
+    ops.Add({signature, kStateful | kLoadsTensor, UnknownShapes, ReadKernel});
   }
   ops.Add({.signature = "VarIsInitializedOp(resource: resource) -> (is_initialized: bool)",
            .traits = kStateful | kAcceptsUnranked,

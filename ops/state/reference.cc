@@ -41,13 +41,15 @@ absl::StatusOr<Kernel> NoVariable(const KernelSetup& /*op*/) {
 
 void RegisterReferenceOps(OpTable& ops) {
   // TensorFlow tells their effects by the type of their first input. We have no such type.
-  const auto add = [&](std::string signature, ShapeRule shape = array::UnchangedShape) {
-    ops.Add({std::move(signature), kStateful | kAcceptsUnranked, std::move(shape), NoVariable});
+  const auto add = [&](std::string signature, ShapeRule shape = array::UnchangedShape,
+                       Traits traits = 0) {
+    ops.Add({std::move(signature), traits | kStateful | kAcceptsUnranked, std::move(shape),
+             NoVariable});
   };
   constexpr char kVariable[] =
       R"(() -> (ref: dtype) {shape: shape, container: string = "", shared_name: string = ""})";
-  add(absl::StrCat("Variable", kVariable), LegacyShape);
-  add(absl::StrCat("VariableV2", kVariable), DeclaredShape);
+  add(absl::StrCat("Variable", kVariable), LegacyShape, kDeclaresVariable);
+  add(absl::StrCat("VariableV2", kVariable), DeclaredShape, kDeclaresVariable);
   add(R"(TemporaryVariable() -> (ref: dtype) {shape: shape, var_name: string = ""})",
       DeclaredShape);
   add("DestroyTemporaryVariable(ref: T) -> (value: T) {var_name: string}");
@@ -56,7 +58,7 @@ void RegisterReferenceOps(OpTable& ops) {
 
   add(R"(Assign(ref: T, value: T) -> (output_ref: T)
          {validate_shape: bool = true, use_locking: bool = true})",
-      AssignedShape);
+      AssignedShape, kAssignsVariable);
   for (const char* name : {"AssignAdd", "AssignSub"}) {
     add(absl::StrCat(name, "(ref: T, value: T) -> (output_ref: T) {use_locking: bool = false}"));
   }

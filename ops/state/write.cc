@@ -130,7 +130,7 @@ absl::StatusOr<Kernel> DestroyKernel(const KernelSetup& op) {
 void RegisterVariableWriteOps(OpTable& ops) {
   ops.Add({.signature = R"(AssignVariableOp(resource: resource, value: dtype) -> ()
                {validate_shape: bool = false})",
-           .traits = kStateful,
+           .traits = kStateful | kAssignsVariable | kStoresTensor,
            .kernel = AssignKernel});
   ops.Add(AccumulateOp("AssignAddVariableOp", Update::kAdd));
   ops.Add(AccumulateOp("AssignSubVariableOp", Update::kSub));

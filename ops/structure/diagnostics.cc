@@ -88,7 +88,7 @@ absl::StatusOr<Kernel> PrintV2Kernel(const KernelSetup& op) {
 
 void RegisterDiagnosticOps(OpTable& ops) {
   ops.Add({.signature = "Assert(condition: bool, data: list(T)) -> () {summarize: int = 3}",
-           .traits = kStateful,
+           .traits = kStateful | kCheck,
            .shape = AssertShape,
            .kernel = AssertKernel});
   ops.Add({.signature = R"(Print(input: T, data: list(U)) -> (output: T)

@@ -17,22 +17,18 @@ absl::StatusOr<Kernel> NoOpKernel(const KernelSetup& /*op*/) {
 }  // namespace
 
 void RegisterIdentityOps(OpTable& ops) {
-  for (const char* signature : {
-           "Identity(input: T) -> (output: T)",
-           "IdentityN(input: list(T)) -> (output: list(T))",
-           "Snapshot(input: T) -> (output: T)",
-           "StopGradient(input: T) -> (output: T)",
-           R"(PreventGradient(input: T) -> (output: T) {message: string = ""})",
-       }) {
-    ops.Add({.signature = signature, .traits = kView | kAcceptsUnranked, .shape = SameShapes});
-  }
+  const auto add = [&](const char* signature, Traits traits) {
+    ops.Add({signature, traits | kView | kLinearDims | kAcceptsUnranked, SameShapes});
+  };
+  constexpr Traits kUnary = kIdentity | kInfallible | kMovesElements;
+  add("Identity(input: T) -> (output: T)", kUnary);
+  add("IdentityN(input: list(T)) -> (output: list(T))", kIdentity | kInfallible);
+  add("StopGradient(input: T) -> (output: T)", kUnary);
+  add(R"(PreventGradient(input: T) -> (output: T) {message: string = ""})", kUnary);
   // Nothing overwrites a tensor here, so these need no copy either.
-  for (const char* signature :
-       {"DeepCopy(x: T) -> (y: T)", "GuaranteeConst(input: T) -> (output: T)"}) {
-    ops.Add({.signature = signature,
-             .traits = kView | kAcceptsUnranked | kStateful,
-             .shape = SameShapes});
-  }
+  add("Snapshot(input: T) -> (output: T)", kUnary | kCopiesInTensorFlow);
+  add("DeepCopy(x: T) -> (y: T)", kStateful | kCopiesInTensorFlow);
+  add("GuaranteeConst(input: T) -> (output: T)", kStateful);
   ops.Add({.signature = "NoOp() -> ()", .kernel = NoOpKernel});
 }
 

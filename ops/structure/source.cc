@@ -26,7 +26,7 @@ absl::StatusOr<Kernel> UnfedKernel(const KernelSetup& op) {
 
 void RegisterSourceOps(OpTable& ops) {
   ops.Add({.signature = "Const() -> (output: dtype) {value: tensor}",
-           .traits = kConstant,
+           .traits = kConstant | kInfallible,
            .shape = ConstShape});
   ops.Add({.signature = "Placeholder() -> (output: dtype) {shape: shape = shape[*]}",
            .traits = kFeedable,

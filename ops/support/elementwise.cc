@@ -5,6 +5,7 @@
 
 #include "core/status.h"
 #include "core/strided_copy.h"
+#include "graph/node.h"
 #include "ops/support/broadcast.h"
 
 namespace planish {
@@ -12,26 +13,19 @@ namespace {
 
 using Arrays = std::vector<prim::Array>;
 
+std::array<const void*, BroadcastLoop::kMaxInputs> ElementsOfInputs(const KernelArgs& args) {
+  std::array<const void*, BroadcastLoop::kMaxInputs> elements{};
+  for (size_t i = 0; i < args.inputs().size(); ++i) elements[i] = args.inputs()[i]->raw();
+  return elements;
+}
+
 // Strings can't pass through BroadcastLoop's buffers, so whole inputs are broadcast instead.
-Kernel StringKernel(Loop loop, absl::Span<const TensorType> inputs, const Shape& shape) {
-  std::vector<StridedCopy> broadcasts;
-  for (const TensorType& input : inputs) {
-    broadcasts.emplace_back(StridedView::Dense(input.shape.dims()).BroadcastTo(shape.dims()));
-  }
-  return {[loop = std::move(loop), broadcasts](const KernelArgs& args) -> absl::Status {
-    Tensor& output = args.output();
-    std::array<Tensor, BroadcastLoop::kMaxInputs> expanded;
-    std::array<const void*, BroadcastLoop::kMaxInputs> operands{};
-    for (int i = 0; i < std::ssize(broadcasts); ++i) {
-      operands[i] = args.input(i).raw();
-      if (args.input(i).size() == output.size()) continue;
-      ASSIGN_OR_RETURN(expanded[i], Tensor::Allocate(args.input(i).dtype(), output.shape()));
-      broadcasts[i].Run(args.input(i), expanded[i]);
-      operands[i] = expanded[i].raw();
-    }
-    loop.run(operands.data(), output.mutable_raw(), output.size());
+Kernel StringKernel(const OpContext& op, Loop loop, absl::Span<const Dims> input_dims) {
+  Kernel kernel{[loop = std::move(loop)](const KernelArgs& args) {
+    loop.run(ElementsOfInputs(args).data(), args.output().mutable_raw(), args.output().size());
     return absl::OkStatus();
   }};
+  return OnBroadcastInputs(op, std::move(kernel), input_dims);
 }
 
 }  // namespace
@@ -46,22 +40,41 @@ absl::Status BroadcastShape(OpContext& op) {
 }
 
 Kernel LoopKernel(const OpContext& op, Loop loop, absl::Span<const Dims> input_dims) {
+  if (op.input_dtype(op.num_inputs() - 1) == DType::kString) {
+    return StringKernel(op, std::move(loop), input_dims);
+  }
   std::vector<TensorType> inputs;
   inputs.reserve(op.num_inputs());
   for (int i = 0; i < op.num_inputs(); ++i) {
     inputs.push_back(
         {op.input_dtype(i), input_dims.empty() ? op.input_shape(i) : Shape(input_dims[i])});
   }
-  if (inputs.back().dtype == DType::kString) {
-    return StringKernel(std::move(loop), inputs, op.output_shape());
-  }
   BroadcastLoop plan(std::move(loop), inputs, {op.output_dtype(), op.output_shape()});
   return {[plan = std::move(plan)](const KernelArgs& args) {
-    std::array<const void*, BroadcastLoop::kMaxInputs> operands{};
-    for (size_t i = 0; i < args.inputs().size(); ++i) operands[i] = args.inputs()[i]->raw();
-    plan.Run(operands, args.output().mutable_raw(), args.pool());
+    plan.Run(ElementsOfInputs(args), args.output().mutable_raw(), args.pool());
     return absl::OkStatus();
   }};
+}
+
+Kernel OnBroadcastInputs(const OpContext& op, Kernel kernel, absl::Span<const Dims> input_dims) {
+  std::vector<StridedCopy> broadcasts;
+  for (int i = 0; i < op.num_inputs(); ++i) {
+    const Dims& dims = input_dims.empty() ? op.input_shape(i).dims() : input_dims[i];
+    broadcasts.emplace_back(StridedView::Dense(dims).BroadcastTo(op.output_shape().dims()));
+  }
+  kernel.run = [run = std::move(kernel.run), broadcasts](const KernelArgs& args) -> absl::Status {
+    const Tensor& output = args.output();
+    absl::InlinedVector<Tensor, 4> expanded(broadcasts.size());
+    absl::InlinedVector<const Tensor*, 4> inputs(args.inputs().begin(), args.inputs().end());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i]->size() == output.size()) continue;
+      ASSIGN_OR_RETURN(expanded[i], Tensor::Allocate(inputs[i]->dtype(), output.shape()));
+      broadcasts[i].Run(*inputs[i], expanded[i]);
+      inputs[i] = &expanded[i];
+    }
+    return run(KernelArgs(inputs, args.outputs(), args.scratch(), args.context()));
+  };
+  return kernel;
 }
 
 LeafKernelFactory ElementwiseKernel(LoopTable loops) {
@@ -100,13 +113,27 @@ std::string BinarySignature(absl::string_view name) {
 }
 
 OpSpec ElementwiseOp(std::string signature, const LoopTable& loops, Lowering lower, Traits traits) {
-  OpSpec spec{std::move(signature), traits, BroadcastShape, ElementwiseKernel(loops)};
+  OpSpec spec{std::move(signature), traits | kElementwise, BroadcastShape,
+              ElementwiseKernel(loops)};
+  spec.trait_rule = [loops](const Node& node) -> Traits {
+    // A string result may grow over the limit on characters.
+    const bool is_safe = IsPlainData(node.output()->dtype()) &&
+                         loops.Find(WidenedFloat(node.input(0)->dtype())).ok();
+    return is_safe ? kInfallible : Traits{0};
+  };
   if (!lower) return spec;
   spec.lower = [loops, lower = std::move(lower)](const LoweringContext& op) -> Arrays {
     const absl::Status status = loops.Find(op.input_dtype(0)).status();
     if (status.ok()) return lower(op);
     op.builder().Refuse(status.message());
     return {};
+  };
+  return spec;
+}
+
+OpSpec FallibleOnIntegers(OpSpec spec) {
+  spec.trait_rule = [rule = std::move(spec.trait_rule)](const Node& node) {
+    return rule(node) & ~(IsInteger(node.output()->dtype()) ? kInfallible : Traits{0});
   };
   return spec;
 }

@@ -18,6 +18,11 @@ absl::Status BroadcastShape(OpContext& op);
 // are taken to have them in place of their own.
 Kernel LoopKernel(const OpContext& op, Loop loop, absl::Span<const Dims> input_dims = {});
 
+// Runs `kernel` on copies of those inputs that have fewer elements than the output, broadcast to
+// it. `input_dims` is as for LoopKernel.
+Kernel OnBroadcastInputs(const OpContext& op, Kernel kernel,
+                         absl::Span<const Dims> input_dims = {});
+
 // Picks the loop for the first input's dtype.
 LeafKernelFactory ElementwiseKernel(LoopTable loops);
 
@@ -31,8 +36,12 @@ Lowering LowerTo(prim::Array (*expression)(prim::Builder&, const prim::Array&, c
 std::string UnarySignature(absl::string_view name);
 std::string BinarySignature(absl::string_view name);
 
-// An op that broadcasts its inputs. It is lowered only for the dtypes that it has a loop for.
+// A kElementwise op with these further `traits`. It is lowered, and kInfallible, only for the
+// dtypes that it has a loop for. A caller that adds a check must take back the trait it breaks.
 OpSpec ElementwiseOp(std::string signature, const LoopTable& loops, Lowering lower = nullptr,
                      Traits traits = 0);
+
+// Makes an op fallible on integers, for a kernel that rejects some of them.
+OpSpec FallibleOnIntegers(OpSpec spec);
 
 }  // namespace planish

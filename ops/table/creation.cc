@@ -118,7 +118,7 @@ void AddForms(OpTable& ops, Kind kind, absl::string_view name, absl::string_view
     ops.Add({.signature = absl::StrCat(head, " -> (table_handle: ", handle,
                                        ") {key_dtype: type, value_dtype: type", own_attrs,
                                        is_named ? kNamingAttrs : "", "}"),
-             .traits = kStateful | kAcceptsUnranked,
+             .traits = kStateful | kDeclaresTable | kAcceptsUnranked,
              .shape = std::bind_front(CreationShape, kind),
              .kernel = std::bind_front(is_named ? NamedTableKernel : AnonymousTableKernel, kind)});
   };

@@ -9,27 +9,14 @@
 namespace planish {
 namespace {
 
-bool IsSum(const Node& node) { return node.Is("Add") || node.Is("AddV2"); }
-
-// The operand on that side with which the op gives its other operand.
-std::optional<double> NeutralOperand(const Node& node, int side) {
-  const bool is_float = IsFloat(node.output()->dtype());
-  // -0 + 0 is 0.
-  if (IsSum(node)) return is_float ? -0.0 : 0.0;
-  if (node.Is("Mul") || node.Is("LogicalAnd")) return 1;
-  if (node.Is("LogicalOr")) return 0;
-  if (side == 0) return std::nullopt;
-  if (node.Is("Sub")) return 0;
-  const bool rounds = node.Is("FloorDiv") || node.Is("TruncateDiv");
-  if (is_float ? rounds : node.Is("RealDiv")) return std::nullopt;
-  return 1;
-}
+bool HasNeutralOperand(const OpDef& op) { return op.neutral_operand != nullptr; }
 
 ValueList DropNeutralOperand(Node& root, Rewrite& rewrite, SymbolicShapes& shapes) {
   for (const int side : {1, 0}) {
     const std::optional<double> operand = UniformValue(root.input(side));
-    if (!operand || operand != NeutralOperand(root, side)) continue;
-    if (std::signbit(*operand) != std::signbit(*NeutralOperand(root, side))) {
+    const std::optional<double> neutral = root.op().neutral_operand(root.output()->dtype(), side);
+    if (!operand || operand != neutral) continue;
+    if (std::signbit(*operand) != std::signbit(*neutral)) {
       return rewrite.Decline("it turns -0 into 0");
     }
     Value* kept = root.input(1 - side);
@@ -57,7 +44,7 @@ ValueList AbsorbNegation(Node& root, Rewrite& rewrite) {
     if (!root.input(side)->node()->Is("Neg")) continue;
     Value* positive = rewrite.LookThrough(root.input(side))->input(0);
     Value* other = root.input(1 - side);
-    if (IsSum(root)) return {rewrite.Add("Sub", {other, positive})};
+    if (root.Is("Add")) return {rewrite.Add("Sub", {other, positive})};
     if (root.Is("Sub"))
       return side == 1 ? ValueList{rewrite.Add("AddV2", {other, positive})} : ValueList{};
 
@@ -112,11 +99,9 @@ bool DropOperand(Value* other, Value* kept, Rewrite& rewrite, SymbolicShapes& sh
 
 std::vector<Rule> ArithmeticRules(bool (*applies)(DType), SymbolicShapes& shapes) {
   std::vector<Rule> rules = {
-      {"neutral operands",
-       Words("Add AddV2 Sub Mul Div RealDiv FloorDiv TruncateDiv Pow LogicalAnd LogicalOr"),
-       shapes.Bind(DropNeutralOperand)},
-      {"negations absorbed", Words("Add AddV2 Sub Mul RealDiv"), AbsorbNegation},
-      {"reductions of one element", Words("All Any Max Mean Min Prod Sum"), DropReduction},
+      {"neutral operands", HasNeutralOperand, shapes.Bind(DropNeutralOperand)},
+      {"negations absorbed", {"Add", "Sub", "Mul", "RealDiv"}, AbsorbNegation},
+      {"reductions of one element", kReduction, DropReduction},
   };
   for (Rule& rule : rules) {
     rule.apply = [applies, apply = std::move(rule.apply)](Node& root, Rewrite& rewrite) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/rewrite/matching.h"
+#include "passes/symbolic/symbolic_elements.h"
 #include "passes/symbolic/symbolic_shapes.h"
 
 namespace planish {
@@ -36,7 +37,7 @@ ValueList FoldKnownSizes(Node& root, Rewrite& rewrite, SymbolicShapes& shapes) {
   if (!folds_any) return {};
   shapes.SkipArithmetic(root.output(), rewrite);
   if (root.num_outputs() > 1) {
-    const Node& rest = *rewrite.Add(root.op().name(), root.inputs(), root.attrs())->node();
+    const Node& rest = *rewrite.AddLike(root, root.inputs())->node();
     for (int i = 0; i < root.num_outputs(); ++i) {
       if (values[i] == nullptr) values[i] = rest.output(i);
     }
@@ -110,12 +111,9 @@ ValueList CountElements(Node& root, Rewrite& rewrite) {
 absl::StatusOr<bool> FoldShapeArithmetic(Module& module, PassContext& context) {
   SymbolicShapes shapes;
   const Rule rules[] = {
-      {"sizes folded",
-       Words("Add AddV2 Cast ConcatV2 ExpandDims Gather GatherV2 Mul Pack Prod Rank Reshape "
-             "ReverseV2 Shape ShapeN Size Slice Split SplitV Squeeze StridedSlice Sub Unpack"),
-       shapes.Bind(FoldKnownSizes)},
+      {"sizes folded", IsShapeArithmetic, shapes.Bind(FoldKnownSizes)},
       {"sizes read at their origin",
-       Words("ConcatV2 Gather GatherV2 Pack Shape Slice StridedSlice"),
+       {"ConcatV2", "Gather", "GatherV2", "Pack", "Shape", "Slice", "StridedSlice"},
        shapes.Bind(ReadSizesAtOrigin)},
       {"products of a shape", {"Prod"}, CountElements},
   };

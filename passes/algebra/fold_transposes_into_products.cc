@@ -16,19 +16,17 @@ bool SwapsMatrixAxes(const Node& node) {
 }
 
 ValueList AbsorbTransposes(Node& root, Rewrite& rewrite) {
-  const bool is_batched = !root.Is("MatMul");
-  const absl::string_view flags[] = {is_batched ? "adj_x" : "transpose_a",
-                                     is_batched ? "adj_y" : "transpose_b"};
   for (const int i : {0, 1}) {
     const Node& transpose = *root.input(i)->node();
     if (!SwapsMatrixAxes(transpose)) continue;
-    if (is_batched && IsComplex(root.input(i)->dtype())) {
+    if (root.Is("BatchMatMul") && IsComplex(root.input(i)->dtype())) {
       return rewrite.Decline("its flags would also conjugate");
     }
     ValueList operands = {root.input(0), root.input(1)};
     operands[i] = rewrite.LookThrough(root.input(i))->input(0);
     AttrMap attrs = root.attrs();
-    attrs.Set(flags[i], !attrs.Bool(flags[i]));
+    const absl::string_view flag = TransposeFlag(root, i);
+    attrs.Set(flag, !attrs.Bool(flag));
     return {rewrite.Add(root.op().name(), operands, std::move(attrs))};
   }
   return {};
@@ -38,8 +36,7 @@ ValueList AbsorbTransposes(Node& root, Rewrite& rewrite) {
 
 absl::StatusOr<bool> FoldTransposesIntoProducts(Module& module, PassContext& context) {
   return ApplyRules(module, context,
-                    {{"transposes folded", Words("MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3"),
-                      AbsorbTransposes}});
+                    {{"transposes folded", {"MatMul", "BatchMatMul"}, AbsorbTransposes}});
 }
 
 }  // namespace planish

@@ -9,11 +9,6 @@
 namespace planish {
 namespace {
 
-bool IsIdentity(const Node& node) {
-  return node.Is("Identity") || node.Is("IdentityN") || node.Is("StopGradient") ||
-         node.Is("PreventGradient") || node.Is("Snapshot");
-}
-
 // A view keeps the number of elements, which settles one unknown dimension but not two.
 bool KeepsShape(const Node& view) {
   const Shape& shape = view.input(0)->shape();
@@ -61,7 +56,7 @@ class Forwarder {
   bool CanForward(const Node& node) const {
     if (!node.Has(kView) || node.Has(kStateful) || node.num_outputs() == 0) return false;
     if (node.has_control_inputs() || graph_.IsControlResult(node)) return false;
-    if (!IsIdentity(node) && !KeepsShape(node)) return false;
+    if (!node.Has(kIdentity) && !KeepsShape(node)) return false;
     for (int i = 0; i < node.num_inputs(); ++i) {
       const Value* input = node.input(i);
       if (i >= node.num_outputs()) {

@@ -1,6 +1,5 @@
 #include "passes/algebra/remove_idle_dropout.h"
 
-#include "absl/strings/strip.h"
 #include "passes/rewrite/matching.h"
 
 namespace planish {
@@ -14,7 +13,7 @@ bool IsScalar(const Value* value, double number) {
 // The other operand, if the node combines it with that scalar and has one reader.
 Value* OperandBeside(double number, const Value* value, absl::string_view op, Rewrite& rewrite) {
   const Node& node = *value->node();
-  if (absl::StripSuffix(node.op().name(), "V2") != op || !HasOneUse(value)) return nullptr;
+  if (!node.Is(op) || !HasOneUse(value)) return nullptr;
   for (const int side : {0, 1}) {
     if (IsScalar(node.input(side), number)) return rewrite.LookThrough(value)->input(1 - side);
   }

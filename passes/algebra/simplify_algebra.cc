@@ -18,20 +18,20 @@ bool KeepsBits(DType dtype) {
 }
 
 ValueList CancelInvolution(Node& root, Rewrite& rewrite) {
-  const Node* inner = rewrite.Match(root.input(0), root.op().name());
-  const DType dtype = root.output()->dtype();
-  // Neg has no kernel for unsigned types, and that error must stay.
-  if (inner == nullptr || !KeepsBits(dtype) || (root.Is("Neg") && IsUnsignedInteger(dtype)))
-    return {};
-  return {inner->input(0)};
+  const Node& inner = *rewrite.LookThrough(root.input(0));
+  const bool cancels =
+      ApplySameOp(root, inner) && KeepsBits(root.output()->dtype()) && CannotFail(root);
+  return cancels ? ValueList{inner.input(0)} : ValueList{};
 }
 
 ValueList DropRepeatedOp(Node& root, Rewrite& /*rewrite*/) {
-  return root.input(0)->node()->Is(root.op().name()) ? ValueList{root.input(0)} : ValueList{};
+  const bool is_idle = root.num_inputs() == 1 && ApplySameOp(root, *root.input(0)->node());
+  return is_idle ? ValueList{root.input(0)} : ValueList{};
 }
 
 ValueList DropRepeatedOperand(Node& root, Rewrite& /*rewrite*/) {
-  const bool is_idle = root.input(0) == root.input(1) && IsIntegerOrBool(root.output()->dtype());
+  const bool is_idle = root.num_inputs() == 2 && root.input(0) == root.input(1) &&
+                       IsIntegerOrBool(root.output()->dtype()) && root.Has(kInfallible);
   return is_idle ? ValueList{root.input(0)} : ValueList{};
 }
 
@@ -119,10 +119,9 @@ ValueList SquareDifference(Node& root, Rewrite& rewrite) {
 absl::StatusOr<bool> SimplifyAlgebra(Module& module, PassContext& context) {
   SymbolicShapes shapes;
   std::vector<Rule> rules = {
-      {"inverse pairs", Words("Conj Invert LogicalNot Neg"), CancelInvolution},
-      {"repeated ops", Words("Abs Ceil Floor OnesLike Relu Relu6 Rint Round ZerosLike"),
-       DropRepeatedOp},
-      {"repeated operands", Words("LogicalAnd LogicalOr Maximum Minimum"), DropRepeatedOperand},
+      {"inverse pairs", kInvolution, CancelInvolution},
+      {"repeated ops", kIdempotent, DropRepeatedOp},
+      {"repeated operands", kIdempotent, DropRepeatedOperand},
       {"sums of one", {"AddN"}, DropSumOfOne},
       {"comparisons negated", {"LogicalNot"}, NegateComparison},
       {"deciding operands", {"LogicalAnd", "LogicalOr"}, shapes.Bind(TakeDecidingOperand)},

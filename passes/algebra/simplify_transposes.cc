@@ -52,18 +52,16 @@ class ExpressionTransposer {
     if (const Tensor* constant = value->constant()) return TransposeVector(*constant);
     if (shape.rank() != rank()) return nullptr;
 
-    const Node& node = *rewrite_.LookThrough(value);
+    Node& node = *rewrite_.LookThrough(value);
     if (const std::optional<Dims> inner = PermutationOf(node)) {
       return std::ranges::is_sorted(Permuted(*inner, permutation_)) ? node.input(0) : nullptr;
     }
-    if (!IsElementwise(node) || !HasOneUse(value) || --budget_ < 0) return nullptr;
+    if (!node.Has(kElementwise) || !HasOneUse(value) || --budget_ < 0) return nullptr;
     ValueList operands;
     for (Value* input : node.inputs()) {
       if (operands.emplace_back(Transpose(input)) == nullptr) return nullptr;
     }
-    Value* result = rewrite_.Add(node.op().name(), operands, node.attrs());
-    result->node()->AddOriginsOf(node);
-    return result;
+    return rewrite_.AddLike(node, operands);
   }
 
  private:
@@ -84,7 +82,7 @@ class ExpressionTransposer {
 };
 
 ValueList CancelAcrossElementwiseOps(Node& root, Rewrite& rewrite) {
-  if (!IsElementwise(*root.input(0)->node())) return {};
+  if (!root.input(0)->node()->Has(kElementwise)) return {};
   const std::optional<Dims> permutation = PermutationOf(root);
   if (!permutation) return {};
   return IfAny(ExpressionTransposer(rewrite, *permutation).Transpose(root.input(0)));

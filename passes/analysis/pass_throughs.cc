@@ -14,9 +14,7 @@ std::vector<std::string> ProducingBodiesOf(const Node& node) {
   return bodies;
 }
 
-bool SharesBuffer(const Node& node) {
-  return node.Has(kView) && !node.Is("DeepCopy") && !node.Is("Snapshot");
-}
+bool SharesBuffer(const Node& node) { return node.Has(kView) && !node.Has(kCopiesInTensorFlow); }
 
 PassThroughs::PassThroughs(const Module& module, const CallGraph& calls) : module_(module) {
   for (const std::string& name : calls.bottom_up()) {
@@ -29,7 +27,7 @@ PassThroughs::PassThroughs(const Module& module, const CallGraph& calls) : modul
 PassThroughs::Sources PassThroughs::Of(const Node& node) const {
   Sources sources(node.num_outputs(), kComputed);
   if (node.Has(kOpaque)) return sources;
-  if (node.Is("Identity") || node.Is("IdentityN")) {
+  if (node.Has(kIdentity) && SharesBuffer(node)) {
     std::iota(sources.begin(), sources.end(), 0);
   } else if (node.Is("Switch") || node.Is("Enter")) {
     std::ranges::fill(sources, 0);

@@ -1,22 +1,11 @@
 #include "passes/analysis/value_facts.h"
 
 #include <algorithm>
-#include <string>
 
-#include "absl/strings/match.h"
 #include "core/limits.h"
 
 namespace planish {
 namespace {
-
-bool IsListOp(const Node& node) {
-  return !node.Has(kOpaque) &&
-         (absl::StartsWith(node.op().name(), "TensorList") || node.Is("EmptyTensorList"));
-}
-
-bool IsArrayOp(const Node& node) {
-  return !node.Has(kOpaque) && absl::StartsWith(node.op().name(), "TensorArray");
-}
 
 std::optional<Shape> Either(const std::optional<Shape>& a, const std::optional<Shape>& b) {
   if (a && b) return a->CommonWith(*b);
@@ -147,11 +136,10 @@ std::optional<Shape> SpelledShape(const Tensor& tensor) {
   return Shape(dims);
 }
 
-bool IsContainerOp(const Node& node) { return IsListOp(node) || IsArrayOp(node); }
-
 void InferItemFacts(const Node& node, const FactList& inputs, FactList& outputs) {
-  if (IsListOp(node)) InferList(node, inputs, outputs);
-  if (IsArrayOp(node)) InferArray(node, inputs, outputs);
+  if (!node.Has(kContainer)) return;
+  InferList(node, inputs, outputs);
+  InferArray(node, inputs, outputs);
 }
 
 }  // namespace planish

@@ -41,9 +41,7 @@ using FactList = std::vector<ValueFacts>;
 // The shape that a list op's `element_shape` input spells, if it is valid.
 std::optional<Shape> SpelledShape(const Tensor& tensor);
 
-// Whether the node is a list or TensorArray op.
-bool IsContainerOp(const Node& node);
-// If it is, adds to `outputs` what follows from `inputs`.
+// For a list or TensorArray op, adds to `outputs` what follows from `inputs`.
 void InferItemFacts(const Node& node, const FactList& inputs, FactList& outputs);
 
 }  // namespace planish

@@ -131,11 +131,11 @@ VariableSet FindWrites(const Graph& graph, const Module& module, const CallGraph
 }  // namespace
 
 std::optional<std::string> DeclaredVariable(const Node& node) {
-  const bool declares = node.Is("VarHandleOp") || node.Is("VariableV2") || node.Is("Variable");
-  if (!declares || node.Has(kOpaque)) return std::nullopt;
+  if (!node.Has(kDeclaresVariable)) return std::nullopt;
   return VariableKey(node.attrs(), node.origins().front());
 }
 
+// No trait stands for these: freeze-variables must have a rewrite for each.
 bool OnlyReadsVariable(const Node& node) {
   return !node.Has(kOpaque) && (node.Is("ReadVariableOp") || node.Is("ResourceGather") ||
                                 node.Is("ResourceGatherNd") || node.Is("VariableShape") ||
@@ -148,7 +148,7 @@ VariableSet FindWrittenVariables(const Graph& graph, const Module& module, const
 }
 
 VariableSet FindResizedVariables(const Module& module) {
-  const auto assigns = [](const OpDef& op) { return op.name() == "AssignVariableOp"; };
+  const auto assigns = [](const OpDef& op) { return op.Is("AssignVariableOp"); };
   const auto resizes = [&](const Graph* graph) {
     return graph->HasOp(assigns) && std::ranges::any_of(*graph, MayResize);
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include "passes/rewrite/matching.h"
 
 namespace planish {
 namespace {
@@ -48,9 +49,7 @@ class ChainMatcher {
     if (weights == nullptr || weights->size() == 0 || weights->dtype() != dtype_) return false;
     if (dtype_ != DType::kFloat32 && dtype_ != DType::kFloat64) return false;
     if (node.Is("Conv2D") || node.Is("DepthwiseConv2dNative")) return MatchConvolution(node);
-    const bool is_batched =
-        node.Is("BatchMatMul") || node.Is("BatchMatMulV2") || node.Is("BatchMatMulV3");
-    return (is_batched || node.Is("MatMul")) && MatchMatMul(node, is_batched);
+    return (node.Is("MatMul") || node.Is("BatchMatMul")) && MatchMatMul(node);
   }
 
   bool MatchConvolution(const Node& node) {
@@ -69,16 +68,16 @@ class ChainMatcher {
     return true;
   }
 
-  bool MatchMatMul(const Node& node, bool is_batched) {
+  bool MatchMatMul(const Node& node) {
     const Shape& matrix = chain_.weights->shape();
     if (matrix.rank() != 2) return false;
-    const bool is_transposed = node.attrs().Bool(is_batched ? "adj_y" : "transpose_b");
+    const bool is_transposed = node.attrs().Bool(TransposeFlag(node, 1));
     channels_ = matrix[is_transposed ? 0 : 1];
     chain_.weight_run = is_transposed ? matrix[1] : 1;
     channel_dims_ = {channels_};
     const Shape& output = node.output()->shape();
     rank_ = output.has_rank() ? output.rank() : 2;
-    is_rank_exact_ = output.has_rank() || !is_batched;
+    is_rank_exact_ = output.has_rank() || node.Is("MatMul");
     return true;
   }
 
@@ -95,12 +94,11 @@ class ChainMatcher {
   bool MatchLink(const Node& node, int input) {
     if (node.Has(kView)) return input == 0 && MatchView(node.output()->shape());
     std::optional<Step> step;
-    if (node.Is("Mul") || node.Is("Add") || node.Is("AddV2") || node.Is("Sub")) {
+    if (node.Is("Mul") || node.Is("Add") || node.Is("Sub")) {
       step = MatchArithmetic(node, input);
     } else if (node.Is("BiasAdd") && input == 0) {
       step = MatchBiasAdd(node);
-    } else if (input == 0 && (node.Is("FusedBatchNorm") || node.Is("FusedBatchNormV2") ||
-                              node.Is("FusedBatchNormV3"))) {
+    } else if (input == 0 && node.Is("FusedBatchNorm")) {
       step = MatchBatchNorm(node);
     }
     return step && Compose(*step);

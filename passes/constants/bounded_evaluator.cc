@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "core/limits.h"
 #include "core/status.h"
 #include "graph/control_flow.h"
@@ -46,9 +45,7 @@ double EstimateSteps(const Node& node, absl::Span<const Tensor* const> inputs,
     elements += static_cast<double>(std::max<int64_t>(output.shape.num_elements(), 0));
   double steps = kStepsForNode + kStepsForElement * elements;
   // For [m, k] x [k, n], the root of the three sizes' product is m k n.
-  const auto is_named = [&](const char* part) { return absl::StrContains(node.op().name(), part); };
-  if (is_named("MatMul") || is_named("Conv") || is_named("Einsum") || is_named("Matrix"))
-    steps += std::pow(elements / 3, 1.5);
+  if (node.Has(kSuperlinear)) steps += std::pow(elements / 3, 1.5);
   return steps;
 }
 

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "core/float_mode.h"
 #include "core/status.h"
 #include "passes/constants/affine_chain.h"
@@ -102,10 +101,8 @@ class AffineFolder {
 absl::StatusOr<bool> FoldAffineIntoWeights::operator()(Module& module, PassContext& context) const {
   // A denormal counts as zero here because it will in the kernels.
   const ScopedKernelFloatMode float_mode;
-  const auto is_product = [](const OpDef& op) {
-    return absl::StrContains(op.name(), "MatMul") || absl::StrContains(op.name(), "Conv2");
-  };
-  return RewriteGraphsWith(is_product, module, [&](Graph& graph) {
+  const auto may_be_head = [](const OpDef& op) { return op.Has(kSuperlinear); };
+  return RewriteGraphsWith(may_be_head, module, [&](Graph& graph) {
     return AffineFolder(*module.ops, graph, context, max_bytes).Run();
   });
 }

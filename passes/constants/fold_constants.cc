@@ -163,8 +163,7 @@ class Folder {
   }
 
   std::optional<int64_t> SourceElementsOf(const Node& node) {
-    const bool repeats = node.Is("Fill") || node.Is("Tile") || node.Is("BroadcastTo");
-    if (!repeats && !(is_for_export_ && (node.Has(kView) || IsElementwise(node)))) {
+    if (!node.Has(kRepeatsElements) && !(is_for_export_ && node.Has(kView | kElementwise))) {
       return std::nullopt;
     }
     int64_t elements = 0;

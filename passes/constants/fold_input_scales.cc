@@ -26,9 +26,8 @@ std::optional<Contraction> ContractionOf(const Node& node, const Shape& weights)
     return Contraction{weights[2], is_channels_last ? 0 : 2, weights[3]};
   }
   if (weights.rank() != 2) return std::nullopt;
-  const bool is_batched = !node.Is("MatMul");
-  const int axes_after = node.attrs().Bool(is_batched ? "adj_x" : "transpose_a") ? 1 : 0;
-  return node.attrs().Bool(is_batched ? "adj_y" : "transpose_b")
+  const int axes_after = node.attrs().Bool(TransposeFlag(node, 0)) ? 1 : 0;
+  return node.attrs().Bool(TransposeFlag(node, 1))
              ? Contraction{weights[1], axes_after, 1}
              : Contraction{weights[0], axes_after, weights[1]};
 }
@@ -77,7 +76,7 @@ ValueList AbsorbScale(Node& root, Rewrite& rewrite, int64_t max_bytes) {
   const absl::StatusOr<Tensor> scaled =
       ScaleWeights(*root.input(1), {*factors, run}, max_bytes, rewrite.context().options());
   if (!scaled.ok()) return rewrite.Decline(scaled.status().message());
-  return {rewrite.Add(root.op().name(), {input, rewrite.Constant(*scaled)}, root.attrs())};
+  return {rewrite.AddLike(root, {input, rewrite.Constant(*scaled)})};
 }
 
 }  // namespace
@@ -88,9 +87,7 @@ absl::StatusOr<bool> FoldInputScales::operator()(Module& module, PassContext& co
   };
   return ApplyRules(
       module, context,
-      {{"scales folded",
-        Words("Conv2D DepthwiseConv2dNative MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3"),
-        absorb}});
+      {{"scales folded", {"Conv2D", "DepthwiseConv2dNative", "MatMul", "BatchMatMul"}, absorb}});
 }
 
 }  // namespace planish

@@ -22,7 +22,7 @@ namespace {
 std::optional<int> ConstantChoice(const Node& node) {
   const Tensor* selector = BehindIdentities(node.input(IsSwitch(node) ? 1 : 0))->constant();
   if (selector == nullptr) return std::nullopt;
-  if (absl::EndsWith(node.op().name(), "If")) {
+  if (node.Is("If")) {
     const absl::StatusOr<bool> truth = TruthOf(*selector);
     return truth.ok() ? std::optional<int>(*truth) : std::nullopt;
   }
@@ -203,7 +203,7 @@ class SwitchFolder {
   }
 
   // An Identity would read the variable.
-  static bool IsReference(const Node& node) { return absl::StartsWith(node.op().name(), "Ref"); }
+  static bool IsReference(const Node& node) { return node.Is("RefSwitch") || node.Is("RefMerge"); }
 
   absl::StatusOr<Node*> PassOn(Node& node, int input) {
     changed_ = true;

@@ -47,7 +47,7 @@ class Forwarder {
 
   absl::StatusOr<bool> Run() {
     for (Node* node : module_.main.Operations()) {
-      if (!IsContainerOp(*node) || node->has_control_inputs() || !node->control_uses().empty() ||
+      if (!node->Has(kContainer) || node->has_control_inputs() || !node->control_uses().empty() ||
           dependences_.IsConditional(*node) || dependences_.FollowsEffect(*node)) {
         continue;
       }
@@ -150,7 +150,7 @@ class Forwarder {
 }  // namespace
 
 absl::StatusOr<bool> ForwardListItems(Module& module, PassContext& context) {
-  if (std::none_of(module.main.begin(), module.main.end(), IsContainerOp)) return false;
+  if (!module.main.HasOp([](const OpDef& op) { return op.Has(kContainer); })) return false;
   return Forwarder(module, context).Run();
 }
 

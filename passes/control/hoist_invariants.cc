@@ -14,15 +14,6 @@
 namespace planish {
 namespace {
 
-// Whether the op has no error beyond those that its shape rule finds.
-bool FailsOnlyOnShapes(const Node& node) {
-  static const auto& ops = *new std::vector(
-      Words("BatchMatMulV2 BiasAdd ConcatV2 MatMul Max Mean Min Pack Slice Split SplitV "
-            "StridedSlice Sum Transpose Unpack"));
-  return node.Has(kConstant | kView) || IsElementwise(node) ||
-         std::ranges::count(ops, node.op().name()) > 0;
-}
-
 class Hoister {
  public:
   Hoister(const Module& module, const CallGraph& calls, const BodyUsers& loop, PassContext& context)
@@ -98,18 +89,13 @@ class Hoister {
     // What the loop waits for may be a check of these very inputs.
     if (!node.Has(kConstant)) copy->AddControlInputs(loop_.control_inputs());
     UpdateShapes(*copy);
-    if (!makes_a_trip_ && !CannotFail(*copy)) {
+    // Repeating a small input may take more memory than there is.
+    if (!makes_a_trip_ && (!CannotFail(*copy) || copy->Has(kRepeatsElements))) {
       context_.Refuse(node, "it may fail, and the loop may make no trip");
       return;
     }
     image.outputs = copy->outputs();
     images_[&node] = std::move(image);
-  }
-
-  static bool CannotFail(const Node& node) {
-    if (IsElementwise(node) && node.num_inputs() == 1) return true;
-    return FailsOnlyOnShapes(node) && HasStaticOperands(node, OperandsOf(node)) &&
-           HasValidOperands(node);
   }
 
   bool IsReadByWhatStays(const Value& value) const {

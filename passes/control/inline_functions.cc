@@ -10,7 +10,6 @@
 #include "graph/inference.h"
 #include "passes/analysis/dependences.h"
 #include "passes/control/call_expansion.h"
-#include "passes/rewrite/edits.h"
 
 namespace planish {
 namespace {
@@ -36,15 +35,15 @@ bool HasUnnumberedOutputs(const Node& node) {
 
 class Inliner {
  public:
-  Inliner(Module& module, PassContext& context, int64_t& budget)
+  Inliner(Module& module, PassContext& context, CopyBudget& budget)
       : module_(module), context_(context), calls_(module), budget_(budget) {}
 
   // Callers go first, so that a node is copied once however deep it lies.
   absl::StatusOr<bool> Run() {
     // Calls that multiply at each level can't all be inlined, and spending the whole budget on a
     // fraction of them would only slow every later pass.
-    if (LargestExpansion() > static_cast<double>(module_.CountNodes() + budget_))
-      budget_ = std::min(budget_, CopyBudget(module_, kBudgetForMultiplyingCalls));
+    if (LargestExpansion() > static_cast<double>(module_.CountNodes() + budget_.left()))
+      budget_.LimitTo(CopyBudget(module_, kBudgetForMultiplyingCalls).left());
     for (const Graph* graph : module_.Graphs()) CountMentions(graph->Operations());
     RETURN_IF_ERROR(InlineInto(module_.main));
     for (auto name = calls_.bottom_up().rbegin(); name != calls_.bottom_up().rend(); ++name) {
@@ -105,7 +104,7 @@ class Inliner {
         module_.functions.erase(name);
       } else {
         CountMentions(copies);
-        budget_ -= std::ssize(copies);
+        budget_.Spend(std::ssize(copies));
       }
       context_.Count("calls inlined");
       changed = true;
@@ -129,7 +128,7 @@ class Inliner {
     if (DepthOf(call) + 1 + summary.depth > limits::call_depth.value()) {
       return absl::StrCat("calls would nest ", limits::call_depth.Over());
     }
-    if (mentions_[name] > 1 && module_.functions.at(name).body.num_operations() > budget_) {
+    if (mentions_[name] > 1 && module_.functions.at(name).body.num_operations() > budget_.left()) {
       return absl::StrCat("a copy of function '", name,
                           "' would make the model too large, for its size or for the limit ",
                           limits::inlined_nodes.name());
@@ -160,7 +159,7 @@ class Inliner {
   Module& module_;
   PassContext& context_;
   const CallGraph calls_;
-  int64_t& budget_;
+  CopyBudget& budget_;
   absl::flat_hash_map<std::string, Summary> summaries_;
   absl::flat_hash_map<std::string, int64_t> mentions_;
   bool changed_ = false;
@@ -174,13 +173,13 @@ bool MayInline(const OptimizerOptions& options) {
 
 InlineFunctions InlineFunctions::WithinAnotherPass() {
   InlineFunctions inliner;
-  inliner.budget_ = std::min(kBaseCopyBudget, limits::inlined_nodes.value());
+  inliner.budget_.emplace(CopyBudget::kBase).LimitTo(limits::inlined_nodes.value());
   return inliner;
 }
 
 absl::StatusOr<bool> InlineFunctions::operator()(Module& module, PassContext& context) {
   if (module.functions.empty()) return false;
-  if (!budget_) budget_ = std::min(CopyBudget(module), limits::inlined_nodes.value());
+  if (!budget_) budget_.emplace(module).LimitTo(limits::inlined_nodes.value());
   return Inliner(module, context, *budget_).Run();
 }
 

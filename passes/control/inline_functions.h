@@ -10,6 +10,7 @@
 //   }
 #pragma once
 
+#include "graph/copy_budget.h"
 #include "passes/pass.h"
 
 namespace planish {
@@ -30,8 +31,8 @@ class InlineFunctions {
   absl::StatusOr<bool> operator()(Module& module, PassContext& context);
 
  private:
-  // The nodes that it may still copy, over all its runs.
-  std::optional<int64_t> budget_;
+  // One budget covers all its runs.
+  std::optional<CopyBudget> budget_;
 };
 
 }  // namespace planish

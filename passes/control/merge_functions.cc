@@ -11,7 +11,7 @@ namespace {
 
 bool HasOwnState(const Node& node) {
   if (node.Has(kOpaque)) return true;
-  if (!node.Has(kStateful) || node.Has(kCall | kControlFlow) || node.Is("Assert")) return false;
+  if (!node.Has(kStateful) || node.Has(kCall | kControlFlow | kCheck)) return false;
   return std::ranges::count(node.inputs(), DType::kResource, &Value::dtype) == 0;
 }
 

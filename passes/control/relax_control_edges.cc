@@ -14,8 +14,7 @@ namespace {
 
 // It can't fail, and has no effect.
 bool IsInert(const Node& node) {
-  return node.Has(kConstant) ||
-         (!node.Has(kOpaque) && (node.Is("NoOp") || node.Is("Identity") || node.Is("IdentityN")));
+  return node.Has(kConstant | kIdentity) || (node.Is("NoOp") && !node.Has(kOpaque));
 }
 
 class Relaxer {

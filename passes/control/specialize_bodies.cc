@@ -19,12 +19,11 @@ namespace planish {
 namespace {
 
 // Nested loops are each gone through several times, so the visits to nodes are rationed.
-constexpr int64_t kBaseBudget = int64_t{1} << 16;
-constexpr int64_t kBudgetPerNode = 32;
+constexpr int64_t kBaseVisits = int64_t{1} << 16;
+constexpr int64_t kVisitsPerNode = 32;
 constexpr int kMaxNesting = 32;
-constexpr int64_t kBaseCopies = int64_t{1} << 17;
-// What even an empty function costs each later pass.
-constexpr int64_t kNodesPerFunction = 32;
+// Less than the usual, since every later pass goes through each copy again for each set of shapes.
+constexpr int64_t kBaseCopies = CopyBudget::kBase / 2;
 // Only values that can decide a shape are worth computing.
 constexpr int64_t kMaxComputedElements = 256;
 
@@ -39,7 +38,7 @@ void Narrow(TensorType& type, const Value& value) {
 }
 
 bool TakesProvenShapes(const Node& node) {
-  return node.Has(kAssignsOutputs) && (node.Has(kCall | kControlFlow) || IsContainerOp(node));
+  return node.Has(kAssignsOutputs) && node.Has(kCall | kControlFlow | kContainer);
 }
 
 FactList Common(FactList a, const FactList& b) {
@@ -51,12 +50,12 @@ FactList Common(FactList a, const FactList& b) {
 // stop widening, and only then once more to write them down.
 class Specializer {
  public:
-  Specializer(Module& module, PassContext& context, int64_t& copies_left)
+  Specializer(Module& module, PassContext& context, CopyBudget& copies)
       : module_(module),
         context_(context),
         calls_(module),
-        budget_(kBaseBudget + kBudgetPerNode * module.CountNodes()),
-        copies_left_(copies_left) {
+        visits_left_(kBaseVisits + kVisitsPerNode * module.CountNodes()),
+        copies_(copies) {
     for (const auto& [name, function] : module.functions) function_names_.Claim(name);
     for (const Graph* graph : module.Graphs()) CountCallers(*graph);
   }
@@ -79,7 +78,7 @@ class Specializer {
 
   // The facts of the results.
   absl::StatusOr<FactList> Follow(Graph& graph, FactList arguments, Visit visit) {
-    budget_ -= graph.num_operations() + 1;
+    visits_left_ -= graph.num_operations() + 1;
     if (visit.records) RETURN_IF_ERROR(RecordArguments(graph, arguments));
     NodeMap<FactList> facts(graph);
     const auto inputs_of = [&](const Node& node) {
@@ -129,7 +128,7 @@ class Specializer {
       for (const ValueFacts& input : inputs) outputs[0] = outputs[0].CommonWith(input);
     } else if (IsSwitch(node)) {
       std::ranges::fill(outputs, inputs[0]);
-    } else if (node.Is("Identity") || node.Is("IdentityN") || node.Is("StopGradient")) {
+    } else if (node.Has(kIdentity)) {
       outputs = inputs;
     } else if (!TryEvaluate(node, inputs, outputs)) {
       InferItemFacts(node, inputs, outputs);
@@ -162,7 +161,7 @@ class Specializer {
   bool CanEnter(const Node& node, Visit visit) const {
     if (!node.Has(kCall | kControlFlow) || node.Is("_Cluster")) return false;
     const auto is_recursive = [&](const std::string& name) { return calls_.IsRecursive(name); };
-    return budget_ > 0 && visit.depth < kMaxNesting &&
+    return visits_left_ > 0 && visit.depth < kMaxNesting &&
            std::ranges::none_of(BodiesOf(node), is_recursive);
   }
 
@@ -188,7 +187,7 @@ class Specializer {
   absl::StatusOr<std::optional<FactList>> FollowLoop(Graph& cond, Graph& body, FactList variables,
                                                      Visit visit) {
     while (true) {
-      if (budget_ <= 0) return std::nullopt;
+      if (visits_left_ <= 0) return std::nullopt;
       ASSIGN_OR_RETURN(const FactList next, Follow(body, variables, {.depth = visit.depth}));
       FactList wider = Common(variables, next);
       if (wider == variables) break;
@@ -211,14 +210,13 @@ class Specializer {
   bool CopySharedBodies(Node& node) {
     std::vector<std::string> names = BodiesOf(node);
     const auto is_own = [&](const std::string& name) { return callers_[name] == 1; };
-    if (copies_left_ <= 0) return std::ranges::all_of(names, is_own);
+    if (copies_.is_spent()) return std::ranges::all_of(names, is_own);
     for (std::string& name : names) {
       if (is_own(name)) continue;
       --callers_[name];
       const Function& shared = module_.functions.at(name);
-      copies_left_ -= kNodesPerFunction + shared.body.num_operations();
       name = function_names_.Claim(name);
-      CountCallers((module_.functions[name] = {shared.attrs, shared.body.Clone()}).body);
+      CountCallers((module_.functions[name] = copies_.Copy(shared)).body);
       callers_[name] = 1;
       changed_ = true;
     }
@@ -263,8 +261,8 @@ class Specializer {
   Module& module_;
   PassContext& context_;
   const CallGraph calls_;
-  int64_t budget_;
-  int64_t& copies_left_;
+  int64_t visits_left_;
+  CopyBudget& copies_;
   NameUniquer function_names_;
   absl::flat_hash_map<std::string, int> callers_;
   bool changed_ = false;
@@ -274,8 +272,8 @@ class Specializer {
 
 absl::StatusOr<bool> SpecializeBodies::operator()(Module& module, PassContext& context) {
   if (std::none_of(module.main.begin(), module.main.end(), TakesProvenShapes)) return false;
-  if (!copies_left_) copies_left_ = kBaseCopies + module.CountNodes();
-  return Specializer(module, context, *copies_left_).Run();
+  if (!copies_) copies_.emplace(module, kBaseCopies);
+  return Specializer(module, context, *copies_).Run();
 }
 
 }  // namespace planish

@@ -10,9 +10,9 @@
 //                                                    %c = MatMul(%a, %w)
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
+#include "graph/copy_budget.h"
 #include "passes/pass.h"
 
 namespace planish {
@@ -24,8 +24,8 @@ class SpecializeBodies {
   absl::StatusOr<bool> operator()(Module& module, PassContext& context);
 
  private:
-  // The nodes that it may still copy, over all its runs.
-  std::optional<int64_t> copies_left_;
+  // One budget covers all its runs.
+  std::optional<CopyBudget> copies_;
 };
 
 }  // namespace planish

@@ -8,7 +8,6 @@
 #include "graph/call_graph.h"
 #include "graph/control_flow.h"
 #include "passes/analysis/loop_counter.h"
-#include "passes/analysis/value_facts.h"
 #include "passes/rewrite/edits.h"
 
 namespace planish {
@@ -49,7 +48,7 @@ class Unroller {
     }
     const Graph& body = BodyOf(loop);
     for (const Node* node : body.Operations()) {
-      if (node->Has(kConstant | kView) || IsContainerOp(*node)) continue;
+      if (node->Has(kConstant | kView | kContainer)) continue;
       if (!context_.CanCompile(*node).ok()) {
         return Unimplemented(node->Describe(), " in its body can't be compiled");
       }

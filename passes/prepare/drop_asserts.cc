@@ -7,10 +7,7 @@
 namespace planish {
 namespace {
 
-bool IsCheck(const OpDef& op) {
-  return !op.Has(kOpaque) &&
-         (op.name() == "Assert" || op.name() == "CheckNumerics" || op.name() == "CheckNumericsV2");
-}
+bool IsCheck(const OpDef& op) { return op.Has(kCheck); }
 
 // Each stand-in waits for all that the check did, until DropIdleWaits knows better.
 absl::StatusOr<bool> Disarm(const OpRegistry& ops, Graph& graph, PassContext& context) {

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/status.h"
 #include "graph/control_flow.h"
+#include "graph/copy_budget.h"
 #include "graph/inference.h"
 #include "graph/names.h"
 #include "passes/analysis/pass_throughs.h"
@@ -57,7 +58,7 @@ class Freezer {
         context_(context),
         calls_(module),
         pass_throughs_(module, calls_),
-        budget_(CopyBudget(module)) {
+        budget_(module) {
     for (const auto& [name, function] : module.functions) function_names_.Claim(name);
   }
 
@@ -220,14 +221,13 @@ class Freezer {
   absl::StatusOr<std::string> VariantOf(const std::string& function, const Bindings& arguments) {
     std::string& name = variant_names_[{function, arguments}];
     if (!name.empty()) return name;
-    if (budget_ < 0) {
+    if (budget_.is_spent()) {
       return ResourceExhausted("function '", function, "' takes variables in too many ways; ",
                                "disable the pass freeze-variables");
     }
     name = function_names_.Claim(function);
     const Function& original = module_.functions.at(function);
-    auto& [attrs, body] = module_.functions[name] = {original.attrs, original.body.Clone()};
-    budget_ -= body.num_operations() + 1;
+    auto& [attrs, body] = module_.functions[name] = budget_.Copy(original);
     // No other implementation of the API has the variant's signature.
     attrs.Erase("api_implements");
     for (size_t i = 0; i < arguments.size(); ++i)
@@ -264,7 +264,7 @@ class Freezer {
   PassContext& context_;
   const CallGraph calls_;
   const PassThroughs pass_throughs_;
-  int64_t budget_;
+  CopyBudget budget_;
   NameUniquer function_names_;
   // The bindings in all graphs. No node with a bound output is ever erased.
   absl::flat_hash_map<const Value*, Binding> bindings_;
@@ -276,7 +276,7 @@ class Freezer {
 }  // namespace
 
 absl::StatusOr<bool> FreezeVariables::operator()(Module& module, PassContext& context) const {
-  const auto is_handle = [](const OpDef& op) { return op.name() == "VarHandleOp"; };
+  const auto is_handle = [](const OpDef& op) { return op.Is("VarHandleOp"); };
   if (!module.main.HasOp(is_handle)) return false;
   return Freezer(module, *this, context).Run();
 }

@@ -25,12 +25,6 @@ absl::Status Refuse(const Node& update, const auto&... what) {
                        "; give it a DeepCopy, and use its result");
 }
 
-// Whether a variable or list comes to share the memory of the node's input.
-bool Stores(const Node& node) {
-  return node.Is("AssignVariableOp") || node.Is("TensorListSetItem") ||
-         node.Is("TensorListPushBack") || node.Is("TensorArrayWriteV3");
-}
-
 // The values of one graph that are one piece of memory in TensorFlow.
 struct Buffer {
   // The first is the one that allocates it, or that brings it into the graph or the frame.
@@ -66,7 +60,7 @@ class Lowerer {
  private:
   absl::Status Visit(Node& node) {
     PassThroughs::Sources sources(node.num_outputs(), PassThroughs::kComputed);
-    if (UpdatesInPlace(node.op())) {
+    if (node.Has(kUpdatesInPlace)) {
       BufferOf(node.input(0)).updates.push_back(&node);
       RETURN_IF_ERROR(FollowOutwards(node.input(0), node, node));
       sources[0] = 0;
@@ -126,7 +120,7 @@ class Lowerer {
   }
 
   absl::Status CheckSource(const Node& source, const Node& update) {
-    if (source.Is("ReadVariableOp") || source.Is("TensorListGetItem"))
+    if (source.Has(kLoadsTensor))
       return Refuse(update, "the stored tensor that ", source.Describe(), " gives");
     if (source.Has(kConstant) && !update.Is("InplaceUpdate"))
       return Refuse(update, "the constant ", source.Describe(), ", so that every run would differ");
@@ -172,7 +166,7 @@ class Lowerer {
           return Refuse(*history.inner_update, "'", node->input(i)->node()->name(),
                         "', which is read later outside its function, branch or loop");
         }
-        if (Stores(*node) && history.updates < std::ssize(buffer.updates))
+        if (node->Has(kStoresTensor) && history.updates < std::ssize(buffer.updates))
           return Refuse(*buffer.updates.back(), "the tensor that ", node->Describe(), " stores");
         if (version->second < history.updates)
           RETURN_IF_ERROR(Redirect(*node, i, *buffer.updates[history.updates - 1]));
@@ -218,7 +212,7 @@ class Lowerer {
 absl::StatusOr<bool> CopyInputs(const OpRegistry& ops, Graph& graph) {
   bool changed = false;
   for (Node* node : graph.Operations()) {
-    if (!UpdatesInPlace(node->op())) continue;
+    if (!node->Has(kUpdatesInPlace)) continue;
     Value* input = node->input(0);
     if (input->node()->Is("DeepCopy") && input->uses().size() == 1) continue;
     ASSIGN_OR_RETURN(Node * copy, InsertStandIn(ops, graph, *node, "DeepCopy", {input}));
@@ -231,9 +225,7 @@ absl::StatusOr<bool> CopyInputs(const OpRegistry& ops, Graph& graph) {
 
 }  // namespace
 
-bool UpdatesInPlace(const OpDef& op) {
-  return op.name() == "InplaceUpdate" || op.name() == "InplaceAdd" || op.name() == "InplaceSub";
-}
+bool UpdatesInPlace(const OpDef& op) { return op.Has(kUpdatesInPlace); }
 
 absl::StatusOr<bool> LowerInplaceUpdates::operator()(Module& module,
                                                      PassContext& /*context*/) const {

@@ -28,37 +28,46 @@ enum class Role {
 struct Translation {
   Role role = Role::kNone;
   // The op that does the same with a handle.
-  std::string op;
+  absl::string_view op;
 };
 
 const Translation& TranslationOf(const Node& node) {
-  static const auto* const table = [] {
-    auto* ops = new absl::flat_hash_map<std::string, Translation>{
-        {"Variable", {Role::kDeclares, "VarHandleOp"}},
-        {"VariableV2", {Role::kDeclares, "VarHandleOp"}},
-        {"TemporaryVariable", {Role::kDeclares, "VarHandleOp"}},
-        {"Identity", {Role::kForwards, "Identity"}},
-        {"Switch", {Role::kForwards, "Switch"}},
-        {"Enter", {Role::kForwards, "Enter"}},
-        {"StridedSliceAssign", {Role::kWrites, "ResourceStridedSliceAssign"}},
-        {"CountUpTo", {Role::kConsumes, "ResourceCountUpTo"}},
-        {"IsVariableInitialized", {Role::kConsumes, "VarIsInitializedOp"}},
-        {"DestroyTemporaryVariable", {Role::kConsumes, "ReadVariableOp"}}};
-    for (const std::string op : {"Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration"}) {
-      (*ops)["Ref" + op] = {Role::kForwards, op};
-    }
-    for (const std::string op : {"Assign", "AssignAdd", "AssignSub"}) {
-      (*ops)[op] = {Role::kWrites, op + "VariableOp"};
-    }
-    for (const std::string update : {"Update", "Add", "Sub", "Mul", "Div", "Min", "Max", "NdUpdate",
-                                     "NdAdd", "NdSub", "NdMin", "NdMax"}) {
-      (*ops)["Scatter" + update] = {Role::kWrites, "ResourceScatter" + update};
-    }
-    (*ops)[""] = {};
-    return ops;
-  }();
-  const auto entry = table->find(node.op().name());
-  return entry != table->end() && !node.Has(kOpaque) ? entry->second : table->at("");
+  using enum Role;
+  static constexpr Translation kUnchanged;
+  static const auto& table = *new absl::flat_hash_map<absl::string_view, Translation>{
+      {"Variable", {kDeclares, "VarHandleOp"}},
+      {"VariableV2", {kDeclares, "VarHandleOp"}},
+      {"TemporaryVariable", {kDeclares, "VarHandleOp"}},
+      {"Identity", {kForwards, "Identity"}},
+      {"Switch", {kForwards, "Switch"}},
+      {"Enter", {kForwards, "Enter"}},
+      {"RefIdentity", {kForwards, "Identity"}},
+      {"RefSwitch", {kForwards, "Switch"}},
+      {"RefMerge", {kForwards, "Merge"}},
+      {"RefEnter", {kForwards, "Enter"}},
+      {"RefExit", {kForwards, "Exit"}},
+      {"RefNextIteration", {kForwards, "NextIteration"}},
+      {"Assign", {kWrites, "AssignVariableOp"}},
+      {"AssignAdd", {kWrites, "AssignAddVariableOp"}},
+      {"AssignSub", {kWrites, "AssignSubVariableOp"}},
+      {"StridedSliceAssign", {kWrites, "ResourceStridedSliceAssign"}},
+      {"ScatterUpdate", {kWrites, "ResourceScatterUpdate"}},
+      {"ScatterAdd", {kWrites, "ResourceScatterAdd"}},
+      {"ScatterSub", {kWrites, "ResourceScatterSub"}},
+      {"ScatterMul", {kWrites, "ResourceScatterMul"}},
+      {"ScatterDiv", {kWrites, "ResourceScatterDiv"}},
+      {"ScatterMin", {kWrites, "ResourceScatterMin"}},
+      {"ScatterMax", {kWrites, "ResourceScatterMax"}},
+      {"ScatterNdUpdate", {kWrites, "ResourceScatterNdUpdate"}},
+      {"ScatterNdAdd", {kWrites, "ResourceScatterNdAdd"}},
+      {"ScatterNdSub", {kWrites, "ResourceScatterNdSub"}},
+      {"ScatterNdMin", {kWrites, "ResourceScatterNdMin"}},
+      {"ScatterNdMax", {kWrites, "ResourceScatterNdMax"}},
+      {"CountUpTo", {kConsumes, "ResourceCountUpTo"}},
+      {"IsVariableInitialized", {kConsumes, "VarIsInitializedOp"}},
+      {"DestroyTemporaryVariable", {kConsumes, "ReadVariableOp"}}};
+  const auto entry = table.find(node.op().name());
+  return entry != table.end() && !node.Has(kOpaque) ? entry->second : kUnchanged;
 }
 
 Role RoleOf(const Node& node) { return TranslationOf(node).role; }

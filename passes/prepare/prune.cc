@@ -28,7 +28,7 @@ DType DTypeOf(const Value& value) {
 
 absl::Status UseDefaults(const OpRegistry& ops, Graph& graph,
                          const absl::flat_hash_set<std::string>& exceptions = {}) {
-  if (!graph.HasOp([](const OpDef& op) { return op.name() == "PlaceholderWithDefault"; }))
+  if (!graph.HasOp([](const OpDef& op) { return op.Is("PlaceholderWithDefault"); }))
     return absl::OkStatus();
   for (Node* node : graph.Operations()) {
     if (!node->Is("PlaceholderWithDefault") || exceptions.contains(node->name())) continue;

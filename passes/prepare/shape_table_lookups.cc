@@ -22,7 +22,7 @@ bool NoteShapesOfTable(Node& lookup) {
 }  // namespace
 
 absl::StatusOr<bool> ShapeTableLookups(Module& module, PassContext& context) {
-  const auto is_lookup = [](const OpDef& op) { return op.name().starts_with("LookupTableFind"); };
+  const auto is_lookup = [](const OpDef& op) { return op.Is("LookupTableFind"); };
   return RewriteGraphsWith(is_lookup, module, [&](Graph& graph) {
     bool changed = false;
     for (Node& node : graph) {

@@ -41,9 +41,4 @@ NodeList PredecessorsOf(const Node& node) {
   return sources;
 }
 
-int64_t CopyBudget(const Module& module, int64_t base) {
-  constexpr int64_t kPerNode = 16;
-  return base + kPerNode * module.CountNodes();
-}
-
 }  // namespace planish

@@ -20,10 +20,4 @@ int DropControlInputs(Node& node, absl::FunctionRef<bool(const Node&)> is_idle);
 // The sources of the node's data and control edges, each once.
 NodeList PredecessorsOf(const Node& node);
 
-// How many nodes a pass may copy out of functions. A few functions that each call the next twice
-// would otherwise fill the memory.
-// `base` is the budget of the smallest module.
-inline constexpr int64_t kBaseCopyBudget = int64_t{1} << 18;
-int64_t CopyBudget(const Module& module, int64_t base = kBaseCopyBudget);
-
 }  // namespace planish

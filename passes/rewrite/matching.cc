@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
-#include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_split.h"
 #include "graph/inference.h"
 
 namespace planish {
@@ -25,13 +24,14 @@ std::optional<double> UniformElement(const Tensor& tensor) {
   return element;
 }
 
-// Whether at most one input has more than one element, or all shapes are known to agree.
-bool CannotFail(const Node& node) {
-  if (node.Is("ZerosLike") || node.Is("OnesLike")) return true;
-  if (!IsElementwise(node) && !node.Is("Fill")) return false;
+// Whether the inputs of an elementwise node broadcast whatever their shapes are, and its shape rule
+// has no fault to find with its attributes or types.
+bool AcceptsAnyShapes(const Node& node) {
   const auto is_large = [](const Value* input) { return input->shape().num_elements() != 1; };
-  if (!node.Is("Fill") && std::ranges::count_if(node.inputs(), is_large) <= 1) return true;
-  return HasStaticOperands(node, OperandsOf(node)) && HasValidOperands(node);
+  if (std::ranges::count_if(node.inputs(), is_large) > 1) return false;
+  OperandList scalars;
+  for (const Value* input : node.inputs()) scalars.push_back({{input->dtype(), Shape()}});
+  return InferTypes(node, scalars).ok();
 }
 
 // The axes of size 1 that `longer` has beyond `shorter`, if the two differ in nothing else.
@@ -52,27 +52,27 @@ std::optional<Dims> ExtraUnitAxes(const SymbolicDims& longer, const SymbolicDims
 
 }  // namespace
 
-std::vector<absl::string_view> Words(absl::string_view text) { return absl::StrSplit(text, ' '); }
-
-bool IsElementwise(const Node& node) {
-  static const auto& ops = *[] {
-    const std::vector<absl::string_view> names = Words(
-        "Abs Add AddV2 Cast Ceil Cos DivNoNan Elu Equal Erf Erfc Exp Expm1 Floor Greater "
-        "GreaterEqual IsFinite IsInf IsNan LeakyRelu Less LessEqual Log Log1p LogicalAnd "
-        "LogicalNot LogicalOr Maximum Minimum Mul Neg NotEqual Pow RealDiv Reciprocal Relu Relu6 "
-        "Rint Round Rsqrt SelectV2 Selu Sigmoid Sign Sin Softplus Softsign Sqrt Square "
-        "SquaredDifference Sub Tanh");
-    return new absl::flat_hash_set<absl::string_view>(names.begin(), names.end());
-  }();
-  if (node.Has(kOpaque) || !ops.contains(node.op().name())) return false;
-  // A negative power of an integer is an error.
-  if (node.Is("Pow")) return IsFloat(node.output()->dtype());
-  return !node.attrs().HasFlag("incompatible_shape_error", false);
-}
-
 bool HasValidOperands(const Node& node) {
   const auto has_rank = [](const Value* input) { return input->shape().has_rank(); };
   return std::ranges::all_of(node.inputs(), has_rank) && InferTypes(node, OperandsOf(node)).ok();
+}
+
+bool CannotFail(const Node& node) {
+  if (!node.Has(kInfallible)) return false;
+  if (node.Has(kElementwise) && AcceptsAnyShapes(node)) return true;
+  return HasStaticOperands(node, OperandsOf(node)) && HasValidOperands(node);
+}
+
+bool ApplySameOp(const Node& a, const Node& b) {
+  return &a.op() == &b.op() &&
+         std::ranges::all_of(a.op().signature.attrs, [&](const AttrSpec& attr) {
+           return *a.attrs().Find(attr.name) == *b.attrs().Find(attr.name);
+         });
+}
+
+absl::string_view TransposeFlag(const Node& matmul, int operand) {
+  if (matmul.Is("MatMul")) return operand == 0 ? "transpose_a" : "transpose_b";
+  return operand == 0 ? "adj_x" : "adj_y";
 }
 
 std::optional<Dims> ConstantInts(const Value* value) {

@@ -2,15 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "passes/analysis/symbolic_size.h"
 #include "passes/rewrite/rewriter.h"
 
 namespace planish {
-
-// The parts of `text` between spaces, for a list of ops.
-std::vector<absl::string_view> Words(absl::string_view text);
 
 inline bool IsIndexType(DType dtype) { return dtype == DType::kInt32 || dtype == DType::kInt64; }
 // Kernels take a 16-bit float through float32, which can change its bits.
@@ -18,12 +14,17 @@ inline bool IsWideFloat(DType dtype) {
   return dtype == DType::kFloat32 || dtype == DType::kFloat64;
 }
 
-// Whether the op broadcasts its inputs, and computes each element from those in its place. It can
-// fail only if the shapes clash.
-bool IsElementwise(const Node& node);
-
 // Whether the node's inputs have ranks, and its shape rule finds no fault in what is known of them.
 bool HasValidOperands(const Node& node);
+
+// Whether the node has no effect, and succeeds whatever its inputs turn out to be.
+bool CannotFail(const Node& node);
+
+// Whether the nodes have the same op, and agree in every attribute that it declares.
+bool ApplySameOp(const Node& a, const Node& b);
+
+// The attribute of a MatMul or BatchMatMul that transposes that operand.
+absl::string_view TransposeFlag(const Node& matmul, int operand);
 
 inline bool HasOneUse(const Value* value) {
   return value->uses().size() == 1 && value->node()->control_uses().empty();

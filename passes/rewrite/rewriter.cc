@@ -24,15 +24,35 @@ constexpr int64_t kMaxRewritesPerNode = 16;
 // A wider node is looked at again only once the rest is done, and not for each of its inputs.
 constexpr int kMaxInputsOfEagerNode = 16;
 
-using RulesByOp = absl::flat_hash_map<const OpDef*, std::vector<const Rule*>>;
+// Finds the rules for each op when it is first met.
+class RulesByOp {
+ public:
+  explicit RulesByOp(absl::Span<const Rule> rules) : rules_(rules) {}
+
+  absl::Span<const Rule* const> For(const OpDef& op) {
+    // Its address may be reused once its node is gone.
+    if (op.Has(kOpaque)) return {};
+    const auto [entry, is_new] = by_op_.try_emplace(&op);
+    if (is_new) {
+      for (const Rule& rule : rules_) {
+        if (rule.roots.Include(op)) entry->second.push_back(&rule);
+      }
+    }
+    return entry->second;
+  }
+
+ private:
+  absl::Span<const Rule> rules_;
+  absl::flat_hash_map<const OpDef*, std::vector<const Rule*>> by_op_;
+};
 
 // A stack on which each node stands at most once. It yields the roots of rules in order, and any
 // node that is pushed meanwhile next.
 class Worklist {
  public:
-  Worklist(Graph& graph, const RulesByOp& rules) : entries_(graph.id_limit()) {
+  Worklist(Graph& graph, RulesByOp& rules) : entries_(graph.id_limit()) {
     for (Node& node : graph) {
-      if (rules.contains(&node.op())) Push(&node, false);
+      if (!rules.For(node.op()).empty()) Push(&node, false);
     }
     std::ranges::reverse(stack_);
   }
@@ -72,7 +92,7 @@ class Worklist {
 
 class RuleDriver {
  public:
-  RuleDriver(const Module& module, Graph& graph, const RulesByOp& rules, PassContext& context)
+  RuleDriver(const Module& module, Graph& graph, RulesByOp& rules, PassContext& context)
       : module_(module),
         graph_(graph),
         rules_(rules),
@@ -103,11 +123,9 @@ class RuleDriver {
   }
 
   absl::Status Visit(Node& root) {
-    const auto candidates = rules_.find(&root.op());
-    if (candidates == rules_.end() || budget_ == 0 || graph_.IsControlResult(root)) {
-      return absl::OkStatus();
-    }
-    for (const Rule* rule : candidates->second) {
+    const absl::Span<const Rule* const> candidates = rules_.For(root.op());
+    if (candidates.empty() || budget_ == 0 || graph_.IsControlResult(root)) return absl::OkStatus();
+    for (const Rule* rule : candidates) {
       Rewrite rewrite(module_, graph_, root, context_);
       ValueList values = rule->apply(root, rewrite);
       const bool applies =
@@ -246,7 +264,7 @@ class RuleDriver {
 
   const Module& module_;
   Graph& graph_;
-  const RulesByOp& rules_;
+  RulesByOp& rules_;
   PassContext& context_;
   Worklist worklist_;
   int64_t budget_;
@@ -260,13 +278,24 @@ Node* Rewrite::Match(const Value* value, absl::string_view op) {
 
 Node* Rewrite::LookThrough(const Value* value) { return matched_.emplace_back(value->node()); }
 
-Value* Rewrite::Add(absl::string_view op, absl::Span<Value* const> inputs, AttrMap attrs) {
+Value* Rewrite::Insert(Node& original, absl::string_view op, absl::Span<Value* const> inputs,
+                       AttrMap attrs) {
   const absl::StatusOr<Node*> node =
-      InsertStandIn(*module_.ops, graph_, root_, op, inputs, std::move(attrs));
+      InsertStandIn(*module_.ops, graph_, original, op, inputs, std::move(attrs), &root_);
   status_.Update(node.status());
   if (!node.ok()) return root_.output();
   (*node)->set_name(absl::StrCat(root_.name(), "/", op));
   return added_.emplace_back(*node)->output();
+}
+
+Value* Rewrite::Add(absl::string_view op, absl::Span<Value* const> inputs, AttrMap attrs) {
+  return Insert(root_, op, inputs, std::move(attrs));
+}
+
+Value* Rewrite::AddLike(Node& node, absl::Span<Value* const> inputs) {
+  Value* result = Insert(node, node.op().name(), inputs, node.attrs());
+  if (status_.ok() && &node != &root_) result->node()->AddOriginsOf(root_);
+  return result;
 }
 
 Value* Rewrite::Constant(Tensor value) { return Add("Const", {}, {{"value", std::move(value)}}); }
@@ -276,17 +305,21 @@ ValueList Rewrite::Decline(absl::string_view reason) {
   return {};
 }
 
+bool Roots::Include(const OpDef& op) const {
+  if (op.Has(kOpaque)) return false;
+  if (test_) return test_(op);
+  return std::ranges::any_of(names_, [&](absl::string_view name) { return op.Is(name); });
+}
+
 absl::StatusOr<bool> ApplyRules(Module& module, PassContext& context,
                                 absl::Span<const Rule> rules) {
-  RulesByOp rules_by_op;
   for (const Rule& rule : rules) {
-    for (const absl::string_view name : rule.ops) {
-      const OpDef* op = module.ops->Find(name);
-      if (op == nullptr) return Internal("a rule is for the unknown op ", name);
-      rules_by_op[op].push_back(&rule);
+    for (const absl::string_view name : rule.roots.names()) {
+      if (module.ops->Find(name) == nullptr) return Internal("a rule is for the unknown op ", name);
     }
   }
-  const auto is_root = [&](const OpDef& op) { return rules_by_op.contains(&op); };
+  RulesByOp rules_by_op(rules);
+  const auto is_root = [&](const OpDef& op) { return !rules_by_op.For(op).empty(); };
   return RewriteGraphsWith(is_root, module, [&](Graph& graph) {
     return RuleDriver(module, graph, rules_by_op, context).Run();
   });

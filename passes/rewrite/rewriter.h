@@ -14,6 +14,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <vector>
 
 #include "passes/pass.h"
@@ -30,7 +31,7 @@ class Rewrite {
   const Graph& graph() const { return graph_; }
   PassContext& context() const { return context_; }
 
-  // The producer of `value` if it is that op, and otherwise null. The rule may then skip it.
+  // The producer of `value` if it is that op or an alias, and otherwise null. The rule may skip it.
   Node* Match(const Value* value, absl::string_view op);
   // As Match, for a producer that the rule has recognised by itself.
   Node* LookThrough(const Value* value);
@@ -39,12 +40,17 @@ class Rewrite {
   // up using are erased. One that is invalid fails the pass.
   Value* Add(absl::string_view op, absl::Span<Value* const> inputs, AttrMap attrs = {});
   Value* Constant(Tensor value);
+  // As Add, with the op and attributes of `node`, which the new node's errors name.
+  Value* AddLike(Node& node, absl::Span<Value* const> inputs);
 
   // Reports why the root stays, for a rule to return.
   ValueList Decline(absl::string_view reason);
 
  private:
   friend class RuleDriver;
+
+  Value* Insert(Node& original, absl::string_view op, absl::Span<Value* const> inputs,
+                AttrMap attrs);
 
   const Module& module_;
   Graph& graph_;
@@ -55,17 +61,34 @@ class Rewrite {
   absl::Status status_;
 };
 
+// The ops at which a rule is tried. An opaque op is never among them.
+class Roots {
+ public:
+  // The ops of these names, and their aliases.
+  Roots(std::initializer_list<absl::string_view> names) : names_(names) {}
+  // The ops that have the trait.
+  Roots(Trait trait) : test_([trait](const OpDef& op) { return op.Has(trait); }) {}
+  Roots(bool (*test)(const OpDef&)) : test_(test) {}
+
+  bool Include(const OpDef& op) const;
+  absl::Span<const absl::string_view> names() const { return names_; }
+
+ private:
+  std::vector<absl::string_view> names_;
+  std::function<bool(const OpDef&)> test_;
+};
+
 struct Rule {
   // Counts its rewrites in the report.
   absl::string_view counter;
-  // Of its roots.
-  std::vector<absl::string_view> ops;
+  Roots roots;
   // One value for each output of the root, or none to leave it. They must be nearer to a form that
   // no rule changes.
   std::function<ValueList(Node& root, Rewrite& rewrite)> apply;
 };
 
 // Applies the first rule that fits to each node of each graph, until none does. Targets stay.
+// Fails if a rule names a root that the module's registry lacks.
 absl::StatusOr<bool> ApplyRules(Module& module, PassContext& context, absl::Span<const Rule> rules);
 
 }  // namespace planish

@@ -3,48 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "absl/container/flat_hash_map.h"
-#include "passes/rewrite/matching.h"
-
 namespace planish {
 namespace {
-
-// Where an op's output dimensions come from.
-enum class Source {
-  // Each is constant, a copy of an input's, or a linear function of some, rounded.
-  kShapeRule,
-  kBroadcast,
-  kFirstInputsElements,
-  kSecondInputsElements,
-  kReshape,
-  kTile,
-  kRange,
-};
-
-std::optional<Source> SourceOf(const Node& node) {
-  static const auto& sources = *[] {
-    auto* table = new absl::flat_hash_map<absl::string_view, Source>{
-        {"Fill", Source::kFirstInputsElements},
-        {"RandomUniform", Source::kFirstInputsElements},
-        {"RandomStandardNormal", Source::kFirstInputsElements},
-        {"BroadcastTo", Source::kSecondInputsElements},
-        {"Reshape", Source::kReshape},
-        {"Tile", Source::kTile},
-        {"Range", Source::kRange}};
-    for (const absl::string_view op : Words(
-             "AddN ArgMax ArgMin All Any AvgPool BatchMatMul BatchMatMulV2 BatchMatMulV3 BiasAdd "
-             "ConcatV2 Conv2D Conv3D Cumsum DepthwiseConv2dNative Einsum EnsureShape ExpandDims "
-             "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 Gather GatherV2 Identity LogSoftmax "
-             "MatMul Max MaxPool Mean Min MirrorPad OneHot OnesLike Pack Pad PadV2 Prod ReverseV2 "
-             "Select Softmax Split Squeeze StopGradient Sum Transpose Unpack ZerosLike")) {
-      table->emplace(op, Source::kShapeRule);
-    }
-    return table;
-  }();
-  if (IsElementwise(node)) return Source::kBroadcast;
-  const auto found = sources.find(node.op().name());
-  return found != sources.end() ? std::optional(found->second) : std::nullopt;
-}
 
 PartialSizes BroadcastDims(SymbolicInputs inputs) {
   PartialSizes result;
@@ -127,37 +87,33 @@ PartialSizes TileDims(const SymbolicDims& input, PartialSizes multiples) {
 
 }  // namespace
 
-bool PassesOnDims(const Node& node) { return SourceOf(node).has_value(); }
+bool PassesOnDims(const Node& node) {
+  return node.Has(kElementwise | kLinearDims | kShapeFromInput) || node.Is("Reshape") ||
+         node.Is("Tile") || node.Is("Range");
+}
 
 std::vector<PartialSizes> DeriveDims(const Node& node, const OperandList& operands,
                                      SymbolicInputs inputs) {
-  const std::optional<Source> source = SourceOf(node);
-  if (!source) return {};
-  const auto elements = [&](int input) { return inputs[input]->elements.value_or(PartialSizes()); };
-  const bool has_ranks = std::ranges::all_of(
-      inputs, [](const SymbolicValue* input) { return input->dims.has_value(); });
-  switch (*source) {
-    case Source::kShapeRule:
-      if (!has_ranks || node.output()->shape().is_static()) return {};
-      return ProbeShapeRule(node, operands, inputs);
-    case Source::kBroadcast:
-      if (!has_ranks) return {};
-      return {BroadcastDims(inputs)};
-    case Source::kFirstInputsElements:
-      return {elements(0)};
-    case Source::kSecondInputsElements:
-      return {elements(1)};
-    case Source::kReshape:
-      return {ReshapeDims(*inputs[0], elements(1))};
-    case Source::kTile:
-      if (!has_ranks) return {};
-      return {TileDims(*inputs[0]->dims, elements(1))};
-    case Source::kRange:
-      if (elements(0) != PartialSizes{SymbolicSize{0}}) return {};
-      if (elements(2) != PartialSizes{SymbolicSize{1}}) return {};
-      return {elements(1)};
+  const auto elements = [&](size_t input) {
+    return inputs[input]->elements.value_or(PartialSizes());
+  };
+  if (node.Has(kShapeFromInput)) {
+    const std::vector<ArgSpec>& args = node.op().signature.inputs;
+    return {elements(std::ranges::find_if(args, &ArgSpec::is_static) - args.begin())};
   }
-  return {};
+  if (node.Is("Reshape")) return {ReshapeDims(*inputs[0], elements(1))};
+  if (node.Is("Range")) {
+    if (elements(0) != PartialSizes{SymbolicSize{0}}) return {};
+    if (elements(2) != PartialSizes{SymbolicSize{1}}) return {};
+    return {elements(1)};
+  }
+
+  const auto has_rank = [](const SymbolicValue* input) { return input->dims.has_value(); };
+  if (!std::ranges::all_of(inputs, has_rank)) return {};
+  if (node.Has(kElementwise)) return {BroadcastDims(inputs)};
+  if (node.Is("Tile")) return {TileDims(*inputs[0]->dims, elements(1))};
+  if (!node.Has(kLinearDims) || node.output()->shape().is_static()) return {};
+  return ProbeShapeRule(node, operands, inputs);
 }
 
 }  // namespace planish

@@ -22,35 +22,36 @@ PartialSizes ElementsOrUnknowns(const SymbolicValue& value) {
   return value.elements.value_or(PartialSizes(KnownShape(*value.dims).num_elements()));
 }
 
-// The inputs whose elements the op only moves, from `begin` up to `end`.
-struct MovedInputs {
-  int begin = 0;
-  int end = 0;
-};
-
-std::optional<MovedInputs> MovedInputsOf(const Node& node) {
-  static const auto& unary = *new std::vector(
-      Words("ExpandDims Gather GatherV2 Identity Reshape ReverseV2 Slice SplitV Squeeze "
-            "StridedSlice Transpose Unpack"));
-  if (node.Is("Pack")) return MovedInputs{0, node.num_inputs()};
-  if (node.Is("ConcatV2")) return MovedInputs{0, node.num_inputs() - 1};
-  if (node.Is("Split")) return MovedInputs{1, 2};
-  if (std::ranges::count(unary, node.op().name()) > 0) return MovedInputs{0, 1};
-  return std::nullopt;
+// The sources of a kMovesElements node's output, as opposed to the inputs that steer the move.
+absl::InlinedVector<bool, 4> FindMovedInputs(const Node& node) {
+  const Signature& signature = node.op().signature;
+  const std::vector<Port> ports = signature.InputPorts(node.attrs()).value();
+  absl::InlinedVector<bool, 4> is_moved;
+  for (const Port& port : ports) {
+    is_moved.push_back(port.arg->type_attr == signature.outputs[0].type_attr);
+  }
+  return is_moved;
 }
 
-bool IsBinaryArithmetic(const Node& node) {
-  return node.Is("Add") || node.Is("AddV2") || node.Is("Sub") || node.Is("Mul");
-}
+bool IsBinaryArithmetic(const OpDef& op) { return op.Is("Add") || op.Is("Sub") || op.Is("Mul"); }
 
 // Runs the op's kernel on the elements' positions, to see where each goes.
 std::vector<PartialSizes> MoveElements(const Module& module, const NodeEvaluator& evaluator,
-                                       const Node& node, MovedInputs moved, SymbolicInputs inputs) {
+                                       const Node& node, SymbolicInputs inputs) {
+  const auto is_followed = [](const SymbolicValue* input) { return input->elements.has_value(); };
+  if (std::ranges::none_of(inputs, is_followed)) return {};
+  const absl::InlinedVector<bool, 4> is_moved = FindMovedInputs(node);
+  bool moves_followed = false;
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    if (!is_moved[i] && node.input(i)->constant() == nullptr) return {};
+    moves_followed |= is_moved[i] && is_followed(inputs[i]);
+  }
+  if (!moves_followed) return {};
+
   PartialSizes sources;
   std::vector<Tensor> tensors;
   for (int i = 0; i < node.num_inputs(); ++i) {
-    if (i < moved.begin || i >= moved.end) {
-      if (node.input(i)->constant() == nullptr) return {};
+    if (!is_moved[i]) {
       tensors.push_back(*node.input(i)->constant());
       continue;
     }
@@ -127,13 +128,8 @@ std::vector<PartialSizes> Compute(const Module& module, const NodeEvaluator& eva
   if (node.Has(kReadsOnlyShapes)) return Measure(node, inputs);
   const auto is_small = [](const SymbolicValue* input) { return IsSmall(*input); };
   if (!std::ranges::all_of(inputs, is_small)) return {};
-  if (const std::optional<MovedInputs> moved = MovedInputsOf(node)) {
-    const auto is_followed = [](const SymbolicValue* input) { return input->elements.has_value(); };
-    const SymbolicInputs sources = inputs.subspan(moved->begin, moved->end - moved->begin);
-    if (std::ranges::none_of(sources, is_followed)) return {};
-    return MoveElements(module, evaluator, node, *moved, inputs);
-  }
-  if (IsBinaryArithmetic(node)) return CombineElements(node, inputs);
+  if (node.Has(kMovesElements)) return MoveElements(module, evaluator, node, inputs);
+  if (IsBinaryArithmetic(node.op())) return CombineElements(node, inputs);
   if (!inputs[0]->elements) return {};
   if (node.Is("Cast")) return {*inputs[0]->elements};
   // A Prod with one result takes in every element.
@@ -145,10 +141,13 @@ std::vector<PartialSizes> Compute(const Module& module, const NodeEvaluator& eva
 
 }  // namespace
 
+bool IsShapeArithmetic(const OpDef& op) {
+  return op.Has(kReadsOnlyShapes | kMovesElements) || IsBinaryArithmetic(op) || op.Is("Prod") ||
+         op.Is("Cast");
+}
+
 bool MayFollowElements(const Node& node) {
-  if (!IsIndexType(node.output()->dtype())) return false;
-  return node.Has(kReadsOnlyShapes) || IsBinaryArithmetic(node) || node.Is("Prod") ||
-         node.Is("Cast") || MovedInputsOf(node).has_value();
+  return IsIndexType(node.output()->dtype()) && IsShapeArithmetic(node.op());
 }
 
 void DeriveElements(const Module& module, const NodeEvaluator& evaluator, const Node& node,

@@ -5,6 +5,8 @@
 
 namespace planish {
 
+// Whether DeriveElements knows the op.
+bool IsShapeArithmetic(const OpDef& op);
 // Whether the node's op and types are those of shape arithmetic.
 bool MayFollowElements(const Node& node);
 

@@ -94,7 +94,7 @@ TEST(StrictMathTest, ElementwiseKernelsDoNotDependOnThePosition) {
   int compared = 0;
   for (GoldenCase& golden : SucceedingCases()) {
     const absl::StatusOr<GoldenGraph> graph = golden.Build(InputForm::kParameters);
-    if (!graph.ok() || !IsElementwise(*graph->node)) continue;
+    if (!graph.ok() || !graph->node->Has(kElementwise)) continue;
     if (!std::ranges::all_of(golden.inputs, IsWideFloat, &Tensor::dtype)) continue;
     for (Tensor& input : golden.inputs) {
       ASSERT_OK_AND_ASSIGN(input, Tensor::Allocate(input.dtype(), {kLength}));

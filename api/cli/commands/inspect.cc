@@ -38,7 +38,7 @@ struct Census {
 
 int64_t WeightBytes(const Node& node) {
   if (node.Has(kConstant)) return node.output()->constant()->footprint();
-  if (!IsVariable(node)) return 0;
+  if (!node.Has(kDeclaresVariable)) return 0;
   const TensorType type{node.attrs().Type("dtype"), node.attrs().Get<Shape>("shape")};
   return type.is_static() ? type.byte_size() : 0;
 }

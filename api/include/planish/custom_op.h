@@ -63,6 +63,11 @@ struct CustomOp {
   std::function<Status(OpCall&)> compute;
   // Keeps it from being folded or merged.
   bool is_stateful = false;
+  // Promises that each element of its one output follows from the inputs' elements in the same
+  // place, and from nothing else, so that the optimizer may move transposes past it. It then takes
+  // no `shapes`: the inputs are broadcast as in NumPy, and `compute` gets all in the output's
+  // shape.
+  bool is_elementwise = false;
 };
 
 }  // namespace planish::v1

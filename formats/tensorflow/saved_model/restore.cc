@@ -76,7 +76,7 @@ absl::Status SkipUnneededResources(const Node& call, const NodeSet& needed, Modu
 std::vector<StoredVariable> FindVariablesByName(const Graph& main, const Checkpoint& checkpoint) {
   std::vector<StoredVariable> variables;
   for (Node* node : main.Operations()) {
-    if (IsVariable(*node) && checkpoint.Contains(node->name())) {
+    if (node->Has(kDeclaresVariable) && checkpoint.Contains(node->name())) {
       variables.push_back({node, node->name()});
     }
   }
@@ -115,7 +115,7 @@ absl::Status UseSaver(const proto::MetaGraphDef& graph, const proto::SaverDef& s
     const NodeSet restored = NodesFor(model, {restoring});
     // Keras 3 can export a restore op that fills copies of the variables that its signatures read.
     const auto is_missed = [&](const Node* node) {
-      return IsVariable(*node) && needed.contains(node) && !restored.contains(node);
+      return node->Has(kDeclaresVariable) && needed.contains(node) && !restored.contains(node);
     };
     if (std::ranges::any_of(needed, is_missed)) {
       ASSIGN_OR_RETURN(
@@ -140,7 +140,8 @@ absl::Status AddRestoreRun(const proto::MetaGraphDef& graph, const Checkpoint& c
   } else {
     const std::vector<StoredVariable> variables =
         FindVariablesByName(model.module.main, checkpoint);
-    if (variables.empty() && std::ranges::any_of(model.module.main, IsVariable)) {
+    if (variables.empty() &&
+        model.module.main.HasOp([](const OpDef& op) { return op.Has(kDeclaresVariable); })) {
       return NotFound("checkpoint ", checkpoint.prefix(), " has none of the graph's variables");
     }
     RETURN_IF_ERROR(AssignFromCheckpoint(variables, checkpoint, model.module, run));
@@ -155,7 +156,7 @@ bool NeedsCheckpoint(const Model& model) {
   for (const SetupRun& run : model.setup) setup.push_back({.targets = run.targets});
   const NodeSet initialized = NodesFor(model, setup);
   return std::ranges::any_of(NodesFor(model, SelectionsOf(model)), [&](const Node* node) {
-    return IsVariable(*node) && !initialized.contains(node);
+    return node->Has(kDeclaresVariable) && !initialized.contains(node);
   });
 }
 

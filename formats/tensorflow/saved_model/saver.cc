@@ -4,7 +4,6 @@
 
 #include "core/status.h"
 #include "formats/tensorflow/saved_model/node_writer.h"
-#include "graph/needed_nodes.h"
 
 namespace planish {
 
@@ -14,7 +13,7 @@ absl::Status AddSaver(const Graph& main, const std::map<std::string, Tensor>& va
   std::vector<std::string> keys;
   Attr::List dtypes;
   for (const Node& node : main) {
-    if (!IsVariable(node) || !variables.contains(node.name())) continue;
+    if (!node.Has(kDeclaresVariable) || !variables.contains(node.name())) continue;
     nodes.push_back(&node);
     keys.push_back(node.name());
     dtypes.emplace_back(node.attrs().Type("dtype"));

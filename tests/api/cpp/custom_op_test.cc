@@ -66,6 +66,55 @@ TEST(CustomOp, ItsFailuresNameItsNode) {
   EXPECT_THAT(ErrorOf(RunBetweenNegations(op)), HasSubstr("gave 0 for 1 outputs"));
 }
 
+// x / y, where y may not be zero.
+CustomOp Quotient() {
+  return {.signature = "Quotient(x: float32, y: float32) -> (z: float32)",
+          .compute =
+              [](OpCall& call) {
+                if (call.input_shape(0) != call.input_shape(1))
+                  return Status(Code::kInternal, "shapes");
+                for (int64_t i = 0; i < call.input_size(1); ++i) {
+                  if (call.input<float>(1)[i] == 0) return Status(Code::kOutOfRange, "zero");
+                  call.output<float>(0)[i] = call.input<float>(0)[i] / call.input<float>(1)[i];
+                }
+                return Status();
+              },
+          .is_elementwise = true};
+}
+
+TEST(CustomOp, AnElementwiseOneBroadcastsAndLetsTransposesCancel) {
+  GraphBuilder graph({Quotient()});
+  const std::string swap = graph.Constant(Tensor({2}, std::vector{1, 0}));
+  const std::string x = graph.Placeholder("x", DType::kFloat32, {2, -1});
+  const std::string quotient =
+      graph.Add("Quotient", {graph.Constant(Floats({6, 20})), graph.Add("Transpose", {x, swap})},
+                {}, "custom");
+  graph.Add("Transpose", {quotient, swap}, {}, "y");
+  const Model optimized = Must(Must(graph.Build()).Optimize());
+  EXPECT_THAT(Must(optimized.ToGraphDef()), testing::Not(HasSubstr("Transpose")));
+
+  const auto run = [&](std::vector<float> values) {
+    return Must(Session::Create(Must(graph.Build())))
+        .Run({{"x", Tensor({2, 3}, std::move(values))}}, {"y"});
+  };
+  EXPECT_THAT(ValuesOf(Must(run({1, 2, 3, 4, 5, 10}))[0]), ElementsAre(6, 3, 2, 5, 4, 2));
+  EXPECT_THAT(ErrorOf(run({1, 2, 3, 4, 0, 10})), HasSubstr("'custom' (Quotient): zero"));
+}
+
+TEST(CustomOp, AnElementwiseOneMustBeAbleToKeepItsPromise) {
+  const auto error_of = [](void (*change)(CustomOp&)) {
+    CustomOp op = Quotient();
+    change(op);
+    return ErrorOf(GraphBuilder({op}).Build());
+  };
+  EXPECT_THAT(error_of([](CustomOp& op) { op.is_stateful = true; }), HasSubstr("nor be stateful"));
+  EXPECT_THAT(error_of([](CustomOp& op) { op.shapes = Scale().shapes; }), HasSubstr("`shapes`"));
+  EXPECT_THAT(error_of([](CustomOp& op) { op.signature = "Two(x: T) -> (y: T, z: T)"; }),
+              HasSubstr("exactly one output"));
+  EXPECT_THAT(error_of([](CustomOp& op) { op.signature = "None() -> (y: float32)"; }),
+              HasSubstr("at least one input"));
+}
+
 TEST(CustomOp, MustBeWellFormed) {
   for (const char* signature : {"Scale(x", "Neg(x: T) -> (y: T)"}) {
     EXPECT_THAT(ErrorOf(GraphBuilder({{signature, nullptr, Scale().compute}}).Build()),

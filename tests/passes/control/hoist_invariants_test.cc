@@ -54,5 +54,19 @@ TEST_F(HoistInvariantsTest, MovesWhatMayFailOnlyIfTheLoopMakesATrip) {
   EXPECT_EQ(Ops(), "Const Cast Gather While");
 }
 
+TEST_F(HoistInvariantsTest, TellsByTheTypeWhetherAnOpMayFail) {
+  for (const char* op : {"FloorDiv", "Pow"}) {
+    ASSERT_OK(Run(Loop("%trips", absl::StrCat("%t = ", op, "(%w, %w)"))));
+    EXPECT_THAT(Ops(), testing::HasSubstr(op));
+    ASSERT_OK(Run(Loop("%trips", absl::StrCat("%i = Cast(%w) {DstT = int32}  %q = ", op,
+                                              "(%i, %i)  %t = Cast(%q) {DstT = float32}"))));
+    EXPECT_EQ(Ops(), "Const Cast While");
+  }
+  // There is no kernel for integers.
+  ASSERT_OK(Run(Loop("%trips", R"(%i = Cast(%w) {DstT = int32}  %e = Exp(%i)
+                                  %t = Cast(%e) {DstT = float32})")));
+  EXPECT_EQ(Ops(), "Const Cast While");
+}
+
 }  // namespace
 }  // namespace planish

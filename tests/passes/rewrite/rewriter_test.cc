@@ -113,6 +113,22 @@ TEST_F(RewriterTest, ANewConstantStaysInItsLoopFrame) {
   })");
 }
 
+TEST_F(RewriterTest, ARuleMeetsAliasesButNoOpaqueOp) {
+  for (const char* name : {"Add", "AddV2"}) {
+    UseRules({{"sums", {name}, TakeFirstOperand}});
+    ExpectRewrite(R"(graph(%x: float32[2]) {
+      %a = Add(%x, %x)  %b = AddV2(%a, %a)  %c = opaque AddV2(%b, %b) : float32[2]
+      return %c
+    })",
+                  "graph(%x: float32[2]) { %c = opaque AddV2(%x, %x) : float32[2]  return %c }");
+  }
+}
+
+TEST_F(RewriterTest, ARuleForAnUnknownOpFailsThePass) {
+  UseRules({{"negations", {"Negg"}, CancelNegations}});
+  EXPECT_ERROR(Run("graph(%x: float32[2]) { return %x }"), "unknown op Negg");
+}
+
 TEST_F(RewriterTest, LeavesTargets) {
   ExpectUnchanged("graph(%x: float32[2]) { %a = Neg(%x)  %b = Neg(%a)  return after(%b) }");
 }
