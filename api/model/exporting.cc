@@ -112,7 +112,8 @@ const Node* FindFilledTable(const Model& exported) {
   }
   const absl::flat_hash_set<std::string> filled = StateOf(NeededNodes(exported.module, {setup}));
   for (const Node* node : NeededNodes(exported.module, {outputs})) {
-    if (node->Has(kDeclaresTable) && filled.contains(StateKey(*node))) return node;
+    const bool is_mutable_table = node->Has(kDeclaresTable) && !node->Is("HashTable");
+    if (is_mutable_table && filled.contains(StateKey(*node))) return node;
   }
   return nullptr;
 }

@@ -114,16 +114,20 @@ void AddForms(OpTable& ops, Kind kind, absl::string_view name, absl::string_view
   const bool is_dense = kind == Kind::kDense;
   const std::string old_inputs = is_dense ? "static empty_key: key_dtype" : "";
   const std::string inputs = is_dense ? old_inputs + ", static deleted_key: key_dtype" : "";
-  const auto add = [&](absl::string_view head, absl::string_view handle, bool is_named) {
+  const auto add = [&](absl::string_view head, absl::string_view handle, bool is_named,
+                       absl::string_view alias_of = "") {
+    // An anonymous table is made anew by each run, so no node stands for it.
+    const Traits traits = is_named ? kDeclaresTable : Traits{0};
     ops.Add({.signature = absl::StrCat(head, " -> (table_handle: ", handle,
                                        ") {key_dtype: type, value_dtype: type", own_attrs,
                                        is_named ? kNamingAttrs : "", "}"),
-             .traits = kStateful | kDeclaresTable | kAcceptsUnranked,
+             .traits = traits | kStateful | kAcceptsUnranked,
              .shape = std::bind_front(CreationShape, kind),
-             .kernel = std::bind_front(is_named ? NamedTableKernel : AnonymousTableKernel, kind)});
+             .kernel = std::bind_front(is_named ? NamedTableKernel : AnonymousTableKernel, kind),
+             .alias_of = std::string(alias_of)});
   };
   add(absl::StrCat(name, "(", old_inputs, ")"), "string", true);
-  add(absl::StrCat(name, "V2(", inputs, ")"), "resource", true);
+  add(absl::StrCat(name, "V2(", inputs, ")"), "resource", true, /*alias_of=*/name);
   add(absl::StrCat("Anonymous", name, "(", inputs, ")"), "resource", false);
 }
 
