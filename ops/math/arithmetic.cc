@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/character_meter.h"
+#include "core/summation.h"
 #include "ops/math/register.h"
 #include "ops/support/elementwise.h"
 #include "ops/support/scalar_math.h"
@@ -89,15 +90,26 @@ absl::Status AddNShape(OpContext& op) {
   return absl::OkStatus();
 }
 
-template <typename T>
+// `Total` is T, or a wider type for a long sum.
+template <typename T, typename Total>
 absl::Status RunAddN(const KernelArgs& args) {
+  const auto add_block = [&](int64_t first, int64_t count, Total* sums) {
+    std::copy_n(args.input(0).data<T>() + first, count, sums);
+    for (const Tensor* input : args.inputs().subspan(1)) {
+      std::transform(sums, sums + count, input->data<T>() + first, sums,
+                     [](Total sum, T term) { return Plus{}(sum, Total{term}); });
+    }
+  };
   const auto add_range = [&](int64_t begin, int64_t end) {
     for (int64_t first = begin; first < end; first += kSumBlock) {
       const int64_t count = std::min(kSumBlock, end - first);
-      T* sums = args.output().mutable_data<T>() + first;
-      std::copy_n(args.input(0).data<T>() + first, count, sums);
-      for (const Tensor* input : args.inputs().subspan(1)) {
-        std::transform(sums, sums + count, input->data<T>() + first, sums, Plus{});
+      T* output = args.output().mutable_data<T>() + first;
+      if constexpr (std::is_same_v<T, Total>) {
+        add_block(first, count, output);
+      } else {
+        Total sums[kSumBlock];
+        add_block(first, count, sums);
+        std::transform(sums, sums + count, output, [](Total sum) { return static_cast<T>(sum); });
       }
     }
   };
@@ -109,15 +121,21 @@ absl::Status RunAddN(const KernelArgs& args) {
 absl::StatusOr<Kernel> AddNKernel(const OpContext& op) {
   if (op.output_dtype() == DType::kVariant) return VariantSumKernel();
   absl::Status (*run)(const KernelArgs&) = nullptr;
-  VisitType(kNumbers, op.output_dtype(), [&]<typename T>(T) { run = RunAddN<T>; });
+  VisitType(kNumbers, op.output_dtype(), [&]<typename T>(T) {
+    run = kPlainSum.IsLong(op.num_inputs()) ? RunAddN<T, WideSum<T>> : RunAddN<T, T>;
+  });
   if (run == nullptr) return NoKernelFor(op.output_dtype());
   return Kernel{run};
 }
 
 std::vector<Array> LowerAddN(const LoweringContext& op) {
-  Array sum = op.input(0);
-  for (const Array& term : op.inputs().subspan(1)) sum = op.builder().Binary(kAdd, sum, term);
-  return {sum};
+  Builder& b = op.builder();
+  const bool widens = op.output_dtype() == DType::kFloat32 && kPlainSum.IsLong(op.num_inputs());
+  const DType total = widens ? DType::kFloat64 : op.output_dtype();
+  Array sum = b.Convert(op.input(0), total);
+  for (const Array& term : op.inputs().subspan(1))
+    sum = b.Binary(kAdd, sum, b.Convert(term, total));
+  return {b.Convert(sum, op.output_dtype())};
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "ops/support/compute_as.h"
 #include "ops/support/element_types.h"
 #include "ops/support/loop.h"
+#include "ops/support/row_update.h"
 #include "ops/support/scalar_math.h"
 #include "ops/support/scratch.h"
 
@@ -80,9 +81,19 @@ struct ArgmaxPooling {
     return reinterpret_cast<int64_t*>(winner_array.data(args));
   }
 
-  // Where the image that the pooled element `index` comes from begins.
-  int64_t ImageStart(int64_t index) const {
-    return index / (size / geometry.batch) * Product(geometry.input) * geometry.channels;
+  // Calls `visit(index, start)` for each pooled element. An argmax that does not count the batch is
+  // relative to `start`, where the element's image begins. Stops at the first error.
+  template <typename Visit>
+  absl::Status ForEachArgmax(bool counts_batch, Visit visit) const {
+    if (size == 0) return absl::OkStatus();
+    const int64_t per_image = size / geometry.batch;
+    const int64_t step = counts_batch ? 0 : Product(geometry.input) * geometry.channels;
+    for (int64_t image = 0; image < geometry.batch; ++image) {
+      for (int64_t i = image * per_image; i < (image + 1) * per_image; ++i) {
+        RETURN_IF_ERROR(visit(i, image * step));
+      }
+    }
+    return absl::OkStatus();
   }
 
   void FindWinners(const KernelArgs& args, void* maxima) const {
@@ -94,12 +105,6 @@ struct ArgmaxPooling {
         routines.contest(run, geometry.channels, args.input(0).raw(), maxima, winners(args));
       });
     });
-  }
-
-  void RouteToWinners(const Tensor& gradients, const KernelArgs& args) const {
-    Tensor& image = args.output();
-    std::fill_n(image.mutable_raw(), image.byte_size(), std::byte{0});
-    routines.route(gradients.raw(), winners(args), size, image.mutable_raw());
   }
 
   WindowGeometry geometry;
@@ -130,52 +135,67 @@ absl::StatusOr<Kernel> WithArgmaxKernel(const OpContext& op) {
     pooling.FindWinners(args, args.output(0).mutable_raw());
     const int64_t* winners = pooling.winners(args);
     Tensor& argmax = args.output(1);
-    for (int64_t i = 0, start = 0, next_image = 0; i < pooling.size; ++i) {
-      if (i == next_image && !counts_batch) {
-        start = pooling.ImageStart(i);
-        next_image += pooling.size / pooling.geometry.batch;
-      }
+    return pooling.ForEachArgmax(counts_batch, [&](int64_t i, int64_t start) {
       if (is_wide) {
         argmax.mutable_data<int64_t>()[i] = winners[i] - start;
       } else {
         argmax.mutable_data<int32_t>()[i] = static_cast<int32_t>(winners[i] - start);
       }
-    }
-    return absl::OkStatus();
+      return absl::OkStatus();
+    });
   };
   return Kernel{run, scratch.bytes()};
 }
 
+Tensor& Zeroed(Tensor& image) {
+  std::fill_n(image.mutable_raw(), image.byte_size(), std::byte{0});
+  return image;
+}
+
 // The inputs are the image, the pooled image, which is computed anew, and the gradient of that.
-absl::StatusOr<Kernel> GradientKernel(const OpContext& op) {
+absl::StatusOr<Kernel> RoutingKernel(const OpContext& op) {
   ScratchLayout scratch;
   ASSIGN_OR_RETURN(const ArgmaxPooling pooling, ArgmaxPooling::Plan(op, /*images=*/3, scratch));
   const Temporary maxima = scratch.Add(op.input_dtype(0), {pooling.size});
   const auto run = [=](const KernelArgs& args) {
     pooling.FindWinners(args, maxima.data(args));
-    pooling.RouteToWinners(args.input(2), args);
+    pooling.routines.route(args.input(2).raw(), pooling.winners(args), pooling.size,
+                           Zeroed(args.output()).mutable_raw());
     return absl::OkStatus();
   };
   return pooling.geometry.format.Adapt(op, {run, scratch.bytes()}, {0, 2});
 }
 
-// The inputs are the image, the pooled image's gradient, and the winners.
+// A pixel gets one term from each window that it wins.
+absl::StatusOr<Kernel> GradientKernel(const OpContext& op) {
+  ASSIGN_OR_RETURN(const WindowGeometry geometry,
+                   PoolingWindow::Read(op, /*images=*/3)->Place(op.attrs(), op.input_shape(0)));
+  return SummingKernel(op, kPlainSum, std::min(geometry.taps(), Product(geometry.output)),
+                       RoutingKernel);
+}
+
+// The inputs are the image, the pooled image's gradient, and the winners. Nothing ties a given
+// winner to its window, so any number of terms may meet in one pixel.
 absl::StatusOr<Kernel> GradientWithArgmaxKernel(const OpContext& op) {
   if (!IsInteger(op.input_dtype(2))) return NoKernelFor(op.input_dtype(2));
   ScratchLayout scratch;
   ASSIGN_OR_RETURN(const ArgmaxPooling pooling, ArgmaxPooling::Plan(op, /*images=*/3, scratch));
   const bool counts_batch = op.attrs().Bool("include_batch_in_index");
+  ASSIGN_OR_RETURN(const RowUpdate add,
+                   RowUpdate::Of(Update::kAdd, op.output_dtype(), /*width=*/1));
   const auto run = [=](const KernelArgs& args) -> absl::Status {
     int64_t* winners = pooling.winners(args);
-    for (int64_t i = 0; i < pooling.size; ++i) {
+    RETURN_IF_ERROR(pooling.ForEachArgmax(counts_batch, [&](int64_t i, int64_t start) {
       const int64_t given = args.input(2).IntAt(i);
-      const int64_t start = counts_batch ? 0 : pooling.ImageStart(i);
       if (given < 0 || given >= args.output().size() - start) {
         return InvalidArgument("argmax ", given, " lies outside the input");
       }
       winners[i] = start + given;
-    }
-    pooling.RouteToWinners(args.input(1), args);
+      return absl::OkStatus();
+    }));
+    add.Scatter(
+        Zeroed(args.output()), args.input(1), pooling.size,
+        [winners](int64_t i) { return winners[i]; }, args.pool());
     return absl::OkStatus();
   };
   return Kernel{run, scratch.bytes()};

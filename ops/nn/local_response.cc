@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/summation.h"
 #include "ops/array/shape_rules.h"
 #include "ops/nn/common_shape.h"
 #include "ops/nn/register.h"
@@ -34,7 +35,15 @@ struct LocalResponse {
   // For each of `count` elements of whole pixels, the sum of `term` over its neighbourhood.
   template <typename Term>
   void SumNeighbours(int64_t count, Term term, float* __restrict sums) const {
-    std::fill_n(sums, count, 0.0F);
+    if (!kPlainSum.IsLong(2 * radius + 1)) return SumNeighboursAs(count, term, sums);
+    std::vector<double> wide(count);
+    SumNeighboursAs(count, term, wide.data());
+    std::ranges::transform(wide, sums, [](double sum) { return static_cast<float>(sum); });
+  }
+
+  template <typename Term, typename Total>
+  void SumNeighboursAs(int64_t count, Term term, Total* __restrict sums) const {
+    std::fill_n(sums, count, Total{0});
     Poller poller;
     for (int64_t pixel = 0; pixel < count; pixel += channels) {
       for (int64_t shift = -radius; shift <= radius; ++shift, poller.Advance(channels)) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "absl/strings/str_join.h"
 #include "graph/text/parser.h"
 #include "jit/compiler.h"
 #include "ops/builtin_ops.h"
@@ -27,6 +28,11 @@ struct LongSum {
 };
 
 void PrintTo(const LongSum& sum, std::ostream* stream) { *stream << sum.name; }
+
+// "%x, %x, %x"
+std::string CopiesOfX(int count) {
+  return absl::StrJoin(std::vector<std::string>(count, "%x"), ", ");
+}
 
 const LongSum kSums[] = {
     {"Row", {3000001}, "%y = Mean(%x, %zero)", kTenth},
@@ -75,6 +81,31 @@ const LongSum kSums[] = {
      R"(%sizes = Const() {value = int32[4]{1}}
         %y = Conv2DBackpropFilter(%x, %sizes, %x) {strides = [1, 1, 1, 1], padding = "VALID"})",
      1001 * 1003 * kTenth* kTenth},
+    {"ManyInputs", {3}, absl::StrCat("%y = AddN(", CopiesOfX(3001), ")"), 3001 * kTenth},
+    {"LocalResponse",
+     {1, 1, 1, 6001},
+     "%y = LRN(%x) {depth_radius = 6000, bias = 0.0, beta = 1.0}",
+     1 / (6001 * kTenth)},
+    // With y = x, the gradient is x / norm - 2 * x * (6001 * x * x / norm).
+    {"LocalResponseGradient",
+     {1, 1, 1, 6001},
+     "%y = LRNGrad(%x, %x, %x) {depth_radius = 6000, bias = 0.0, beta = 1.0}",
+     1 / (6001 * kTenth) - 2 * kTenth},
+    // The last pixel is the largest, and lies in the 81 * 81 windows that reach it.
+    {"MaxPoolGradient",
+     {1, 81, 81, 1},
+     R"(%limit = Const() {value = int32[]{6561}}  %shape = Shape(%x)
+        %steps = Range(%zero, %limit, %one)  %rising = Cast(%steps) {DstT = float32}
+        %image = Reshape(%rising, %shape)
+        %y = MaxPoolGrad(%image, %x, %x)
+             {ksize = [1, 161, 161, 1], strides = [1, 1, 1, 1], padding = "SAME"})",
+     81 * 81 * kTenth},
+    {"GradientWithArgmax",
+     {1, 301, 301, 1},
+     R"(%last = Const() {value = int64[1,301,301,1]{90600}}
+        %y = MaxPoolGradWithArgmax(%x, %x, %last)
+             {ksize = [1, 1, 1, 1], strides = [1, 1, 1, 1], padding = "VALID"})",
+     301 * 301 * kTenth},
     {"Scan", {1000003}, "%y = Cumsum(%x, %zero)", 1000003 * kTenth},
     {"ScanOfColumns", {300007, 3}, "%y = Cumsum(%x, %zero) {exclusive = true}", 300006 * kTenth},
     {"Segments", {1000003, 2}, "%y = SegmentMean(%x, %ids)", kTenth},
