@@ -13,7 +13,7 @@
 #include "api/c/status.h"
 #include "api/c/tensor.h"
 #include "api/model/option_flags.h"
-#include "api/model/sessions.h"
+#include "api/session/session.h"
 #include "formats/tensorflow/config.h"
 #include "ops/builtin_ops.h"
 

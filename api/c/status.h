@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "api/model/guard.h"
+#include "api/cpu/guard.h"
 #include "planish/c_api.h"
 
 struct TF_Status {

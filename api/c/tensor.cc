@@ -6,7 +6,7 @@
 
 #include "api/c/status.h"
 #include "api/cpu/check.h"
-#include "api/model/sessions.h"
+#include "api/session/session.h"
 
 namespace planish::c {
 namespace {

@@ -4,9 +4,9 @@
 #include <variant>
 
 #include "absl/cleanup/cleanup.h"
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 #include "api/cli/steps/files.h"
-#include "api/model/guard.h"
+#include "api/cpu/guard.h"
 #include "core/status.h"
 
 namespace planish::cli {

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "api/model/guard.h"
+#include "api/cpu/guard.h"
 #include "core/options.h"
 #include "core/tensor.h"
 #include "graph/attr.h"

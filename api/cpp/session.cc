@@ -6,7 +6,7 @@
 #include "api/cpp/conversions.h"
 #include "api/cpp/model_impl.h"
 #include "api/model/interface.h"
-#include "api/model/sessions.h"
+#include "api/session/session.h"
 #include "api/report/profile_json.h"
 #include "graph/needed_nodes.h"
 

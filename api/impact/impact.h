@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "api/impact/comparison.h"
-#include "api/impact/specimen.h"
+#include "api/impact/configuration.h"
 
 namespace planish {
 

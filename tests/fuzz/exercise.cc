@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "api/model/generated_input.h"
-#include "api/model/in_process.h"
+#include "api/export/in_process.h"
 #include "api/model/interface.h"
-#include "api/model/sessions.h"
+#include "api/session/session.h"
 #include "core/status.h"
 
 namespace planish::fuzz {

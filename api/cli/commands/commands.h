@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/status/status.h"
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 
 namespace planish::cli {
 

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 
 namespace planish::cli {
 

@@ -13,7 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 
 namespace planish::cli {
 

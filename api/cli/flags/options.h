@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 #include "core/options.h"
 
 namespace planish::cli {

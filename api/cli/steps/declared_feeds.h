@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 #include "graph/model.h"
 
 namespace planish::cli {

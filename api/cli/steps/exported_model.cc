@@ -7,8 +7,8 @@
 #include "api/cli/output/pass_watcher.h"
 #include "api/cli/steps/files.h"
 #include "api/cli/steps/loading.h"
-#include "api/model/exporting.h"
-#include "api/model/writing.h"
+#include "api/export/exporting.h"
+#include "api/export/writing.h"
 #include "core/status.h"
 
 namespace planish::cli {

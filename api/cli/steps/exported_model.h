@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 #include "api/cli/steps/verify.h"
 #include "formats/load_model.h"
 #include "offline/export.h"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "api/cli/commands/commands.h"
-#include "api/model/exporting.h"
+#include "api/export/exporting.h"
 #include "core/file.h"
 #include "core/status.h"
 

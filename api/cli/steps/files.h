@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "api/cli/flags/arguments.h"
-#include "api/model/destination.h"
+#include "api/cli/arguments/arguments.h"
+#include "api/export/destination.h"
 
 namespace planish::cli {
 

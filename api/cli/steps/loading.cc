@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "api/cli/steps/pinning.h"
+#include "api/model/pinning.h"
 #include "core/file.h"
 #include "core/status.h"
 #include "ops/builtin_ops.h"

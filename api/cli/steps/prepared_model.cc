@@ -7,7 +7,7 @@
 #include "api/cli/output/report.h"
 #include "api/cli/steps/chosen_run.h"
 #include "api/model/interface.h"
-#include "api/model/sessions.h"
+#include "api/session/session.h"
 #include "core/file.h"
 #include "core/status.h"
 #include "core/stopwatch.h"

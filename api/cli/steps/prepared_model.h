@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 #include "api/cli/steps/inputs.h"
 #include "runtime/session.h"
 

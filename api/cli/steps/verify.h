@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 #include "offline/export.h"
 #include "offline/verification.h"
 

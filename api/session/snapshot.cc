@@ -1,4 +1,4 @@
-#include "api/model/snapshot.h"
+#include "api/session/snapshot.h"
 
 #include <map>
 #include <memory>

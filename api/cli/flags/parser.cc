@@ -1,4 +1,4 @@
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 
 #include <CLI/CLI.hpp>
 #include <iostream>

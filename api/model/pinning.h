@@ -1,7 +1,7 @@
 // What --pin and --shape do to a model.
 #pragma once
 
-#include "api/cli/flags/arguments.h"
+#include "api/cli/arguments/arguments.h"
 #include "graph/model.h"
 
 namespace planish::cli {

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "api/model/choice.h"
-#include "api/model/destination.h"
+#include "api/export/destination.h"
 #include "core/options.h"
 #include "formats/load_model.h"
 #include "offline/export.h"

@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "api/model/choice.h"
-#include "api/model/exporting.h"
+#include "api/export/exporting.h"
 #include "api/model/option_flags.h"
 #include "formats/load_model.h"
 

@@ -1,4 +1,4 @@
-#include "api/cli/steps/pinning.h"
+#include "api/model/pinning.h"
 
 #include <algorithm>
 #include <set>

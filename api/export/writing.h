@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "api/model/choice.h"
-#include "api/model/destination.h"
+#include "api/export/destination.h"
 #include "formats/load_model.h"
 #include "offline/export.h"
 

@@ -1,4 +1,4 @@
-#include "api/model/key_names.h"
+#include "api/export/key_names.h"
 
 #include <algorithm>
 #include <string>

@@ -1,9 +1,9 @@
-#include "api/model/in_process.h"
+#include "api/export/in_process.h"
 
 #include <utility>
 
-#include "api/model/exporting.h"
-#include "api/model/writing.h"
+#include "api/export/exporting.h"
+#include "api/export/writing.h"
 #include "core/status.h"
 #include "formats/planish/packed_model.h"
 #include "formats/tensorflow/graph_def/graph_def.h"

@@ -1,4 +1,4 @@
-#include "api/impact/specimen.h"
+#include "api/impact/configuration.h"
 
 #include "core/status.h"
 #include "core/stopwatch.h"

@@ -1,4 +1,4 @@
-#include "api/model/sessions.h"
+#include "api/session/session.h"
 
 #include <utility>
 

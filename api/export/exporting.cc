@@ -1,4 +1,4 @@
-#include "api/model/exporting.h"
+#include "api/export/exporting.h"
 
 #include <algorithm>
 #include <optional>
@@ -8,7 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "api/model/endpoints.h"
 #include "api/model/interface.h"
-#include "api/model/key_names.h"
+#include "api/export/key_names.h"
 #include "core/status.h"
 #include "graph/names.h"
 #include "graph/needed_nodes.h"

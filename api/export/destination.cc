@@ -1,4 +1,4 @@
-#include "api/model/destination.h"
+#include "api/export/destination.h"
 
 #include <filesystem>
 #include <optional>

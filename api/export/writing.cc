@@ -1,4 +1,4 @@
-#include "api/model/writing.h"
+#include "api/export/writing.h"
 
 #include <utility>
 
