@@ -24,7 +24,24 @@ _FOLDERS = {
     "runtime": ["exec", "compare", "watch", "cache"],
     "offline": [],
     "jit": ["ir", "schedule", "transforms", "exec", "codegen", "aot"],
-    "api": [],
+    "api": [
+        "cpu",
+        "options",
+        "model",
+        "session",
+        "export",
+        "report",
+        "impact",
+        "cpp",
+        "c",
+        "cli/arguments",
+        "cli/output",
+        "cli/steps",
+        "cli/commands",
+        "cli/flags",
+        "cli",
+        "python",
+    ],
 }
 
 _PROGRAMS = ["bench", "examples", "packaging", "tools"]

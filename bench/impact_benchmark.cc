@@ -55,8 +55,8 @@ absl::Status ShowFalseAlarms(const Workload& workload, int threads) {
   constexpr int kTrials = 20;
   int same = 0;
   for (int trial = 0; trial < kTrials; ++trial) {
-    ASSIGN_OR_RETURN(const auto first, Specimen::Make(workload, {.threads = threads}));
-    ASSIGN_OR_RETURN(const auto second, Specimen::Make(workload, {.threads = threads}));
+    ASSIGN_OR_RETURN(const auto first, Configuration::Make(workload, {.threads = threads}));
+    ASSIGN_OR_RETURN(const auto second, Configuration::Make(workload, {.threads = threads}));
     ASSIGN_OR_RETURN(const Comparison comparison,
                      CompareTimes([&] { return first->Sample(); }, [&] { return second->Sample(); },
                                   kSecondsAsInImpact));
@@ -77,7 +77,7 @@ class IdleObserver : public StepObserver {
 };
 
 absl::Status ShowCosts(const Workload& workload, int threads) {
-  ASSIGN_OR_RETURN(const auto specimen, Specimen::Make(workload, {.threads = threads}));
+  ASSIGN_OR_RETURN(const auto configuration, Configuration::Make(workload, {.threads = threads}));
   IdleObserver idle;
   Trace trace;
   const std::pair<const char*, RunOptions> ways[] = {
@@ -85,9 +85,10 @@ absl::Status ShowCosts(const Workload& workload, int threads) {
       {"`SOFTWARE_TRACE`", {.trace_level = TraceLevel::kSoftware, .trace = &trace}},
       {"`FULL_TRACE`", {.trace_level = TraceLevel::kFull, .trace = &trace}}};
   for (const auto& [name, options] : ways) {
-    ASSIGN_OR_RETURN(const Comparison cost,
-                     CompareTimes([&] { return specimen->Sample(); },
-                                  [&] { return specimen->Sample(options); }, kSecondsForCosts));
+    ASSIGN_OR_RETURN(
+        const Comparison cost,
+        CompareTimes([&] { return configuration->Sample(); },
+                     [&] { return configuration->Sample(options); }, kSecondsForCosts));
     std::cout << absl::StrFormat("| Cost of %s | %d | %+.2f%% (%+.2f%% to %+.2f%%) |\n", name,
                                  threads, 100 * (cost.ratio - 1), 100 * (cost.low - 1),
                                  100 * (cost.high - 1));

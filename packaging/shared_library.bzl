@@ -1,7 +1,7 @@
 """A library that shares nothing with its host that the host may have in another version."""
 
 # It changes when a program must be linked again.
-ABI_VERSION = "2"
+ABI_VERSION = "3"
 
 def shared_library(name, exports, deps, has_soname = True):
     """`exports` is a version script.

@@ -12,14 +12,14 @@
 #include "api/c/graph.h"
 #include "api/c/status.h"
 #include "api/c/tensor.h"
-#include "api/model/option_flags.h"
+#include "api/options/resolve.h"
 #include "api/session/session.h"
 #include "formats/tensorflow/config.h"
 #include "ops/builtin_ops.h"
 
 struct TF_SessionOptions {
   // A new session fills in the defaults, since only it can report a CPU that is too old.
-  std::optional<planish::SessionOptions> options;
+  std::optional<planish::Settings> settings;
   std::string target;
   std::vector<std::string> allowed_folders;
 };
@@ -43,8 +43,8 @@ absl::StatusOr<std::unique_ptr<TF_Session>> NewSession(const TF_Graph& graph,
   auto session = std::make_unique<TF_Session>();
   session->graph = graph.shared;
   if (options != nullptr) session->options = *options;
-  if (!session->options.options) {
-    ASSIGN_OR_RETURN(session->options.options, OptionFlags().AppliedTo({}));
+  if (!session->options.settings) {
+    ASSIGN_OR_RETURN(session->options.settings, ResolveOptions({}, Dialect::kC));
   }
   if (session->options.target.empty()) return session;
   return Unimplemented("a session runs in this process, not on '", session->options.target, "'");
@@ -57,14 +57,14 @@ absl::StatusOr<Session*> SessionFor(const Import& import, TF_Session& owner) {
     Model model = import.loaded.model.Clone();
     model.files.allowed_folders = owner.options.allowed_folders;
     ASSIGN_OR_RETURN(session,
-                     StartSession(std::move(model), import.loaded.source, *owner.options.options));
+                     StartSession(std::move(model), import.loaded.source, *owner.options.settings));
   }
   return session.get();
 }
 
 Cancellation CancellationFor(const RunRequest& request, const TF_Session& session) {
   return Cancellation(
-      request.timeout_seconds ? request.timeout_seconds : session.options.options->timeout_seconds,
+      TimeoutOfCall(request.timeout_seconds, session.options.settings->session.timeout_seconds),
       &session.is_closed);
 }
 
@@ -127,7 +127,7 @@ class Run {
   struct Part {
     Selection selection;
     std::vector<Tensor> feeds;
-    // Of its fetches among all.
+    // Where each of its fetches stands among all the run's.
     std::vector<size_t> positions;
   };
 
@@ -170,8 +170,9 @@ void TF_SetConfig(TF_SessionOptions* options, const void* config, size_t length,
                   TF_Status* status) {
   Report(status, [&]() -> absl::Status {
     const TF_Buffer buffer = {config, length};
-    ASSIGN_OR_RETURN(options->options, planish::OptionFlags().AppliedToConfig(
-                                           std::string(planish::c::BytesOf(&buffer))));
+    const planish::GivenOption given = {planish::FindOption("config"),
+                                        planish::Config{std::string(planish::c::BytesOf(&buffer))}};
+    ASSIGN_OR_RETURN(options->settings, planish::ResolveOptions({given}, planish::Dialect::kC));
     return absl::OkStatus();
   });
 }

@@ -1,10 +1,11 @@
 #include "api/cli/program.h"
 
 #include <iostream>
+#include <utility>
 #include <variant>
 
 #include "absl/cleanup/cleanup.h"
-#include "api/cli/arguments/arguments.h"
+#include "api/cli/flags/parser.h"
 #include "api/cli/steps/files.h"
 #include "api/cpu/guard.h"
 #include "core/status.h"
@@ -12,7 +13,12 @@
 namespace planish::cli {
 namespace {
 
-absl::Status Execute(const Arguments& arguments) {
+absl::Status RunCommand(Arguments& arguments) {
+  ASSIGN_OR_RETURN(arguments.settings, ResolveOptions(arguments.options, Dialect::kCommandLine));
+  return arguments.command(arguments);
+}
+
+absl::Status Execute(Arguments arguments) {
   RETURN_IF_ERROR(CheckOutputs(arguments));
   // The report, and whatever the model prints, make way for an output.
   const absl::Cleanup restorer = [buffer = std::cout.rdbuf()] { std::cout.rdbuf(buffer); };
@@ -21,7 +27,7 @@ absl::Status Execute(const Arguments& arguments) {
   // The command's own errors name their files already.
   absl::Status outcome;
   const absl::Status thrown = Guarded([&] {
-    outcome = arguments.command(arguments);
+    outcome = RunCommand(arguments);
     return absl::OkStatus();
   });
   RETURN_IF_ERROR(WithContext(thrown, arguments.model));
@@ -31,9 +37,9 @@ absl::Status Execute(const Arguments& arguments) {
 }
 
 ExitStatus ParseAndExecute(int argc, const char* const* argv) {
-  const std::variant<Arguments, ExitStatus> parsed = ParseArguments(argc, argv);
+  std::variant<Arguments, ExitStatus> parsed = ParseArguments(argc, argv);
   if (const ExitStatus* status = std::get_if<ExitStatus>(&parsed)) return *status;
-  const absl::Status status = Execute(std::get<Arguments>(parsed));
+  const absl::Status status = Execute(std::get<Arguments>(std::move(parsed)));
   if (status.ok()) return ExitStatus::kSuccess;
   std::cerr << "planish: " << status.message() << "\n";
   return ExitStatus::kError;

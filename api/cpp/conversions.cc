@@ -4,10 +4,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "api/cpp/host_threads.h"
-#include "api/model/option_flags.h"
 #include "core/limits.h"
-#include "core/option_names.h"
 
 namespace planish {
 namespace {
@@ -117,30 +114,6 @@ absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs, const Signature& sign
     ASSIGN_OR_RETURN(Attr value,
                      WithContext(std::visit(converter, attr), "attribute '", name, "'"));
     converted.Set(name, std::move(value));
-  }
-  return converted;
-}
-
-absl::StatusOr<SessionOptions> FromPublic(const v1::Options& options) {
-  OptionFlags flags{.max_folded_constant_bytes = options.max_folded_constant_bytes,
-                    .cse = options.cse,
-                    .constant_folding = options.constant_folding,
-                    .function_inlining = options.function_inlining,
-                    .strict_math = options.strict_math,
-                    .enabled_passes = options.enable_passes,
-                    .disabled_passes = options.disable_passes,
-                    .threads = options.thread_pool ? options.thread_pool->threads : options.threads,
-                    .timeout_seconds = options.timeout_seconds};
-  if (options.opt_level) flags.opt_level = static_cast<OptLevel>(*options.opt_level);
-  if (options.jit) flags.jit_level = static_cast<JitLevel>(*options.jit);
-  if (!options.profiling_mode.empty()) {
-    ASSIGN_OR_RETURN(flags.profiling, WithContext(ParseProfilingMode(options.profiling_mode),
-                                                  "profiling_mode '", options.profiling_mode, "'"));
-  }
-  ASSIGN_OR_RETURN(SessionOptions converted, flags.AppliedToConfig(options.config));
-  if (options.thread_pool) {
-    if (!options.thread_pool->schedule) return InvalidArgument("thread_pool has no `schedule`");
-    converted.host_threads = AdaptThreadPool(*options.thread_pool);
   }
   return converted;
 }

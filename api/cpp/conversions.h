@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "api/cpu/guard.h"
-#include "core/options.h"
 #include "core/tensor.h"
 #include "graph/attr.h"
 #include "graph/signature.h"
@@ -46,7 +45,5 @@ v1::TensorInfo ToPublic(std::string name, const TensorType& type);
 v1::Attrs ToPublic(const AttrMap& attrs);
 // The signature tells a shape from a list, and a float from an integer.
 absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs, const Signature& signature);
-
-absl::StatusOr<SessionOptions> FromPublic(const v1::Options& options);
 
 }  // namespace planish

@@ -5,6 +5,7 @@
 #include "api/cpp/conversions.h"
 #include "api/cpp/custom_ops.h"
 #include "api/cpp/model_impl.h"
+#include "api/cpp/options.h"
 #include "api/export/exporting.h"
 #include "api/export/in_process.h"
 #include "api/model/interface.h"
@@ -20,22 +21,11 @@ std::map<std::string, TensorInfo> Describe(const std::vector<Endpoint>& endpoint
   return infos;
 }
 
-planish::LoadOptions Convert(const LoadOptions& options, bool compiled = false) {
-  planish::LoadOptions converted{.checkpoint = options.checkpoint,
-                                 .initializers = options.initializers,
-                                 .compiled = compiled,
-                                 .allowed_folders = options.allowed_folders,
-                                 .mapped = options.mmap};
-  if (!options.tags.empty()) std::erase(converted.tags.emplace(options.tags), "");
-  return converted;
-}
-
 }  // namespace
 
 Model Model::Impl::Make(std::shared_ptr<const OpRegistry> ops, LoadedModel loaded, bool is_whole) {
   auto impl = std::make_shared<Impl>(Impl{std::move(ops), std::move(loaded), is_whole});
-  impl->entry_points = SignaturesOf(impl->loaded.model);
-  for (const auto& [key, signature] : impl->entry_points) {
+  for (const auto& [key, signature] : SignaturesOf(impl->loaded.model)) {
     impl->signatures[key] = {Describe(signature.inputs), Describe(signature.outputs)};
   }
   return Model(std::move(impl));
@@ -44,27 +34,30 @@ Model Model::Impl::Make(std::shared_ptr<const OpRegistry> ops, LoadedModel loade
 Result<Model> Model::Impl::Load(const LoadOptions& options, Loader load) {
   return PublicResult<Model>([&]() -> absl::StatusOr<Model> {
     ASSIGN_OR_RETURN(std::shared_ptr<const OpRegistry> ops, OpsWith(options.custom_ops));
+    ASSIGN_OR_RETURN(const Settings settings, FromPublic(options));
     ASSIGN_OR_RETURN(LoadedModel loaded,
                      Cancellable(Cancellation(options.timeout_seconds, options.cancel),
-                                 [&] { return load(*ops); }));
+                                 [&] { return load(*ops, settings.load); }));
     return Make(std::move(ops), std::move(loaded));
   });
 }
 
 Result<Model> Model::Load(const std::string& path, const LoadOptions& options) {
-  return Impl::Load(options,
-                    [&](const OpRegistry& ops) { return LoadModel(path, ops, Convert(options)); });
+  return Impl::Load(options, [&](const OpRegistry& ops, const planish::LoadOptions& load) {
+    return LoadModel(path, ops, load);
+  });
 }
 
 Result<Model> Model::Parse(std::string_view bytes, const LoadOptions& options) {
-  return Impl::Load(options, [&](const OpRegistry& ops) {
-    return ParseModel(std::string(bytes), ops, Convert(options));
+  return Impl::Load(options, [&](const OpRegistry& ops, const planish::LoadOptions& load) {
+    return ParseModel(std::string(bytes), ops, load);
   });
 }
 
 Result<Model> Model::LoadCompiled(const std::string& path, const LoadOptions& options) {
-  return Impl::Load(options, [&](const OpRegistry& ops) {
-    return LoadModel(path, ops, Convert(options, /*compiled=*/true));
+  return Impl::Load(options, [&](const OpRegistry& ops, planish::LoadOptions load) {
+    load.compiled = true;
+    return LoadModel(path, ops, load);
   });
 }
 
@@ -74,18 +67,16 @@ int64_t Model::node_count() const { return impl_->loaded.model.module.CountNodes
 
 Result<Model> Model::Optimize(const Part& part, const Options& options, std::string* report) const {
   return PublicResult<Model>([&]() -> absl::StatusOr<Model> {
-    ASSIGN_OR_RETURN(const SessionOptions converted, FromPublic(options));
+    ASSIGN_OR_RETURN(const Settings settings, FromPublic(options));
+    const Choice choice{part.signatures, part.feeds, part.fetches};
     OptimizationReport done;
     ASSIGN_OR_RETURN(LoadedModel optimized,
-                     Cancellable(Cancellation(options.timeout_seconds, options.cancel), [&] {
-                       return OptimizeModel(impl_->loaded,
-                                            {part.signatures, part.feeds, part.fetches},
-                                            converted.optimizer, done);
+                     Cancellable(Cancellation(settings.timeout_seconds, options.cancel), [&] {
+                       return OptimizeModel(impl_->loaded, choice, settings, done);
                      }));
     if (report != nullptr) *report = Json::Object(DescribeOptimization(done)).ToString();
-    const bool keeps_all =
-        KeepsAll({part.signatures, part.feeds, part.fetches}, converted.optimizer);
-    return Impl::Make(impl_->ops, std::move(optimized), impl_->is_whole && keeps_all);
+    return Impl::Make(impl_->ops, std::move(optimized),
+                      impl_->is_whole && KeepsAll(choice, settings));
   });
 }
 

@@ -1,3 +1,4 @@
+// What a public Model holds.
 #pragma once
 
 #include <map>
@@ -10,7 +11,8 @@
 namespace planish::v1 {
 
 struct Model::Impl {
-  using Loader = absl::FunctionRef<absl::StatusOr<LoadedModel>(const OpRegistry&)>;
+  using Loader =
+      absl::FunctionRef<absl::StatusOr<LoadedModel>(const OpRegistry&, planish::LoadOptions)>;
 
   static Result<Model> Load(const LoadOptions& options, Loader load);
   static Model Make(std::shared_ptr<const OpRegistry> ops, LoadedModel loaded,
@@ -21,8 +23,6 @@ struct Model::Impl {
   LoadedModel loaded;
   // Optimizing has left out nothing that the original does.
   bool is_whole;
-  // The same signatures, for the session and for the caller.
-  std::map<std::string, EntryPoint> entry_points;
   std::map<std::string, Signature> signatures;
 };
 

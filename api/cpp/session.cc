@@ -1,13 +1,14 @@
 #include "planish/session.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "api/cpp/conversions.h"
 #include "api/cpp/model_impl.h"
+#include "api/cpp/options.h"
+#include "api/model/binding.h"
 #include "api/model/interface.h"
-#include "api/session/session.h"
 #include "api/report/profile_json.h"
+#include "api/session/session.h"
 #include "graph/needed_nodes.h"
 
 namespace planish::v1 {
@@ -25,9 +26,8 @@ Selection Select(const planish::Session& session,
 absl::StatusOr<std::vector<Tensor>> RunSelection(planish::Session& session, Selection selection,
                                                  absl::Span<const planish::Tensor> feeds,
                                                  const RunOptions& options) {
-  const Cancellation cancellation(
-      options.timeout_seconds ? options.timeout_seconds : session.timeout_seconds(),
-      options.cancel);
+  const Cancellation cancellation(TimeoutOfCall(options.timeout_seconds, session.timeout_seconds()),
+                                  options.cancel);
   selection.targets.insert(selection.targets.end(), options.targets.begin(), options.targets.end());
   planish::Trace trace;
   planish::RunOptions converted{.trace = &trace};
@@ -51,29 +51,13 @@ absl::StatusOr<std::vector<Tensor>> RunSelection(planish::Session& session, Sele
   return fetches;
 }
 
-absl::StatusOr<std::vector<planish::Tensor>> ArrangeInputs(
-    const EntryPoint& signature, const std::map<std::string, Tensor>& inputs) {
-  for (const auto& [key, value] : inputs) {
-    if (std::ranges::count(signature.inputs, key, &Endpoint::key) == 0)
-      return InvalidArgument("it has no input '", key, "'");
-  }
-  std::vector<planish::Tensor> feeds;
-  for (const Endpoint& input : signature.inputs) {
-    planish::Tensor& feed = feeds.emplace_back(input.default_value);
-    if (const auto given = inputs.find(input.key); given != inputs.end()) {
-      ASSIGN_OR_RETURN(feed, WithContext(FromPublic(given->second), "input '", input.key, "'"));
-    }
-    if (!feed.has_value())
-      return InvalidArgument("it needs input '", input.key, "' (", input.type.ToString(), ")");
-  }
-  return feeds;
-}
-
 }  // namespace
 
 struct Session::Impl {
+  // It keeps the ops alive, so it is destroyed last.
   Model model;
   std::unique_ptr<planish::Session> session;
+  std::map<std::string, EntryPoint> signatures;
 };
 
 struct PreparedCall::Impl {
@@ -86,14 +70,12 @@ struct PreparedCall::Impl {
 
 Result<Session> Session::Create(const Model& model, const Options& options) {
   return PublicResult<Session>([&]() -> absl::StatusOr<Session> {
-    ASSIGN_OR_RETURN(const SessionOptions converted, FromPublic(options));
-    const LoadedModel& loaded = model.impl_->loaded;
-    ASSIGN_OR_RETURN(std::unique_ptr<planish::Session> session,
-                     Cancellable(Cancellation(converted.timeout_seconds, options.cancel), [&] {
-                       return StartSession(loaded.model.Clone(), loaded.source, converted);
-                     }));
-    if (!options.cache.empty()) session->UseCache({options.cache});
-    return Session(std::make_shared<Impl>(Impl{model, std::move(session)}));
+    ASSIGN_OR_RETURN(const Settings settings, FromPublic(options));
+    ASSIGN_OR_RETURN(ModelSession opened,
+                     Cancellable(Cancellation(settings.session.timeout_seconds, options.cancel),
+                                 [&] { return OpenSession(model.impl_->loaded, settings); }));
+    return Session(std::make_shared<Impl>(
+        Impl{model, std::move(opened.session), std::move(opened.signatures)}));
   });
 }
 
@@ -115,11 +97,17 @@ Result<std::map<std::string, Tensor>> Session::Call(const std::string& signature
                                                     const RunOptions& options) const {
   using Outputs = std::map<std::string, Tensor>;
   return PublicResult<Outputs>([&]() -> absl::StatusOr<Outputs> {
-    const std::map<std::string, EntryPoint>& entry_points = impl_->model.impl_->entry_points;
-    RETURN_IF_ERROR(CheckHasSignature(entry_points, signature));
-    const EntryPoint& entry = entry_points.at(signature);
+    RETURN_IF_ERROR(CheckHasSignature(impl_->signatures, signature));
+    const EntryPoint& entry = impl_->signatures.at(signature);
+    std::vector<NamedTensor> arguments;
+    arguments.reserve(inputs.size());
+    for (const auto& [key, value] : inputs) {
+      ASSIGN_OR_RETURN(planish::Tensor borrowed, WithContext(FromPublic(value), "signature '",
+                                                             signature, "': input '", key, "'"));
+      arguments.emplace_back(key, std::move(borrowed));
+    }
     ASSIGN_OR_RETURN(const std::vector<planish::Tensor> feeds,
-                     WithContext(ArrangeInputs(entry, inputs), "signature '", signature, "'"));
+                     BindSignature(signature, entry, arguments));
     ASSIGN_OR_RETURN(std::vector<Tensor> results,
                      RunSelection(*impl_->session, SelectionOf(entry), feeds, options));
     Outputs outputs;

@@ -14,7 +14,7 @@ struct Destination {
   absl::Status CheckSpares(const std::string& input) const;
   // It must not be a file of a SavedModel or a checkpoint.
   absl::Status CheckSparesPartsOfModels() const;
-  // The same, for an output that is no model and so must not replace a whole one either.
+  // It must be neither such a file nor a whole model. This is for an output that is no model.
   absl::Status CheckSparesModels() const;
 
   // For an export of `loaded`, which may replace it only if nothing was left out: `is_whole`.

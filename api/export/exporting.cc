@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "api/export/key_names.h"
 #include "api/model/endpoints.h"
 #include "api/model/interface.h"
-#include "api/export/key_names.h"
 #include "core/status.h"
 #include "graph/names.h"
 #include "graph/needed_nodes.h"
@@ -120,8 +120,10 @@ const Node* FindFilledTable(const Model& exported) {
 
 }  // namespace
 
-bool KeepsAll(const Choice& choice, const OptimizerOptions& options) {
+bool KeepsAll(const Choice& choice, const Settings& settings) {
+  const OptimizerOptions& options = settings.session.optimizer;
   return choice.signatures.empty() && choice.feeds.empty() && choice.fetches.empty() &&
+         settings.pins.empty() && settings.shapes.empty() &&
          std::ranges::count(options.enabled_passes, kDropAssertsPass) == 0 &&
          std::ranges::count(options.pass_order, kDropAssertsPass) == 0;
 }
@@ -166,15 +168,17 @@ absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat form
   return request;
 }
 
-absl::StatusOr<ExportedModel> ExportWithin(int64_t max_frozen_bytes, Model model,
-                                           ExportRequest& request, const OptimizerOptions& options,
+absl::StatusOr<ExportedModel> ExportWithin(const Settings& settings, Model model,
+                                           ExportRequest& request,
                                            const PipelineExtensions& extensions) {
+  const OptimizerOptions& options = settings.session.optimizer;
   // Only a model with a setup run has variables to freeze.
   std::optional<Model> original;
   if (!model.setup.empty()) original = model.Clone();
   ASSIGN_OR_RETURN(ExportedModel exported,
                    ExportModel(std::move(model), request, options, extensions));
-  if (!original || exported.model.module.ConstantBytes() <= max_frozen_bytes) return exported;
+  if (!original || exported.model.module.ConstantBytes() <= settings.max_frozen_bytes)
+    return exported;
   request.keeps_variables = true;
   return ExportModel(*std::move(original), request, options, extensions);
 }

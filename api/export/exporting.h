@@ -3,23 +3,21 @@
 
 #include "absl/status/statusor.h"
 #include "api/model/choice.h"
+#include "api/options/settings.h"
 #include "formats/load_model.h"
 #include "offline/export.h"
 
 namespace planish {
 
-// Protobuf's limit, less room for the graph around the constants.
-inline constexpr int64_t kMaxFrozenBytes = int64_t{2000} << 20;
-
 // Whether an export will do all that the original does.
-bool KeepsAll(const Choice& choice, const OptimizerOptions& options);
+bool KeepsAll(const Choice& choice, const Settings& settings);
 
 // May give the model a new signature.
 absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat format, Model& model);
 
 // As ExportModel, but with more constants than `max_frozen_bytes` the request keeps variables.
-absl::StatusOr<ExportedModel> ExportWithin(int64_t max_frozen_bytes, Model model,
-                                           ExportRequest& request, const OptimizerOptions& options,
+absl::StatusOr<ExportedModel> ExportWithin(const Settings& settings, Model model,
+                                           ExportRequest& request,
                                            const PipelineExtensions& extensions = {});
 
 // Fails if the format can't hold the model's state. A GraphDef gains nodes for the chosen keys.

@@ -4,23 +4,28 @@
 
 #include "api/export/exporting.h"
 #include "api/export/writing.h"
+#include "api/model/pinning.h"
 #include "core/status.h"
 #include "formats/planish/packed_model.h"
 #include "formats/tensorflow/graph_def/graph_def.h"
 #include "passes/prepare/freeze_variables.h"
 
 namespace planish {
+namespace {
+
+Settings NoPasses() { return {.session = {.optimizer = {.opt_level = OptLevel::kL0}}}; }
+
+}  // namespace
 
 absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choice& choice,
-                                          const OptimizerOptions& options,
-                                          OptimizationReport& report) {
+                                          const Settings& settings, OptimizationReport& report) {
   Model model = loaded.model.Clone();
+  RETURN_IF_ERROR(ApplyPins(settings, choice.signatures, model));
   const bool is_bare = model.signatures.empty() && model.tags.empty();
   ASSIGN_OR_RETURN(
       ExportRequest request,
       MakeRequest(choice, is_bare ? ModelFormat::kGraphDef : ModelFormat::kSavedModel, model));
-  ASSIGN_OR_RETURN(ExportedModel exported,
-                   ExportWithin(kMaxFrozenBytes, std::move(model), request, options));
+  ASSIGN_OR_RETURN(ExportedModel exported, ExportWithin(settings, std::move(model), request));
   report = exported.report;
   ASSIGN_OR_RETURN(Model optimized, std::move(exported).ToModel());
   LoadedModel result{std::move(optimized), loaded.source};
@@ -29,12 +34,13 @@ absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choic
 }
 
 absl::StatusOr<ExportedModel> ExportAs(ModelFormat format, const LoadedModel& loaded,
-                                       const Choice& choice, OptimizerOptions options) {
+                                       const Choice& choice, Settings settings) {
   Model model = loaded.model.Clone();
+  RETURN_IF_ERROR(ApplyPins(settings, choice.signatures, model));
   ASSIGN_OR_RETURN(ExportRequest request, MakeRequest(choice, format, model));
-  if (format == ModelFormat::kGraphDef) options.enabled_passes.emplace_back(kFreezeVariablesPass);
-  ASSIGN_OR_RETURN(ExportedModel exported,
-                   ExportWithin(kMaxFrozenBytes, std::move(model), request, options));
+  if (format == ModelFormat::kGraphDef)
+    settings.session.optimizer.enabled_passes.emplace_back(kFreezeVariablesPass);
+  ASSIGN_OR_RETURN(ExportedModel exported, ExportWithin(settings, std::move(model), request));
   RETURN_IF_ERROR(FitToFormat(exported, request, choice, format, loaded.source));
   return exported;
 }
@@ -42,15 +48,14 @@ absl::StatusOr<ExportedModel> ExportAs(ModelFormat format, const LoadedModel& lo
 absl::Status SaveModel(const LoadedModel& loaded, const Destination& destination, bool is_whole) {
   const ModelFormat format = FormatForPath(destination.path, loaded.source);
   RETURN_IF_ERROR(destination.CheckExport(loaded, format, is_whole));
-  ASSIGN_OR_RETURN(
-      const ExportedModel exported,
-      WithContext(ExportAs(format, loaded, {}, {.opt_level = OptLevel::kL0}), destination.path));
+  ASSIGN_OR_RETURN(const ExportedModel exported,
+                   WithContext(ExportAs(format, loaded, {}, NoPasses()), destination.path));
   return WriteExport(exported, {}, format, loaded.source, destination);
 }
 
 absl::StatusOr<std::string> SerializeAsGraphDef(const LoadedModel& loaded) {
   ASSIGN_OR_RETURN(const ExportedModel exported,
-                   ExportAs(ModelFormat::kGraphDef, loaded, {}, {.opt_level = OptLevel::kL0}));
+                   ExportAs(ModelFormat::kGraphDef, loaded, {}, NoPasses()));
   return SerializeGraphDef(exported.model.module, Encoding::kBinary,
                            loaded.source.unmodelled_graph_fields);
 }

@@ -1,26 +1,25 @@
-// Optimizing and saving, as the libraries offer them.
+// Optimizing and saving, as the libraries offer them. Each works on a copy of the model.
 #pragma once
 
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "api/model/choice.h"
 #include "api/export/destination.h"
-#include "core/options.h"
+#include "api/model/choice.h"
+#include "api/options/settings.h"
 #include "formats/load_model.h"
 #include "offline/export.h"
 #include "passes/report.h"
 
 namespace planish {
 
-// The result can run, or be saved later.
+// Pins and optimizes. The result can run, or be saved later.
 absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choice& choice,
-                                          const OptimizerOptions& options,
-                                          OptimizationReport& report);
+                                          const Settings& settings, OptimizationReport& report);
 
-// For a GraphDef the variables are frozen, whatever the level.
+// Pins and optimizes for writing. For a GraphDef the variables are frozen, whatever the level.
 absl::StatusOr<ExportedModel> ExportAs(ModelFormat format, const LoadedModel& loaded,
-                                       const Choice& choice, OptimizerOptions options);
+                                       const Choice& choice, Settings settings);
 
 // These run no pass. `is_whole` is as for Destination::CheckExport.
 absl::Status SaveModel(const LoadedModel& loaded, const Destination& destination, bool is_whole);

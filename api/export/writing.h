@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "api/model/choice.h"
 #include "api/export/destination.h"
+#include "api/model/choice.h"
 #include "formats/load_model.h"
 #include "offline/export.h"
 

@@ -13,11 +13,6 @@ namespace {
 constexpr size_t kMinPairs = 10;
 constexpr double kTail = 0.005;
 
-double SortAndTakeMedian(std::vector<double>& values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 // How many samples at each end lie outside the median's interval. Each falls below the median like
 // a coin's toss, whatever their distribution.
 int CountOutside(int samples) {
@@ -31,6 +26,11 @@ int CountOutside(int samples) {
 }
 
 }  // namespace
+
+double SortAndTakeMedian(std::vector<double>& values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
 
 absl::StatusOr<Comparison> CompareTimes(Sampler before, Sampler after, double seconds) {
   std::vector<double> befores;

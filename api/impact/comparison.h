@@ -1,6 +1,8 @@
 // Whether one thing is faster than another, on a machine whose speed drifts.
 #pragma once
 
+#include <vector>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
@@ -23,6 +25,9 @@ struct Comparison {
   // A difference only if all of the interval lies beyond the noise floor.
   Verdict verdict = Verdict::kNoDifference;
 };
+
+// There must be at least one value.
+double SortAndTakeMedian(std::vector<double>& values);
 
 // Gives the microseconds of one run.
 using Sampler = absl::FunctionRef<absl::StatusOr<double>()>;

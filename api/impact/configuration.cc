@@ -32,9 +32,9 @@ void CountGraph(const Module& module, Costs& costs) {
 
 }  // namespace
 
-class Specimen::PassClock : public PassObserver {
+class Configuration::PassClock : public PassObserver {
  public:
-  explicit PassClock(Specimen& owner) : owner_(owner) {}
+  explicit PassClock(Configuration& owner) : owner_(owner) {}
 
   absl::Status BeforePass(absl::string_view /*pass*/, const Module& /*module*/) override {
     clock_ = {};
@@ -50,13 +50,13 @@ class Specimen::PassClock : public PassObserver {
   }
 
  private:
-  Specimen& owner_;
+  Configuration& owner_;
   Stopwatch clock_;
 };
 
-class Specimen::CompilerClock : public ClusterCompiler {
+class Configuration::CompilerClock : public ClusterCompiler {
  public:
-  explicit CompilerClock(Specimen& owner) : owner_(owner) {}
+  explicit CompilerClock(Configuration& owner) : owner_(owner) {}
 
   absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
                                                            CompileOptions options,
@@ -68,14 +68,14 @@ class Specimen::CompilerClock : public ClusterCompiler {
   }
 
  private:
-  Specimen& owner_;
+  Configuration& owner_;
   const std::unique_ptr<ClusterCompiler> compiler_ = MakeJitCompiler();
 };
 
-absl::StatusOr<std::shared_ptr<Specimen>> Specimen::Make(const Workload& workload,
-                                                         const SessionOptions& options) {
-  auto specimen = std::make_shared<Specimen>();
-  Specimen& self = *specimen;
+absl::StatusOr<std::shared_ptr<Configuration>> Configuration::Make(const Workload& workload,
+                                                                   const SessionOptions& options) {
+  auto configuration = std::make_shared<Configuration>();
+  Configuration& self = *configuration;
   self.feeds_ = workload.feeds;
   const int64_t bytes_before = LiveBufferBytes();
   TakePeakBufferBytes();
@@ -88,14 +88,14 @@ absl::StatusOr<std::shared_ptr<Specimen>> Specimen::Make(const Workload& workloa
   self.costs_.peak_bytes =
       workload.model.module.ConstantBytes() + TakePeakBufferBytes() - bytes_before;
   CountGraph(*self.planned_, self.costs_);
-  return specimen;
+  return configuration;
 }
 
-absl::Status Specimen::Run(const RunOptions& options) {
+absl::Status Configuration::Run(const RunOptions& options) {
   return callable_->Run(feeds_, options).status();
 }
 
-absl::StatusOr<double> Specimen::Sample(const RunOptions& options) {
+absl::StatusOr<double> Configuration::Sample(const RunOptions& options) {
   // Long enough for another session's threads to stop spinning.
   constexpr double kMilliseconds = 1;
   // A run this long warms the caches for itself.

@@ -7,18 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "api/impact/workload.h"
 #include "runtime/session.h"
 
 namespace planish {
 
-struct Workload {
-  Model model;
-  Selection selection;
-  std::vector<Tensor> feeds;
-};
-
 struct Costs {
-  // Of the graph as it is planned for the feeds' shapes.
+  // Both count the graph as it is planned for the feeds' shapes.
   int64_t nodes = 0;
   int64_t constant_bytes = 0;
   // The model's weights, and the most that the session added to them up to its first answer.
@@ -27,7 +22,7 @@ struct Costs {
   double compile_ms = 0;
 };
 
-class Specimen {
+class Configuration {
  public:
   // What the passes did, up to the first answer.
   struct Log {
@@ -36,9 +31,9 @@ class Specimen {
     std::set<std::pair<std::string, std::string>> refusals;
   };
 
-  // Makes one run. The workload must outlive the specimen.
-  static absl::StatusOr<std::shared_ptr<Specimen>> Make(const Workload& workload,
-                                                        const SessionOptions& options);
+  // Makes one run. The workload must outlive the configuration.
+  static absl::StatusOr<std::shared_ptr<Configuration>> Make(const Workload& workload,
+                                                             const SessionOptions& options);
 
   const Costs& costs() const { return costs_; }
   const Log& log() const { return log_; }

@@ -13,7 +13,7 @@
 namespace planish {
 namespace {
 
-using SpecimenPtr = std::shared_ptr<Specimen>;
+using ConfigurationPtr = std::shared_ptr<Configuration>;
 
 constexpr JitLevel kJitLevels[] = {JitLevel::kOff, JitLevel::kOn1, JitLevel::kOn2};
 
@@ -49,8 +49,8 @@ class Study {
 
  private:
   absl::Status FindReference() {
-    ASSIGN_OR_RETURN(const SpecimenPtr first, Make("as written", AsWritten(options_)));
-    ASSIGN_OR_RETURN(const SpecimenPtr second, Make("as written", AsWritten(options_)));
+    ASSIGN_OR_RETURN(const ConfigurationPtr first, Make("as written", AsWritten(options_)));
+    ASSIGN_OR_RETURN(const ConfigurationPtr second, Make("as written", AsWritten(options_)));
     reference_ = first->first_outputs();
     for (size_t i = 0; i < reference_.size(); ++i) {
       if (!Compare(reference_[i], second->first_outputs()[i]).has_same_bits) reference_[i] = {};
@@ -60,11 +60,11 @@ class Study {
   }
 
   absl::Status AddInTurn() {
-    ASSIGN_OR_RETURN(SpecimenPtr previous, Make("as written", AsWritten(options_)));
+    ASSIGN_OR_RETURN(ConfigurationPtr previous, Make("as written", AsWritten(options_)));
     impact_.added.push_back(Describe("as written", *previous));
     for (size_t i = 0; i < passes_.size(); ++i) {
       const std::string& pass = passes_[i];
-      ASSIGN_OR_RETURN(SpecimenPtr next,
+      ASSIGN_OR_RETURN(ConfigurationPtr next,
                        Make("adding " + pass, Without(absl::MakeSpan(passes_).subspan(i + 1))));
       ImpactRow& row = impact_.added.emplace_back(Describe(pass, *next));
       if (!next->log().active_passes.contains(pass)) continue;
@@ -75,7 +75,7 @@ class Study {
   }
 
   absl::Status LeaveEachOut() {
-    ASSIGN_OR_RETURN(const SpecimenPtr whole, Make("all passes", options_));
+    ASSIGN_OR_RETURN(const ConfigurationPtr whole, Make("all passes", options_));
     impact_.log = whole->log();
     impact_.left_out.push_back(Describe("all passes", *whole));
     for (const std::string& pass : passes_) {
@@ -84,7 +84,7 @@ class Study {
         ++steps_done_;
         continue;
       }
-      ASSIGN_OR_RETURN(const SpecimenPtr part, Make("leaving out " + pass, Without({pass})));
+      ASSIGN_OR_RETURN(const ConfigurationPtr part, Make("leaving out " + pass, Without({pass})));
       ImpactRow& row = impact_.left_out.emplace_back(Describe(pass, *part));
       ASSIGN_OR_RETURN(row.latency, Time(*whole, *part));
     }
@@ -93,13 +93,13 @@ class Study {
 
   // A higher level costs more to compile, so it must beat the best below it.
   absl::Status TryJitLevels() {
-    SpecimenPtr previous;
-    SpecimenPtr best;
+    ConfigurationPtr previous;
+    ConfigurationPtr best;
     for (const JitLevel level : kJitLevels) {
       SessionOptions options = options_;
       options.optimizer.global_jit_level = level;
       const std::string name(NameOf(level));
-      ASSIGN_OR_RETURN(SpecimenPtr next, Make("JIT level " + name, options));
+      ASSIGN_OR_RETURN(ConfigurationPtr next, Make("JIT level " + name, options));
       ImpactRow& row = impact_.jit_levels.emplace_back(Describe(name, *next));
       if (previous != nullptr) {
         ASSIGN_OR_RETURN(row.latency, Time(*previous, *next));
@@ -121,12 +121,12 @@ class Study {
     Recommendation& best = impact_.best;
     SessionOptions options = options_;
     options.optimizer = best.options;
-    ASSIGN_OR_RETURN(SpecimenPtr chosen, Make("the best options", options));
+    ASSIGN_OR_RETURN(ConfigurationPtr chosen, Make("the best options", options));
     // One at a time, and measured again: among so many comparisons, one may win by chance.
     for (const ImpactRow& row : impact_.left_out) {
       if (!row.latency || row.latency->verdict != Verdict::kFaster) continue;
       options.optimizer.disabled_passes.push_back(row.name);
-      ASSIGN_OR_RETURN(SpecimenPtr without, Make("the best options", options));
+      ASSIGN_OR_RETURN(ConfigurationPtr without, Make("the best options", options));
       ASSIGN_OR_RETURN(const Comparison again, Time(*chosen, *without));
       if (again.verdict != Verdict::kFaster) {
         options.optimizer.disabled_passes.pop_back();
@@ -139,7 +139,7 @@ class Study {
       best.options.do_function_inlining = false;
     }
 
-    ASSIGN_OR_RETURN(const SpecimenPtr plain, Make("as written", AsWritten(options_)));
+    ASSIGN_OR_RETURN(const ConfigurationPtr plain, Make("as written", AsWritten(options_)));
     ASSIGN_OR_RETURN(best.latency, Time(*plain, *chosen));
     const auto prepare_ms = [](const Costs& costs) { return costs.optimize_ms + costs.compile_ms; };
     best.extra_prepare_ms = std::max(prepare_ms(chosen->costs()) - prepare_ms(plain->costs()), 0.0);
@@ -159,27 +159,28 @@ class Study {
     return options;
   }
 
-  absl::StatusOr<SpecimenPtr> Make(const std::string& what, const SessionOptions& options) {
+  absl::StatusOr<ConfigurationPtr> Make(const std::string& what, const SessionOptions& options) {
     constexpr size_t kOtherSteps = 6 + std::size(kJitLevels);
     const double share = steps_done_++ / static_cast<double>(2 * passes_.size() + kOtherSteps);
     if (progress_) progress_(what, std::min(share, 1.0));
-    absl::StatusOr<SpecimenPtr> specimen = Specimen::Make(workload_, options);
+    absl::StatusOr<ConfigurationPtr> configuration = Configuration::Make(workload_, options);
     // An error of the graph as written is the model's own.
-    if (!specimen.ok() && !impact_.added.empty()) return WithContext(specimen.status(), what);
-    return specimen;
+    if (!configuration.ok() && !impact_.added.empty())
+      return WithContext(configuration.status(), what);
+    return configuration;
   }
 
-  ImpactRow Describe(std::string name, const Specimen& specimen) const {
-    ImpactRow row{std::move(name), specimen.costs()};
+  ImpactRow Describe(std::string name, const Configuration& configuration) const {
+    ImpactRow row{std::move(name), configuration.costs()};
     for (size_t i = 0; i < reference_.size(); ++i) {
       if (!reference_[i].has_value()) continue;
-      row.output_change =
-          std::max(row.output_change, Compare(reference_[i], specimen.first_outputs()[i]).relative);
+      row.output_change = std::max(
+          row.output_change, Compare(reference_[i], configuration.first_outputs()[i]).relative);
     }
     return row;
   }
 
-  absl::StatusOr<Comparison> Time(Specimen& before, Specimen& after) const {
+  absl::StatusOr<Comparison> Time(Configuration& before, Configuration& after) const {
     return CompareTimes([&] { return before.Sample(); }, [&] { return after.Sample(); }, seconds_);
   }
 
@@ -199,11 +200,6 @@ class Study {
 absl::StatusOr<Impact> MeasureImpact(const Workload& workload, const SessionOptions& options,
                                      double seconds, const Progress& progress) {
   return Study(workload, options, seconds, progress).Run();
-}
-
-SessionOptions AsWritten(SessionOptions options) {
-  options.optimizer = {.opt_level = OptLevel::kL0};
-  return options;
 }
 
 }  // namespace planish

@@ -41,7 +41,7 @@ struct Impact {
   // Each against the one before it.
   std::vector<ImpactRow> jit_levels;
   Recommendation best;
-  Specimen::Log log;
+  Configuration::Log log;
 };
 
 // Is told what comes next, and how much of the work is done.
@@ -50,8 +50,5 @@ using Progress = std::function<void(const std::string& next, double share)>;
 // `seconds` is for each comparison.
 absl::StatusOr<Impact> MeasureImpact(const Workload& workload, const SessionOptions& options,
                                      double seconds, const Progress& progress = nullptr);
-
-// The same, with no pass enabled.
-SessionOptions AsWritten(SessionOptions options);
 
 }  // namespace planish

@@ -64,8 +64,8 @@ absl::StatusOr<std::string> MakeImpactPage(const std::string& title, const Impac
   constexpr double kSecondsOfProfile = 0.3;
   SessionOptions profiling = options;
   profiling.profiling = kProfileOperations;
-  ASSIGN_OR_RETURN(const auto before, Specimen::Make(workload, AsWritten(options)));
-  ASSIGN_OR_RETURN(const auto after, Specimen::Make(workload, profiling));
+  ASSIGN_OR_RETURN(const auto before, Configuration::Make(workload, AsWritten(options)));
+  ASSIGN_OR_RETURN(const auto after, Configuration::Make(workload, profiling));
   after->session().TakeProfile();
   for (const Stopwatch clock; clock.seconds() < kSecondsOfProfile;) RETURN_IF_ERROR(after->Run());
   Trace trace;

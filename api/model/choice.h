@@ -11,6 +11,7 @@ struct Vocabulary {
   const char* feed = "the feeds";
   const char* fetch = "the fetches";
   const char* signature = "the signature argument";
+  const char* inputs = "inputs";
   const char* saved_model = "a path that ends in /";
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "api/model/feeds.h"
 #include "core/status.h"
-#include "runtime/compare/numbers.h"
 
 namespace planish {
 

@@ -25,17 +25,7 @@ absl::StatusOr<Endpoint> Find(const std::string& name, const std::vector<Endpoin
   const absl::string_view node_name = TensorName::Parse(name).node;
   const auto has_name = [&](const Node& node) { return node.name() == node_name; };
   if (signature.empty() || std::ranges::any_of(graph, has_name)) return Endpoint{name, name};
-  const std::string keys = absl::StrJoin(
-      endpoints, ", ", [](std::string* text, const Endpoint& each) { *text += each.key; });
-  return InvalidArgument("signature '", signature, "' has no ", role, " '", name, "'; it has ",
-                         keys.empty() ? "none" : keys);
-}
-
-std::string DefaultKey(const std::map<std::string, EntryPoint>& signatures) {
-  if (signatures.size() == 1) return signatures.begin()->first;
-  const bool is_callable =
-      signatures.contains("__call__") && !signatures.contains(kDefaultSignature);
-  return is_callable ? "__call__" : kDefaultSignature;
+  return NoSuchKey(signature, role, name, endpoints);
 }
 
 void ReplaceKeys(const std::vector<Endpoint>& endpoints, std::vector<std::string>& names) {
@@ -83,6 +73,13 @@ absl::StatusOr<std::vector<Endpoint>> Interface::Fetches(const Choice& choice,
   return fetches;
 }
 
+std::string DefaultKey(const std::map<std::string, EntryPoint>& signatures) {
+  if (signatures.size() == 1) return signatures.begin()->first;
+  const bool is_callable =
+      signatures.contains("__call__") && !signatures.contains(kDefaultSignature);
+  return is_callable ? "__call__" : kDefaultSignature;
+}
+
 absl::StatusOr<Interface> ChooseInterface(const Choice& choice, const Model& model) {
   if (!choice.signatures.empty())
     RETURN_IF_ERROR(CheckHasSignature(model.signatures, choice.signatures[0]));
@@ -126,6 +123,14 @@ absl::Status CheckHasSignature(const std::map<std::string, EntryPoint>& signatur
   if (signatures.contains(key)) return absl::OkStatus();
   return NotFound("there is no signature '", key, "'; the model has ",
                   signatures.empty() ? "none" : ListSignatures(signatures));
+}
+
+absl::Status NoSuchKey(const std::string& signature, absl::string_view role,
+                       const std::string& name, const std::vector<Endpoint>& endpoints) {
+  const std::string keys = absl::StrJoin(
+      endpoints, ", ", [](std::string* text, const Endpoint& each) { *text += each.key; });
+  return InvalidArgument("signature '", signature, "' has no ", role, " '", name, "'; it has ",
+                         keys.empty() ? "none" : keys);
 }
 
 }  // namespace planish

@@ -30,8 +30,11 @@ struct Interface {
   std::vector<std::string> targets;
 };
 
-// The chosen signature, or else the only one, "serving_default" or "__call__". With fetches none
-// is needed.
+// The key of the only signature, or else "serving_default", or else "__call__". It is
+// "serving_default" too if the model has none of these.
+std::string DefaultKey(const std::map<std::string, EntryPoint>& signatures);
+
+// The chosen signature, or else the default one. With fetches none is needed.
 absl::StatusOr<Interface> ChooseInterface(const Choice& choice, const Model& model);
 
 // The model's own. A bare graph's likely inputs and outputs make its default one.
@@ -42,5 +45,9 @@ Selection ResolveKeys(const Model& model, Selection selection);
 
 absl::Status CheckHasSignature(const std::map<std::string, EntryPoint>& signatures,
                                const std::string& key);
+
+// The error for a name that is none of a signature's keys. `role` is "input" or "output".
+absl::Status NoSuchKey(const std::string& signature, absl::string_view role,
+                       const std::string& name, const std::vector<Endpoint>& endpoints);
 
 }  // namespace planish

@@ -3,24 +3,20 @@
 #include <algorithm>
 #include <set>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
+#include "api/model/feeds.h"
+#include "api/options/option.h"
 #include "core/status.h"
-#include "formats/numpy/numpy.h"
 #include "offline/pins.h"
-#include "runtime/compare/numbers.h"
 
-namespace planish::cli {
+namespace planish {
 namespace {
 
 // The tensors of the signatures' inputs with that key, or else the tensor of that name.
-std::set<std::string> TensorsNamed(const std::string& name, const Arguments& arguments,
-                                   const Model& model) {
+std::set<std::string> TensorsNamed(const std::string& name,
+                                   const std::vector<std::string>& signatures, const Model& model) {
   std::set<std::string> tensors;
   for (const auto& [key, signature] : model.signatures) {
-    if (!arguments.signatures.empty() && std::ranges::count(arguments.signatures, key) == 0)
-      continue;
+    if (!signatures.empty() && std::ranges::count(signatures, key) == 0) continue;
     for (const Endpoint& input : signature.inputs) {
       if (input.key == name) tensors.insert(input.tensor);
     }
@@ -28,65 +24,38 @@ std::set<std::string> TensorsNamed(const std::string& name, const Arguments& arg
   return tensors.empty() ? std::set{name} : tensors;
 }
 
-// A vector of int64 if every word is whole, and otherwise of float64.
-absl::StatusOr<Tensor> ParseNumbers(absl::string_view text) {
-  std::vector<int64_t> integers;
-  std::vector<double> reals;
-  for (const absl::string_view word :
-       absl::StrSplit(text, absl::ByAnyChar("[], "), absl::SkipEmpty())) {
-    const std::string lower = absl::AsciiStrToLower(word);
-    const absl::string_view digits = lower == "true" ? "1" : lower == "false" ? "0" : word;
-    if (!absl::SimpleAtod(digits, &reals.emplace_back()))
-      return InvalidArgument("'", word, "' is not a number, true or false");
-    if (int64_t integer = 0; absl::SimpleAtoi(digits, &integer)) integers.push_back(integer);
-  }
-  return integers.size() == reals.size() ? Tensor::Vector<int64_t>(integers)
-                                         : Tensor::Vector<double>(reals);
-}
-
-absl::StatusOr<Tensor> ParseValue(const std::string& text, const TensorType& type) {
-  if (text.starts_with("@")) {
-    ASSIGN_OR_RETURN(const std::vector<NamedTensor> arrays, ReadNumpy(text.substr(1)));
-    if (arrays.size() != 1)
-      return InvalidArgument("the file has ", arrays.size(), " arrays, not one");
-    return ConvertFeed(arrays[0].second, type.dtype);
-  }
-  Tensor value = Tensor::Scalar(text);
-  if (type.dtype != DType::kString) {
-    ASSIGN_OR_RETURN(value, ParseNumbers(text));
-    // Only an array loses its fractions quietly.
-    if (IsFloat(value.dtype()) && !IsFloat(type.dtype) && !IsComplex(type.dtype)) {
-      return InvalidArgument("'", text, "' is no ", DTypeName(type.dtype));
-    }
-    ASSIGN_OR_RETURN(value, ConvertFeed(value, type.dtype));
-  }
-  if (type.shape.num_elements() == value.size()) return value.Reshaped(type.shape);
-  return value.size() == 1 && !text.starts_with("[")
-             ? value.Reshaped(Shape(Dims(type.shape.rank(), 1)))
-             : value;
-}
-
-absl::Status Pin(Model& model, const std::string& tensor, const std::string& text) {
+absl::Status PinTensor(Model& model, const std::string& tensor, const Pin& pin) {
   ASSIGN_OR_RETURN(const TensorType type, TypeOfTensor(model, tensor));
-  ASSIGN_OR_RETURN(const Tensor value, ParseValue(text, type));
+  const auto* parse = std::get_if<Pin::Parser>(&pin.value);
+  // The copy keeps the model from seeing what the caller later does to its memory.
+  ASSIGN_OR_RETURN(Tensor value,
+                   parse != nullptr ? (*parse)(type) : std::get<Tensor>(pin.value).Clone());
+  ASSIGN_OR_RETURN(value, ConvertFeed(value, type.dtype));
+  if (value.shape().rank() == 0) value = value.Reshaped(Shape(Dims(type.shape.rank(), 1)));
   return PinValue(model, tensor, value);
 }
 
 }  // namespace
 
-absl::Status ApplyPins(const Arguments& arguments, Model& model) {
-  for (const auto& [name, shape] : arguments.shapes) {
-    for (const std::string& tensor : TensorsNamed(name, arguments, model)) {
-      RETURN_IF_ERROR(
-          WithContext(PinShape(model, tensor, shape), "--shape ", name, "=", shape.ToString()));
+absl::Status ApplyPins(const Settings& settings, const std::vector<std::string>& signatures,
+                       Model& model) {
+  const auto spelling = [&](const char* name) {
+    return FindOption(name)->SpelledIn(settings.dialect);
+  };
+  for (const auto& [name, shape] : settings.shapes) {
+    for (const std::string& tensor : TensorsNamed(name, signatures, model)) {
+      RETURN_IF_ERROR(WithContext(PinShape(model, tensor, shape), spelling("shape"), " ", name, "=",
+                                  shape.ToString()));
     }
   }
-  for (const auto& [name, text] : arguments.pins) {
-    for (const std::string& tensor : TensorsNamed(name, arguments, model)) {
-      RETURN_IF_ERROR(WithContext(Pin(model, tensor, text), "--pin ", name));
+  for (const Pin& pin : settings.pins) {
+    for (const std::string& tensor : TensorsNamed(pin.name, signatures, model)) {
+      RETURN_IF_ERROR(WithContext(PinTensor(model, tensor, pin), spelling("pin"), " ", pin.name));
     }
+    // A new constant gives the passes new work.
+    model.ahead_of_time_ms.reset();
   }
   return absl::OkStatus();
 }
 
-}  // namespace planish::cli
+}  // namespace planish

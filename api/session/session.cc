@@ -2,20 +2,35 @@
 
 #include <utility>
 
+#include "api/model/interface.h"
+#include "api/model/pinning.h"
 #include "core/status.h"
 #include "jit/aot/aot_compiler.h"
 
 namespace planish {
 
 absl::StatusOr<std::unique_ptr<Session>> StartSession(Model model, const ModelSource& source,
-                                                      SessionOptions options,
+                                                      const Settings& settings,
                                                       PipelineExtensions extensions) {
+  SessionOptions options = settings.session;
   std::unique_ptr<ClusterCompiler> compiler = MakeDefaultCompiler();
   if (const CodeSection* code = source.is_compiled ? FindUsableCode(*source.container) : nullptr) {
     ASSIGN_OR_RETURN(compiler, MakeStoredCompiler(*source.container, *code, std::move(compiler),
                                                   options.optimizer));
   }
-  return Session::Load(std::move(model), options, std::move(compiler), std::move(extensions));
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<Session> session,
+      Session::Load(std::move(model), options, std::move(compiler), std::move(extensions)));
+  if (!settings.cache.path.empty()) session->UseCache(settings.cache);
+  return session;
+}
+
+absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, const Settings& settings) {
+  Model model = loaded.model.Clone();
+  RETURN_IF_ERROR(ApplyPins(settings, {}, model));
+  ModelSession opened{.signatures = SignaturesOf(model)};
+  ASSIGN_OR_RETURN(opened.session, StartSession(std::move(model), loaded.source, settings));
+  return opened;
 }
 
 absl::Status CheckFetchable(const Tensor& result) {

@@ -1,9 +1,13 @@
 // Starting a session, and handing its results to a caller.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
+#include "api/options/settings.h"
 #include "formats/load_model.h"
 #include "runtime/session.h"
 
@@ -12,14 +16,30 @@ namespace planish {
 // The JIT, or null in a library without one. The linker chooses.
 std::unique_ptr<ClusterCompiler> MakeDefaultCompiler();
 
-// A model that was loaded as compiled runs its own code, under the optimizer options of that.
+// For a model that has its pins already. One that was loaded as compiled runs its own code, under
+// the optimizer options that the code was made with.
 absl::StatusOr<std::unique_ptr<Session>> StartSession(Model model, const ModelSource& source,
-                                                      SessionOptions options,
+                                                      const Settings& settings,
                                                       PipelineExtensions extensions = {});
+
+struct ModelSession {
+  std::unique_ptr<Session> session;
+  // As SignaturesOf gives them once the model is pinned.
+  std::map<std::string, EntryPoint> signatures;
+};
+
+// Pins a copy of the model, and starts a session of that.
+absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, const Settings& settings);
+
+// A call's own timeout replaces its session's.
+inline std::optional<double> TimeoutOfCall(std::optional<double> of_call,
+                                           std::optional<double> of_session) {
+  return of_call ? of_call : of_session;
+}
 
 // A resource or a variant means nothing outside its session.
 absl::Status CheckFetchable(const Tensor& result);
-// For a caller who may write to it. A result can be a weight, or the same as another.
+// For a caller who may write to it. A result can be a weight, or share another result's elements.
 absl::StatusOr<Tensor> Unshared(Tensor result);
 
 }  // namespace planish

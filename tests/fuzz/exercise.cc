@@ -3,8 +3,8 @@
 #include <array>
 #include <numeric>
 
-#include "api/model/generated_input.h"
 #include "api/export/in_process.h"
+#include "api/model/generated_input.h"
 #include "api/model/interface.h"
 #include "api/session/session.h"
 #include "core/status.h"
@@ -27,8 +27,7 @@ OptimizerOptions PickOptions(absl::string_view input) {
 
 absl::Status Export(const LoadedModel& loaded) {
   OptimizationReport report;
-  ASSIGN_OR_RETURN(const LoadedModel optimized,
-                   OptimizeModel(loaded, {}, OptimizerOptions::Best(), report));
+  ASSIGN_OR_RETURN(const LoadedModel optimized, OptimizeModel(loaded, {}, {}, report));
   const absl::Status as_graph_def = SerializeAsGraphDef(optimized).status();
   // A model with state needs a format that can hold it.
   return absl::IsInvalidArgument(as_graph_def) ? PackModel(optimized).status() : as_graph_def;
@@ -80,7 +79,8 @@ void KeepWorst(const absl::Status& status, absl::Status& worst) {
 
 absl::Status Exercise(const LoadedModel& loaded, absl::string_view input) {
   absl::Status worst = Export(loaded);
-  const auto session = StartSession(loaded.model.Clone(), loaded.source, {PickOptions(input), 1});
+  const auto session =
+      StartSession(loaded.model.Clone(), loaded.source, {.session = {PickOptions(input), 1}});
   KeepWorst(session.status(), worst);
   if (!session.ok()) return worst;
   KeepWorst(Initialize(**session, loaded.model.module.main), worst);

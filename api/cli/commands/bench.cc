@@ -11,6 +11,7 @@
 #include "api/cli/output/reuse_report.h"
 #include "api/cli/steps/observations.h"
 #include "api/cli/steps/prepared_model.h"
+#include "api/impact/comparison.h"
 #include "core/status.h"
 #include "core/stopwatch.h"
 
@@ -34,9 +35,7 @@ absl::StatusOr<Timing> TimeBatches(PreparedModel& model, int64_t batch, double s
     for (int64_t i = 0; i < batch; ++i) RETURN_IF_ERROR(model.Run().status());
     samples.push_back(sample.seconds() * 1e6 / batch);
   }
-  const auto median = samples.begin() + std::ssize(samples) / 2;
-  std::ranges::nth_element(samples, median);
-  return Timing{*median, batch * std::ssize(samples)};
+  return Timing{SortAndTakeMedian(samples), batch * std::ssize(samples)};
 }
 
 absl::StatusOr<Timing> Measure(PreparedModel& model, double seconds) {

@@ -7,12 +7,12 @@
 
 #include "absl/strings/str_join.h"
 #include "api/cli/commands/commands.h"
-#include "api/cli/flags/options.h"
 #include "api/cli/output/report.h"
 #include "api/cli/steps/declared_feeds.h"
 #include "api/cli/steps/files.h"
 #include "api/cli/steps/inputs.h"
 #include "api/cli/steps/loading.h"
+#include "api/export/exporting.h"
 #include "core/file.h"
 #include "core/host/cpu.h"
 #include "core/status.h"
@@ -96,24 +96,18 @@ class Rehearsal {
   // Only a run shows the shapes that depend on data.
   absl::Status RunOnGivenInputs() {
     // The model's signatures are what the flags chose.
-    Arguments run = arguments_;
-    run.feeds = run.fetches = {};
+    Arguments whole = arguments_;
+    whole.feeds = whole.fetches = {};
     const Model& model = session_.model();
-    ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(run, model));
-    Selection selection{.targets = interface.targets};
-    for (const Endpoint& output : interface.outputs) selection.fetches.push_back(output.tensor);
-    ASSIGN_OR_RETURN(
-        const std::vector<Input> inputs,
-        GatherInputs(run, model.module, interface, selection.fetches, MissingValues::kFail));
+    ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(whole, model));
+    ASSIGN_OR_RETURN(const BoundRun run, BindInputs(whole, model.module, interface,
+                                                    interface.outputs, MissingValues::kFail));
+    ASSIGN_OR_RETURN(Callable * callable, session_.MakeCallable(run.selection));
+    ASSIGN_OR_RETURN(const std::vector<Tensor> feeds,
+                     run.FitFeeds(callable->feed_types(), whole.words.inputs));
     std::vector<Endpoint> endpoints;
-    for (const Input& input : inputs) {
-      selection.feeds.push_back(endpoints.emplace_back(input.endpoint).tensor);
-    }
-    ASSIGN_OR_RETURN(Callable * callable, session_.MakeCallable(selection));
-    std::vector<Tensor> feeds;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      ASSIGN_OR_RETURN(feeds.emplace_back(), FitInput(inputs[i], callable->feed_types()[i]));
-    }
+    endpoints.reserve(run.inputs.size());
+    for (const Input& input : run.inputs) endpoints.push_back(input.endpoint);
     RETURN_IF_ERROR(Declare(interface.signature, endpoints, *callable, TypesOf(feeds)));
     return callable->Run(feeds).status();
   }
@@ -132,8 +126,8 @@ class Rehearsal {
   Compiled& result_;
 };
 
-absl::StatusOr<Compiled> CompileModel(const Arguments& arguments, const SessionOptions& options,
-                                      Model original) {
+absl::StatusOr<Compiled> CompileModel(const Arguments& arguments, Model original) {
+  const SessionOptions& options = arguments.settings.session;
   const OpRegistry& ops = *original.module.ops;
   Compiled result;
   ASSIGN_OR_RETURN(result.container, Store(arguments, options.optimizer, std::move(original)));
@@ -188,14 +182,11 @@ std::string ToText(const Compiled& compiled, int64_t bytes) {
 }  // namespace
 
 absl::Status Compile(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
   ASSIGN_OR_RETURN(LoadedModel loaded, Load(arguments));
-  ASSIGN_OR_RETURN(
-      const Destination destination,
-      DestinationOfModel(arguments, options.optimizer, loaded, ModelFormat::kContainer));
-  ASSIGN_OR_RETURN(
-      const Compiled compiled,
-      WithContext(CompileModel(arguments, options, std::move(loaded.model)), arguments.model));
+  ASSIGN_OR_RETURN(const Destination destination,
+                   DestinationOfModel(arguments, loaded, ModelFormat::kContainer));
+  ASSIGN_OR_RETURN(const Compiled compiled,
+                   WithContext(CompileModel(arguments, std::move(loaded.model)), arguments.model));
   ASSIGN_OR_RETURN(const std::string bytes,
                    WithContext(SerializeContainer(compiled.container), arguments.output));
   RETURN_IF_ERROR(WriteFile(destination.path, bytes));

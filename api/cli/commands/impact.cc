@@ -10,7 +10,6 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "api/cli/commands/commands.h"
-#include "api/cli/flags/options.h"
 #include "api/cli/output/report.h"
 #include "api/cli/steps/chosen_run.h"
 #include "api/impact/impact_json.h"
@@ -96,21 +95,21 @@ std::string ToText(const Impact& impact) {
                     best.extra_prepare_ms, *best.payback_runs, best.payback_runs == 1 ? "" : "s");
 }
 
-absl::StatusOr<Workload> MakeWorkload(const Arguments& arguments, const SessionOptions& options) {
+absl::StatusOr<Workload> ChooseWorkload(const Arguments& arguments) {
   ASSIGN_OR_RETURN(ChosenRun chosen, ChooseRun(arguments, MissingValues::kGenerate));
-  const auto session = Session::Load(chosen.loaded.model.Clone(), AsWritten(options), nullptr);
-  RETURN_IF_ERROR(WithContext(session.status(), arguments.model));
-  const absl::StatusOr<Callable*> callable = (*session)->MakeCallable(chosen.selection);
-  RETURN_IF_ERROR(WithContext(callable.status(), arguments.model));
-  ASSIGN_OR_RETURN(std::vector<Tensor> feeds, chosen.FitFeeds((*callable)->feed_types()));
-  return Workload{std::move(chosen.loaded.model), chosen.selection, std::move(feeds)};
+  ASSIGN_OR_RETURN(const std::vector<TensorType> types,
+                   WithContext(FeedTypes(chosen.loaded.model, chosen.bound.selection,
+                                         arguments.settings.session),
+                               arguments.model));
+  ASSIGN_OR_RETURN(std::vector<Tensor> feeds, chosen.bound.FitFeeds(types, arguments.words.inputs));
+  return Workload{std::move(chosen.loaded.model), chosen.bound.selection, std::move(feeds)};
 }
 
 }  // namespace
 
 absl::Status ShowImpact(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
-  ASSIGN_OR_RETURN(const Workload workload, MakeWorkload(arguments, options));
+  const SessionOptions& options = arguments.settings.session;
+  ASSIGN_OR_RETURN(const Workload workload, ChooseWorkload(arguments));
   const absl::StatusOr<Impact> impact = [&] {
     const ProgressLine line;
     return MeasureImpact(workload, options, arguments.seconds.value_or(kDefaultSeconds),

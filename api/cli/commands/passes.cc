@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "api/cli/commands/commands.h"
-#include "api/cli/flags/options.h"
 #include "api/cli/output/report.h"
 #include "core/status.h"
 #include "passes/pass_choice.h"
@@ -13,8 +12,7 @@
 namespace planish::cli {
 
 absl::Status Passes(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const SessionOptions session, ResolveOptions(arguments));
-  const OptimizerOptions& options = session.optimizer;
+  const OptimizerOptions& options = arguments.settings.session.optimizer;
   ASSIGN_OR_RETURN(const PassList list,
                    ChoosePasses(BuiltinPasses(options), options, nullptr, Purpose::kSession));
   std::vector<Row> rows = {{"Pass", "Runs", "Rounding", "In exports", "What it does"}};

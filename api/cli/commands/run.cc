@@ -100,7 +100,7 @@ absl::Status Run(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const std::vector<Tensor> values, model.Run());
   std::vector<NamedTensor> results;
   results.reserve(values.size());
-  for (size_t i = 0; i < values.size(); ++i) results.emplace_back(model.fetches[i], values[i]);
+  for (size_t i = 0; i < values.size(); ++i) results.emplace_back(model.outputs[i].key, values[i]);
 
   ASSIGN_OR_RETURN(const Observations observations, TakeObservations(arguments, model));
   ASSIGN_OR_RETURN(const std::vector<NamedTensor> unwritten, WriteResults(arguments, results));

@@ -1,23 +1,20 @@
-// The flags that several commands share.
+// The flags that several commands share, other than those of the table of options.
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <string>
 
 #include "api/cli/arguments/arguments.h"
 
 namespace planish::cli {
 
-void AddInputOptions(CLI::App& app, Arguments& arguments);
-void AddModelOptions(CLI::App& app, Arguments& arguments);
-void AddSelectionOptions(CLI::App& app, const std::string& feed_help, Arguments& arguments);
-void AddShapePins(CLI::App& app, Arguments& arguments);
-void AddOptimizerOptions(CLI::App& app, Arguments& arguments);
-void AddWatchingOptions(CLI::App& app, Arguments& arguments);
-void AddThreads(CLI::App& app, const std::string& help, Arguments& arguments);
-// What to run, on what, and how.
-void AddWorkloadOptions(CLI::App& app, Arguments& arguments);
-// Those, and how to watch, cache and stop the run.
-void AddRunOptions(CLI::App& app, Arguments& arguments);
+void AddModelFlags(CLI::App& app, Arguments& arguments);
+void AddInputFlags(CLI::App& app, Arguments& arguments);
+// Which part of the model to write.
+void AddExportFlags(CLI::App& app, Arguments& arguments);
+void AddWatchingFlags(CLI::App& app, Arguments& arguments);
+// What to run, and on which values.
+void AddWorkloadFlags(CLI::App& app, Arguments& arguments);
+// The workload's flags, and those that watch the passes and the run.
+void AddRunFlags(CLI::App& app, Arguments& arguments);
 
 }  // namespace planish::cli

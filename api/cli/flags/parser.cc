@@ -1,152 +1,182 @@
-#include "api/cli/arguments/arguments.h"
+#include "api/cli/flags/parser.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "api/cli/commands/commands.h"
 #include "api/cli/flags/flag_groups.h"
 #include "api/cli/flags/flag_types.h"
+#include "api/cli/flags/option_flags.h"
 #include "api/cli/steps/files.h"
 #include "core/suggest.h"
 #include "core/version.h"
+#include "jit/aot/targets.h"
 
 namespace planish::cli {
 namespace {
 
-CLI::App& AddCommandWithoutModel(CLI::App& program, const std::string& name,
-                                 const std::string& summary,
-                                 absl::Status (*command)(const Arguments&), Arguments& arguments) {
-  CLI::App& app = *program.add_subcommand(name, summary);
-  app.group("Commands")->callback([&arguments, command] { arguments.command = command; });
-  app.add_flag("--json", arguments.json, "Print the report as JSON");
-  return app;
+constexpr char kFormats[] = "graph-def|saved-model|optimized-function";
+
+absl::StatusOr<ModelFormat> ParseFormat(const std::string& text) {
+  if (absl::EqualsIgnoreCase(text, "graph-def")) return ModelFormat::kGraphDef;
+  if (absl::EqualsIgnoreCase(text, "saved-model")) return ModelFormat::kSavedModel;
+  if (absl::EqualsIgnoreCase(text, "optimized-function")) return ModelFormat::kOptimizedFunction;
+  return Misuse(text, absl::StrCat("is not one of ", kFormats));
 }
 
-CLI::App& AddCommand(CLI::App& program, const std::string& name, const std::string& summary,
-                     absl::Status (*command)(const Arguments&), Arguments& arguments) {
-  CLI::App& app = AddCommandWithoutModel(program, name, summary, command, arguments);
-  AddModelOptions(app, arguments);
-  return app;
+absl::StatusOr<double> ParseTolerance(const std::string& text) {
+  if (double share = 0; absl::SimpleAtod(text, &share) && share >= 0) return share;
+  return Misuse(text, "is not a number of 0 or more");
 }
 
-CLI::App& AddCommandThatWrites(CLI::App& program, const std::string& name,
-                               const std::string& summary,
-                               absl::Status (*command)(const Arguments&), Arguments& arguments) {
-  CLI::App& app = AddCommand(program, name, summary, command, arguments);
-  app.add_flag("--overwrite", arguments.overwrite,
-               "Replace an output that holds what the new one would not");
-  return app;
-}
-
-void AddCommands(CLI::App& program, Arguments& arguments) {
-  CLI::App& inspect =
-      AddCommand(program, "inspect", "Show a model's inputs, outputs and ops", Inspect, arguments);
-  inspect.add_flag("--ir", arguments.ir, "Print the whole graph in Planish's text form")
+void AddInspectFlags(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--ir", arguments.ir, "Print the whole graph in Planish's text form")
       ->excludes("--json");
-  inspect.add_flag("--dot", arguments.dot, "Print the whole graph for Graphviz")
+  app.add_flag("--dot", arguments.dot, "Print the whole graph for Graphviz")
       ->excludes("--json", "--ir");
-  inspect.footer("Example:\n  planish inspect model.pb");
+  app.footer("Example:\n  planish inspect model.pb");
+}
 
-  CLI::App& run = AddCommandThatWrites(program, "run", "Compute a model's outputs", Run, arguments);
-  AddPath(run, "-o,--output", "The .npz file to write. Default: print a summary", arguments.output);
-  AddFiles(run, "--output-file", "KEY=PATH",
-           "Write an output that is one string as its exact bytes; repeatable",
-           arguments.output_files);
-  AddRunOptions(run, arguments);
-  run.footer(
+void AddRunCommandFlags(CLI::App& app, Arguments& arguments) {
+  AddPath(app, "-o,--output", "The .npz file to write. Default: print a summary", arguments.output);
+  AddFiles(app, "--output-file", "KEY=PATH",
+           "Write an output that is one string as its exact bytes", arguments.output_files);
+  AddRunFlags(app, arguments);
+  app.footer(
       "Examples:\n"
       "  planish run saved_model/ --inputs in.npz --output out.npz\n"
       "  planish run model.pb --inputs image.npy --feed input --fetch logits");
+}
 
-  CLI::App& optimize = AddCommandThatWrites(
-      program, "optimize", "Write an optimized graph that TensorFlow loads", Optimize, arguments);
-  AddPath(optimize, "-o,--output", "What to write. A GraphDef is text if this ends in .pbtxt",
+void AddOptimizeFlags(CLI::App& app, Arguments& arguments) {
+  AddPath(app, "-o,--output", "What to write. A GraphDef is text if this ends in .pbtxt",
           arguments.output)
       ->type_name("PATH")
       ->required();
-  AddChoice<ModelFormat>(optimize, "--format",
-                         "Default: graph-def for .pb and .pbtxt, otherwise as the model is",
-                         {{"graph-def", ModelFormat::kGraphDef},
-                          {"saved-model", ModelFormat::kSavedModel},
-                          {"optimized-function", ModelFormat::kOptimizedFunction}},
-                         arguments.format);
-  AddSize(optimize, "--max-frozen-bytes",
-          "With more constants than this, weights stay variables. Default: 2000MiB",
-          arguments.max_frozen_bytes);
-  AddNames(optimize, "--signature", "A signature to keep; repeatable. Default: all",
-           arguments.signatures);
-  AddSelectionOptions(optimize, "A tensor that will be fed; repeatable. Default: the placeholders",
-                      arguments);
-  AddShapePins(optimize, arguments);
-  AddOptimizerOptions(optimize, arguments);
-  AddWatchingOptions(optimize, arguments);
-  optimize.add_flag(
-      "--verify", arguments.verify,
-      "Run the original and what is written, and write nothing if the results differ");
-  AddInputOptions(optimize, arguments);
-  AddOption(
-      optimize, "--tolerance", "SHARE", "For --verify, of an output's largest value. Default: 1e-4",
-      [&arguments](const std::string& value) {
-        double& share = arguments.tolerance.emplace();
-        return absl::SimpleAtod(value, &share) && share >= 0 ? "" : "is not a number of 0 or more";
-      });
+  AddParsed(app, "--format", kFormats,
+            "Default: graph-def for .pb and .pbtxt, otherwise as the model is", ParseFormat,
+            arguments.format);
+  AddExportFlags(app, arguments);
+  AddWatchingFlags(app, arguments);
+  app.add_flag("--verify", arguments.verify,
+               "Run the original and what is written, and write nothing if the results differ");
+  AddInputFlags(app, arguments);
+  AddParsed(app, "--tolerance", "SHARE",
+            "For --verify, of an output's largest value. Default: 1e-4", ParseTolerance,
+            arguments.tolerance);
   for (const char* flag : {"--inputs", "--input-file", "--tolerance"})
-    optimize.get_option(flag)->needs("--verify");
-  optimize.footer(
+    app.get_option(flag)->needs("--verify");
+  app.footer(
       "Examples:\n"
       "  planish optimize saved_model/ -o optimized/\n"
       "  planish optimize model.pb -o optimized.pb --fetch probabilities\n"
       "  planish optimize model.pb -o deployed.pb --pin is_training=false --verify\n"
       "  planish optimize model.pb -o folded.pbtxt --opt-level L0 --constant-folding");
+}
 
-  CLI::App& bench = AddCommandThatWrites(program, "bench", "Time a model", Bench, arguments);
-  AddSeconds(bench, "--seconds", "How long to measure, after a warm-up. Default: 1",
-             arguments.seconds);
-  AddRunOptions(bench, arguments);
-  bench.footer(
+void AddBenchFlags(CLI::App& app, Arguments& arguments) {
+  AddParsed(app, "--seconds", "S", "How long to measure, after a warm-up. Default: 1",
+            ParsePositiveNumber, arguments.seconds);
+  AddRunFlags(app, arguments);
+  app.footer(
       "Without --inputs, inputs are generated, with 1 for each free dimension.\n\n"
       "Examples:\n"
       "  planish bench model.pb\n"
       "  planish bench model.pb --inputs in.npz --threads 1 --jit OFF");
+}
 
-  CLI::App& impact =
-      AddCommandThatWrites(program, "impact", "Measure what each pass buys", ShowImpact, arguments);
-  AddPath(impact, "--html", "Write a report that opens in a browser", arguments.html);
-  AddSeconds(impact, "--seconds", "How long to time each comparison. Default: 0.3",
-             arguments.seconds);
-  AddWorkloadOptions(impact, arguments);
-  impact.footer(
+void AddImpactFlags(CLI::App& app, Arguments& arguments) {
+  AddPath(app, "--html", "Write a report that opens in a browser", arguments.html);
+  AddParsed(app, "--seconds", "S", "How long to time each comparison. Default: 0.3",
+            ParsePositiveNumber, arguments.seconds);
+  AddWorkloadFlags(app, arguments);
+  app.footer(
       "Without --inputs, inputs are generated, with 1 for each free dimension that --shape "
       "leaves.\n\n"
       "Example:\n"
       "  planish impact model.pb --shape image=1,224,224,3 --html report.html");
+}
 
-  CLI::App& compile = AddCommandThatWrites(
-      program, "compile", "Write the optimized model and its machine code", Compile, arguments);
-  AddPath(compile, "-o,--output", "The .planish file to write", arguments.output)->required();
-  AddTargets(compile, arguments.targets);
-  AddShapes(compile, "A shape to compile an input for; repeat it for more. Default: 1 where free",
-            arguments.declared_shapes);
-  AddInputOptions(compile, arguments);
-  AddNames(compile, "--signature", "A signature to keep; repeatable. Default: all",
-           arguments.signatures);
-  AddSelectionOptions(compile, "A tensor that will be fed; repeatable. Default: the placeholders",
-                      arguments);
-  AddOptimizerOptions(compile, arguments);
-  AddThreads(compile, "Threads to tune the code for", arguments);
-  compile.footer(
+void AddTargetFlag(CLI::App& app, std::vector<std::string>& chosen) {
+  std::vector<absl::string_view> names;
+  for (const jit::NamedTarget& target : jit::NamedTargets()) names.push_back(target.name);
+  const std::string list = absl::StrJoin(names, ", ");
+  const auto accept = [names, list, &chosen](const std::string& text) {
+    for (const absl::string_view word : absl::StrSplit(text, ',')) {
+      const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(word));
+      if (std::ranges::count(names, name) == 0) return Misuse(text, "is not among " + list);
+      chosen.push_back(name);
+    }
+    return absl::OkStatus();
+  };
+  AllowRepeats(
+      AddValueFlag(app, "--target", "A,B", "CPUs among " + list + ". Default: this one", accept));
+}
+
+void AddCompileFlags(CLI::App& app, Arguments& arguments) {
+  AddPath(app, "-o,--output", "The .planish file to write", arguments.output)->required();
+  AddTargetFlag(app, arguments.targets);
+  const auto declare = [&arguments](const std::string& text) -> absl::Status {
+    ASSIGN_OR_RETURN(arguments.declared_shapes.emplace_back(), ParseNamedShape(text));
+    return absl::OkStatus();
+  };
+  AllowRepeats(AddValueFlag(app, "--shape", "NAME=DIMS",
+                            "A shape to compile an input for. Default: 1 where free", declare));
+  AddInputFlags(app, arguments);
+  AddExportFlags(app, arguments);
+  app.footer(
       "Examples:\n"
       "  planish compile saved_model/ -o model.planish\n"
       "  planish compile model.pb -o model.planish --shape x=1,64 --shape x=32,64 "
       "--target x86-64-v3,x86-64-v4");
+}
 
-  CLI::App& passes = AddCommandWithoutModel(
-      program, "passes", "List the passes, and which of them the options run", Passes, arguments);
-  AddOptimizerOptions(passes, arguments);
-  passes.footer("Example:\n  planish passes --strict-math");
+void AddPassesFlags(CLI::App& app, Arguments& /*arguments*/) {
+  app.footer("Example:\n  planish passes --strict-math");
+}
+
+struct Command {
+  const char* name;
+  const char* summary;
+  Tasks task;
+  absl::Status (*run)(const Arguments&);
+  void (*add_own_flags)(CLI::App&, Arguments&);
+};
+
+constexpr Command kCommands[] = {
+    {"inspect", "Show a model's inputs, outputs and ops", kInspecting, Inspect, AddInspectFlags},
+    {"run", "Compute a model's outputs", kRunning, Run, AddRunCommandFlags},
+    {"optimize", "Write an optimized graph that TensorFlow loads", kOptimizing, Optimize,
+     AddOptimizeFlags},
+    {"bench", "Time a model", kRunning, Bench, AddBenchFlags},
+    {"impact", "Measure what each pass buys", kMeasuringImpact, ShowImpact, AddImpactFlags},
+    {"compile", "Write the optimized model and its machine code", kCompiling, Compile,
+     AddCompileFlags},
+    {"passes", "List the passes, and which of them the options run", kListingPasses, Passes,
+     AddPassesFlags},
+};
+
+void AddCommand(CLI::App& program, const Command& command, Arguments& arguments) {
+  CLI::App& app = *program.add_subcommand(command.name, command.summary);
+  app.group("Commands")->callback([&arguments, &command] {
+    arguments.command = command.run;
+    arguments.output_is_model = command.task == kOptimizing || command.task == kCompiling;
+  });
+  app.add_flag("--json", arguments.json, "Print the report as JSON");
+  if (command.task != kListingPasses) AddModelFlags(app, arguments);
+  if (command.task != kListingPasses && command.task != kInspecting) {
+    app.add_flag("--overwrite", arguments.overwrite,
+                 "Replace an output that holds what the new one would not");
+  }
+  command.add_own_flags(app, arguments);
+  AddOptionFlags(app, command.task, arguments);
 }
 
 // Names a misspelled command, which the library would only call unexpected.
@@ -172,7 +202,7 @@ std::variant<Arguments, ExitStatus> ParseArguments(int argc, const char* const* 
   program.require_subcommand(1);
   program.get_formatter()->label("SUBCOMMAND", "COMMAND");
   Arguments arguments;
-  AddCommands(program, arguments);
+  for (const Command& command : kCommands) AddCommand(program, command, arguments);
   program.footer(
       "'planish COMMAND --help' lists a command's options, with examples.\n"
       "As a file, - is standard input or output.\n"

@@ -10,14 +10,6 @@
 
 namespace planish::cli {
 
-absl::StatusOr<std::vector<Tensor>> ChosenRun::FitFeeds(absl::Span<const TensorType> types) const {
-  std::vector<Tensor> feeds;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    ASSIGN_OR_RETURN(feeds.emplace_back(), FitInput(inputs[i], types[i]));
-  }
-  return feeds;
-}
-
 absl::StatusOr<ChosenRun> ChooseRun(const Arguments& arguments, MissingValues missing) {
   // Filling the op table is part of starting the program, not of loading a model.
   BuiltinOps();
@@ -35,14 +27,8 @@ absl::StatusOr<ChosenRun> ChooseRun(const Arguments& arguments, MissingValues mi
     ASSIGN_OR_RETURN(fetches->emplace_back(),
                      WithContext(interface->FindOutput(key, model.module.main), arguments.model));
   }
-  for (const Endpoint& fetch : *fetches) {
-    run.fetches.push_back(fetch.key);
-    run.selection.fetches.push_back(fetch.tensor);
-  }
-  run.selection.targets = interface->targets;
-  ASSIGN_OR_RETURN(run.inputs, GatherInputs(arguments, model.module, *interface,
-                                            run.selection.fetches, missing));
-  for (const Input& input : run.inputs) run.selection.feeds.push_back(input.endpoint.tensor);
+  ASSIGN_OR_RETURN(run.bound,
+                   BindInputs(arguments, model.module, *interface, *std::move(fetches), missing));
   return run;
 }
 

@@ -3,7 +3,6 @@
 #include <optional>
 #include <utility>
 
-#include "api/cli/flags/options.h"
 #include "api/cli/output/pass_watcher.h"
 #include "api/cli/steps/files.h"
 #include "api/cli/steps/loading.h"
@@ -15,17 +14,16 @@ namespace planish::cli {
 namespace {
 
 // With --verify it fills `verifier` too.
-absl::StatusOr<ExportedModel> Optimize(const Arguments& arguments, const OptimizerOptions& options,
-                                       ModelFormat format, Model model, const ModelSource& source,
+absl::StatusOr<ExportedModel> Optimize(const Arguments& arguments, ModelFormat format, Model model,
+                                       const ModelSource& source,
                                        std::optional<Verifier>& verifier) {
   ASSIGN_OR_RETURN(ExportRequest request, MakeRequest(arguments, format, model));
   std::optional<Model> original;
   if (arguments.verify) original = model.Clone();
   ASSIGN_OR_RETURN(const PipelineExtensions watching, WatchPasses(arguments));
-  ASSIGN_OR_RETURN(
-      ExportedModel exported,
-      ExportWithin(arguments.max_frozen_bytes, std::move(model), request, options, watching));
-  if (original) verifier = {*std::move(original), request, options, exported.model.signatures};
+  ASSIGN_OR_RETURN(ExportedModel exported,
+                   ExportWithin(arguments.settings, std::move(model), request, watching));
+  if (original) verifier = {*std::move(original), request, exported.model.signatures};
   RETURN_IF_ERROR(FitToFormat(exported, request, arguments, format, source));
   return exported;
 }
@@ -33,17 +31,15 @@ absl::StatusOr<ExportedModel> Optimize(const Arguments& arguments, const Optimiz
 }  // namespace
 
 absl::StatusOr<Export> WriteOptimized(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
   ASSIGN_OR_RETURN(LoadedModel loaded, Load(arguments));
   const ModelFormat format =
       arguments.format.value_or(FormatForPath(arguments.output, loaded.source));
-  ASSIGN_OR_RETURN(const Destination destination,
-                   DestinationOfModel(arguments, options.optimizer, loaded, format));
+  ASSIGN_OR_RETURN(const Destination destination, DestinationOfModel(arguments, loaded, format));
   std::optional<Verifier> verifier;
-  ASSIGN_OR_RETURN(ExportedModel exported,
-                   WithContext(Optimize(arguments, options.optimizer, format,
-                                        std::move(loaded.model), loaded.source, verifier),
-                               arguments.model));
+  ASSIGN_OR_RETURN(
+      ExportedModel exported,
+      WithContext(Optimize(arguments, format, std::move(loaded.model), loaded.source, verifier),
+                  arguments.model));
   std::vector<VerifiedSignature> verified;
   const auto verify = [&](const Model& written) -> absl::Status {
     ASSIGN_OR_RETURN(verified, WithContext(verifier->Check(arguments, written), arguments.model));

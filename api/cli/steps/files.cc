@@ -7,7 +7,6 @@
 #include <set>
 #include <vector>
 
-#include "api/cli/commands/commands.h"
 #include "api/export/exporting.h"
 #include "core/file.h"
 #include "core/status.h"
@@ -15,13 +14,11 @@
 namespace planish::cli {
 namespace {
 
-// Other than the model.
+// The files that the command reads, other than the model.
 std::vector<std::string> InputsOf(const Arguments& arguments) {
-  std::vector<std::string> paths = {arguments.inputs, arguments.config};
+  std::vector<std::string> paths = arguments.option_files;
+  paths.push_back(arguments.inputs);
   for (const Assignment& file : arguments.input_files) paths.push_back(file.text);
-  for (const Assignment& pin : arguments.pins) {
-    if (pin.text.starts_with("@")) paths.push_back(pin.text.substr(1));
-  }
   std::erase(paths, "");
   return paths;
 }
@@ -36,7 +33,7 @@ std::vector<Path*> OutputsOf(Holder& arguments) {
   return paths;
 }
 
-// The same for two paths that lead to one place.
+// Two paths that lead to one place give equal strings.
 std::string PlaceOf(const std::string& path) {
   const std::optional<int> descriptor = DescriptorAt(path);
   return descriptor ? absl::StrCat(*descriptor) : ResolvePath(path);
@@ -50,25 +47,18 @@ Destination DestinationAt(const std::string& path, const Arguments& arguments) {
 
 }  // namespace
 
+std::string ResolveInput(const std::string& path) { return path == "-" ? "/dev/stdin" : path; }
+
 absl::Status ResolveStreams(Arguments& arguments) {
-  constexpr char kStandardInput[] = "/dev/stdin";
-  const auto resolve = [](std::string& path, const std::string& stream) {
-    if (path == "-") path = stream;
-  };
-  for (std::string* path : {&arguments.model, &arguments.inputs, &arguments.config})
-    resolve(*path, kStandardInput);
-  for (Assignment& file : arguments.input_files) resolve(file.text, kStandardInput);
-  for (Assignment& pin : arguments.pins) {
-    if (pin.text == "@-") pin.text = absl::StrCat("@", kStandardInput);
-  }
+  for (std::string* path : {&arguments.model, &arguments.inputs}) *path = ResolveInput(*path);
+  for (Assignment& file : arguments.input_files) file.text = ResolveInput(file.text);
   const int64_t readers = std::ranges::count_if(InputsOf(arguments), IsStandardInput);
   if (readers + IsStandardInput(arguments.model) > 1)
     return InvalidArgument("only one input can come from standard input");
-  if (arguments.cache == "-") return InvalidArgument("--cache: a cache is a folder, not a stream");
 
   std::set<std::string> places;
   for (std::string* path : OutputsOf<std::string>(arguments)) {
-    resolve(*path, "/dev/stdout");
+    if (*path == "-") *path = "/dev/stdout";
     const std::string place = PlaceOf(*path);
     if (place != "/dev/null" && !places.insert(place).second)
       return InvalidArgument(*path, ": two outputs would be written there");
@@ -84,12 +74,11 @@ bool WritesToStandardOutput(const Arguments& arguments) {
 }
 
 absl::Status CheckOutputs(const Arguments& arguments) {
-  const bool writes_model = arguments.command == Optimize || arguments.command == Compile;
   for (const std::string* path : OutputsOf<const std::string>(arguments)) {
     const Destination destination = DestinationAt(*path, arguments);
     for (const std::string& input : InputsOf(arguments))
       RETURN_IF_ERROR(destination.CheckSpares(input));
-    const bool is_model = writes_model && path == &arguments.output;
+    const bool is_model = arguments.output_is_model && path == &arguments.output;
     // A model that comes as a stream is loaded without its path.
     if (!is_model || DescriptorAt(arguments.model))
       RETURN_IF_ERROR(destination.CheckSpares(arguments.model));
@@ -99,12 +88,9 @@ absl::Status CheckOutputs(const Arguments& arguments) {
 }
 
 absl::StatusOr<Destination> DestinationOfModel(const Arguments& arguments,
-                                               const OptimizerOptions& options,
                                                const LoadedModel& loaded, ModelFormat format) {
   Destination destination = DestinationAt(arguments.output, arguments);
-  const bool is_whole =
-      KeepsAll(arguments, options) && arguments.pins.empty() && arguments.shapes.empty();
-  RETURN_IF_ERROR(destination.CheckExport(loaded, format, is_whole));
+  RETURN_IF_ERROR(destination.CheckExport(loaded, format, KeepsAll(arguments, arguments.settings)));
   return destination;
 }
 

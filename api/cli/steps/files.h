@@ -9,6 +9,9 @@
 
 namespace planish::cli {
 
+// The path of standard input for "-", and otherwise the path itself.
+std::string ResolveInput(const std::string& path);
+
 // Replaces each "-" with the path of a standard stream. Fails if two outputs are the same, or two
 // inputs are standard input.
 absl::Status ResolveStreams(Arguments& arguments);
@@ -19,7 +22,6 @@ bool WritesToStandardOutput(const Arguments& arguments);
 // writes is left to DestinationOfModel.
 absl::Status CheckOutputs(const Arguments& arguments);
 absl::StatusOr<Destination> DestinationOfModel(const Arguments& arguments,
-                                               const OptimizerOptions& options,
                                                const LoadedModel& loaded, ModelFormat format);
 
 }  // namespace planish::cli

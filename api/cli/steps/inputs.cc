@@ -3,15 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
-#include "api/model/generated_input.h"
 #include "core/file.h"
 #include "core/status.h"
 #include "formats/numpy/numpy.h"
 #include "graph/names.h"
-#include "graph/needed_nodes.h"
-#include "runtime/compare/numbers.h"
 
 namespace planish::cli {
 namespace {
@@ -28,13 +24,17 @@ bool IsOneUnnamedArray(const std::vector<NamedTensor>& arrays, const Graph& grap
   return name.empty() || (name == "arr_0" && std::ranges::none_of(graph, has_name));
 }
 
+const std::string& SourceOfValues(const Arguments& arguments) {
+  return arguments.inputs.empty() ? arguments.model : arguments.inputs;
+}
+
 class InputGatherer {
  public:
   InputGatherer(const Arguments& arguments, const Module& module, const Interface& interface)
       : arguments_(arguments), module_(module), interface_(interface) {}
 
-  absl::StatusOr<std::vector<Input>> Run(const std::vector<std::string>& fetches,
-                                         MissingValues missing) {
+  // A --feed that has neither a value nor a default is an error, or else an input to generate.
+  absl::StatusOr<std::vector<Input>> Run(MissingValues missing) {
     for (const std::string& name : arguments_.feeds) {
       ASSIGN_OR_RETURN(feeds_.emplace_back(), Find(name, arguments_.model));
     }
@@ -44,28 +44,13 @@ class InputGatherer {
       inputs_.push_back({endpoint, Tensor::Scalar(bytes), path, /*adapts_rank=*/true});
     }
     if (!arguments_.inputs.empty()) RETURN_IF_ERROR(AddArrays());
-    for (const Endpoint& input : interface_.inputs) {
-      if (!input.default_value.has_value() || IsFed(input)) continue;
-      inputs_.push_back({input, input.default_value, arguments_.model});
-    }
-
-    const bool generates = missing == MissingValues::kGenerate && arguments_.inputs.empty();
-    const std::string& path = arguments_.inputs.empty() ? arguments_.model : arguments_.inputs;
     for (const Endpoint& feed : feeds_) {
-      if (IsFed(feed)) continue;
-      if (!generates) {
-        return InvalidArgument(path, ": --inputs has no array for feed '", feed.key, "'");
+      if (IsAmong(feed, inputs_) || HasDefault(feed)) continue;
+      if (missing == MissingValues::kFail) {
+        return InvalidArgument(SourceOfValues(arguments_), ": --inputs has no array for feed '",
+                               feed.key, "'");
       }
-      inputs_.push_back({.endpoint = feed, .path = path});
-    }
-    // Of a bare graph, the session lists what is missing.
-    if (interface_.signature.empty() && !generates) return inputs_;
-    for (const Endpoint& input : UnfedInputs(fetches, /*with_inner=*/generates)) {
-      if (!generates) {
-        return InvalidArgument(path, ": signature '", interface_.signature, "' needs input '",
-                               input.key, "' (", input.type.ToString(), ")");
-      }
-      inputs_.push_back({.endpoint = input, .path = path});
+      inputs_.push_back({feed});
     }
     return inputs_;
   }
@@ -77,9 +62,9 @@ class InputGatherer {
     return endpoint;
   }
 
-  bool IsFed(const Endpoint& endpoint) const {
-    return std::ranges::any_of(inputs_, [&](const Input& input) {
-      return IsSameTensor(input.endpoint.tensor, endpoint.tensor);
+  bool HasDefault(const Endpoint& feed) const {
+    return std::ranges::any_of(interface_.inputs, [&](const Endpoint& input) {
+      return input.default_value.has_value() && IsSameTensor(input.tensor, feed.tensor);
     });
   }
 
@@ -105,7 +90,7 @@ class InputGatherer {
     std::vector<std::string> candidates;
     for (const Endpoint& input : feeds_.empty() ? interface_.inputs : feeds_) {
       const bool has_default = feeds_.empty() && input.default_value.has_value();
-      if (!IsFed(input) && !has_default) candidates.push_back(input.key);
+      if (!IsAmong(input, inputs_) && !has_default) candidates.push_back(input.key);
     }
     if (candidates.size() == 1) return candidates[0];
     return InvalidArgument(arguments_.inputs, ": its array has no name, so one --feed must name ",
@@ -113,56 +98,30 @@ class InputGatherer {
                            absl::StrJoin(candidates, ", "));
   }
 
-  // The inputs that the fetches still need. One that is not a placeholder could be computed.
-  std::vector<Endpoint> UnfedInputs(const std::vector<std::string>& fetches,
-                                    bool with_inner) const {
-    Selection selection{.fetches = fetches, .targets = interface_.targets};
-    for (const Input& input : inputs_) selection.feeds.push_back(input.endpoint.tensor);
-    absl::flat_hash_map<absl::string_view, const Node*> needed;
-    for (const Node* node : NeededNodes(module_, {selection})) needed.emplace(node->name(), node);
-    std::vector<Endpoint> unfed;
-    for (const Endpoint& input : interface_.inputs) {
-      const auto entry = needed.find(TensorName::Parse(input.tensor).node);
-      if (entry == needed.end() || IsFed(input)) continue;
-      const Node& node = *entry->second;
-      if (node.Has(kFeedable) ? node.num_inputs() == 0 : with_inner) unfed.push_back(input);
-    }
-    return unfed;
-  }
-
   const Arguments& arguments_;
   const Module& module_;
   const Interface& interface_;
-  // Those of --feed.
+  // The tensors that --feed names.
   std::vector<Endpoint> feeds_;
   std::vector<Input> inputs_;
 };
 
-absl::StatusOr<Tensor> Fit(const Input& input, const TensorType& type) {
-  // Only the signature may know the shape of an inner tensor.
-  const Shape& declared = type.shape.has_rank() ? type.shape : input.endpoint.type.shape;
-  if (!input.value.has_value()) return GenerateInput({type.dtype, declared}, "--inputs");
-  const Shape shape = input.adapts_rank ? Shape(Dims(declared.rank(), 1)) : input.value.shape();
-  if (!type.shape.IsCompatibleWith(shape)) {
-    return InvalidArgument("it has shape ", shape.ToString(), ", but the model takes ",
-                           type.shape.ToString());
-  }
-  return ConvertFeed(input.value.Reshaped(shape), type.dtype);
-}
-
 }  // namespace
 
-absl::StatusOr<std::vector<Input>> GatherInputs(const Arguments& arguments, const Module& module,
-                                                const Interface& interface,
-                                                const std::vector<std::string>& fetches,
-                                                MissingValues missing) {
-  return InputGatherer(arguments, module, interface).Run(fetches, missing);
-}
-
-absl::StatusOr<Tensor> FitInput(const Input& input, const TensorType& type) {
-  absl::StatusOr<Tensor> value = Fit(input, type);
-  RETURN_IF_ERROR(WithContext(value.status(), input.path, ": input '", input.endpoint.key, "'"));
-  return value;
+absl::StatusOr<BoundRun> BindInputs(const Arguments& arguments, const Module& module,
+                                    const Interface& interface, std::vector<Endpoint> outputs,
+                                    MissingValues missing) {
+  if (!arguments.inputs.empty()) missing = MissingValues::kFail;
+  ASSIGN_OR_RETURN(std::vector<Input> given,
+                   InputGatherer(arguments, module, interface).Run(missing));
+  ASSIGN_OR_RETURN(BoundRun run, WithContext(BindRun(module, interface, std::move(given),
+                                                     std::move(outputs), missing),
+                                             SourceOfValues(arguments)));
+  // The model answers for its defaults, and for the types of what is generated.
+  for (Input& input : run.inputs) {
+    if (input.path.empty()) input.path = arguments.model;
+  }
+  return run;
 }
 
 }  // namespace planish::cli

@@ -21,13 +21,11 @@ absl::StatusOr<LoadedModel> LoadFileOrStream(const std::string& path, const Load
 }  // namespace
 
 absl::StatusOr<LoadedModel> Load(const Arguments& arguments, bool as_written) {
-  LoadOptions options{arguments.tags, arguments.checkpoint, arguments.initializers,
-                      as_written,     arguments.compiled,   arguments.allowed_folders};
-  options.mapped = arguments.mapped;
+  LoadOptions options = arguments.settings.load;
+  options.as_written = as_written;
   ASSIGN_OR_RETURN(LoadedModel loaded, LoadFileOrStream(arguments.model, options));
-  RETURN_IF_ERROR(WithContext(ApplyPins(arguments, loaded.model), arguments.model));
-  // A pin gives the passes new work.
-  if (!arguments.pins.empty()) loaded.model.ahead_of_time_ms.reset();
+  RETURN_IF_ERROR(WithContext(ApplyPins(arguments.settings, arguments.signatures, loaded.model),
+                              arguments.model));
   return loaded;
 }
 

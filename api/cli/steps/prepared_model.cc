@@ -2,11 +2,9 @@
 
 #include <utility>
 
-#include "api/cli/flags/options.h"
 #include "api/cli/output/pass_watcher.h"
 #include "api/cli/output/report.h"
 #include "api/cli/steps/chosen_run.h"
-#include "api/model/interface.h"
 #include "api/session/session.h"
 #include "core/file.h"
 #include "core/status.h"
@@ -38,8 +36,8 @@ absl::Status PreparedModel::Explain(const absl::Status& error) const {
 
 namespace {
 
-absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments,
-                                             const SessionOptions& options, MissingValues missing) {
+absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments, MissingValues missing) {
+  const Settings& settings = arguments.settings;
   ASSIGN_OR_RETURN(PipelineExtensions watching, WatchPasses(arguments));
   ASSIGN_OR_RETURN(ChosenRun chosen, ChooseRun(arguments, missing));
   const bool writes_trace = !arguments.chrome_trace.empty() || !arguments.run_metadata.empty();
@@ -47,33 +45,30 @@ absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments,
                       .trace_level = arguments.trace_level.value_or(
                           writes_trace ? TraceLevel::kSoftware : TraceLevel::kNone),
                       .lacks_setup = chosen.loaded.model.setup.empty(),
-                      .fetches = chosen.fetches,
+                      .outputs = chosen.bound.outputs,
                       .load_ms = chosen.load_ms};
 
   const Stopwatch restoring;
   const auto start = [&] {
-    return StartSession(std::move(chosen.loaded.model), chosen.loaded.source, options,
+    return StartSession(std::move(chosen.loaded.model), chosen.loaded.source, settings,
                         std::move(watching));
   };
   absl::StatusOr<std::unique_ptr<Session>> session =
-      arguments.timeout_seconds ? start()
-                                : Cancellable(Cancellation(options.timeout_seconds), start);
+      settings.timeout_seconds ? start()
+                               : Cancellable(Cancellation(settings.session.timeout_seconds), start);
   RETURN_IF_ERROR(model.Explain(session.status()));
   model.session = *std::move(session);
-  if (!arguments.cache.empty()) {
-    model.session->UseCache(
-        {arguments.cache, arguments.max_cache_bytes.value_or(CacheFolder::kDefaultMaxBytes)});
-  }
   model.load_ms += restoring.milliseconds();
   model.load_peak_bytes = PeakBytes();
 
   const Stopwatch optimizing;
-  const absl::StatusOr<Callable*> callable = model.session->MakeCallable(chosen.selection);
+  const absl::StatusOr<Callable*> callable = model.session->MakeCallable(chosen.bound.selection);
   RETURN_IF_ERROR(model.Explain(callable.status()));
   model.callable = *callable;
   model.prepare_ms = optimizing.milliseconds();
 
-  ASSIGN_OR_RETURN(model.feeds, chosen.FitFeeds(model.callable->feed_types()));
+  ASSIGN_OR_RETURN(model.feeds,
+                   chosen.bound.FitFeeds(model.callable->feed_types(), arguments.words.inputs));
   const Stopwatch compiling;
   const auto planned = model.callable->Prepare(TypesOf(model.feeds));
   RETURN_IF_ERROR(model.Explain(planned.status()));
@@ -87,12 +82,12 @@ absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments,
 }  // namespace
 
 absl::StatusOr<PreparedModel> PrepareModel(const Arguments& arguments, MissingValues missing) {
-  ASSIGN_OR_RETURN(const SessionOptions options, ResolveOptions(arguments));
+  const std::optional<double> timeout_seconds = arguments.settings.timeout_seconds;
   // A config's timeout is for initializers and runs alone, since no retry could finish compiling.
-  if (!arguments.timeout_seconds) return LoadAndCompile(arguments, options, missing);
-  const Cancellation deadline(arguments.timeout_seconds);
+  if (!timeout_seconds) return LoadAndCompile(arguments, missing);
+  const Cancellation deadline(timeout_seconds);
   absl::StatusOr<PreparedModel> model =
-      Cancellable(deadline, [&] { return LoadAndCompile(arguments, options, missing); });
+      Cancellable(deadline, [&] { return LoadAndCompile(arguments, missing); });
   if (model.ok()) model->first_deadline = deadline;
   if (!absl::IsDeadlineExceeded(model.status())) return model;
   return WithContext(model.status(), arguments.model, ": loading, initializing and compiling");

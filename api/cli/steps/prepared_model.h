@@ -22,15 +22,15 @@ struct PreparedModel {
   // What is left of the timeout for the first run, after loading and compiling.
   std::optional<Cancellation> first_deadline;
   TraceLevel trace_level = TraceLevel::kNone;
-  // Of the last run.
+  // The last run's trace.
   Trace trace;
   // Nothing restores or initializes its state, if it has any.
   bool lacks_setup = false;
   std::unique_ptr<Session> session;
   Callable* callable = nullptr;
   std::vector<Tensor> feeds;
-  // As the user calls them.
-  std::vector<std::string> fetches;
+  // Their keys are what the user calls them.
+  std::vector<Endpoint> outputs;
   // Reading the model, restoring its variables and filling its tables.
   double load_ms = 0;
   int64_t load_peak_bytes = 0;

@@ -35,24 +35,24 @@ TensorType DeclaredType(const Endpoint& input, const Graph& graph) {
 absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& original,
                                 const EntryPoint& exported, const EntryPoint& written) {
   ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(arguments, original));
-  ASSIGN_OR_RETURN(const std::vector<Endpoint> fetches,
-                   interface.Fetches(arguments, original.module.main));
+  const Graph& graph = original.module.main;
+  ASSIGN_OR_RETURN(const std::vector<Endpoint> outputs, interface.Fetches(arguments, graph));
+  ASSIGN_OR_RETURN(const BoundRun run, BindInputs(arguments, original.module, interface, outputs,
+                                                  MissingValues::kGenerate));
   Trial trial;
-  for (const Endpoint& fetch : fetches) {
-    trial.before.fetches.push_back(fetch.tensor);
-    trial.after.fetches.push_back(RenamedTensor(fetch, exported.outputs));
-    trial.written.fetches.push_back(RenamedTensor(fetch, written.outputs));
+  for (const Endpoint& output : outputs) {
+    trial.before.fetches.push_back(output.tensor);
+    trial.after.fetches.push_back(RenamedTensor(output, exported.outputs));
+    trial.written.fetches.push_back(RenamedTensor(output, written.outputs));
   }
-  ASSIGN_OR_RETURN(const std::vector<Input> inputs,
-                   GatherInputs(arguments, original.module, interface, trial.before.fetches,
-                                MissingValues::kGenerate));
-  for (const Input& input : inputs) {
+  std::vector<TensorType> types;
+  for (const Input& input : run.inputs) {
     trial.before.feeds.push_back(input.endpoint.tensor);
     trial.after.feeds.push_back(RenamedTensor(input.endpoint, exported.inputs));
     trial.written.feeds.push_back(RenamedTensor(input.endpoint, written.inputs));
-    ASSIGN_OR_RETURN(trial.feeds.emplace_back(),
-                     FitInput(input, DeclaredType(input.endpoint, original.module.main)));
+    types.push_back(DeclaredType(input.endpoint, graph));
   }
+  ASSIGN_OR_RETURN(trial.feeds, run.FitFeeds(types, arguments.words.inputs));
   return trial;
 }
 
@@ -60,6 +60,7 @@ absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& origina
 
 absl::StatusOr<std::vector<VerifiedSignature>> Verifier::Check(const Arguments& arguments,
                                                                const Model& written) const {
+  const OptimizerOptions& options = arguments.settings.session.optimizer;
   std::vector<std::string> keys = request.signatures;
   // Given inputs are for the signature that `run` would choose.
   if (keys.size() > 1 && (!arguments.inputs.empty() || !arguments.input_files.empty())) {

@@ -25,7 +25,6 @@ struct Verifier {
   // What was exported, and how.
   Model original;
   ExportRequest request;
-  OptimizerOptions options;
   // As the passes left them.
   std::map<std::string, EntryPoint> signatures;
 };

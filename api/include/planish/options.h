@@ -4,11 +4,13 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "planish/status.h"
+#include "planish/tensor.h"
 
 namespace planish::v1 {
 
@@ -49,6 +51,20 @@ struct Options {
   // then bounds each call of the session that brings none of its own.
   std::optional<double> timeout_seconds;
   const std::atomic<bool>* cancel = nullptr;
+
+  // Inputs, by a signature's key or a tensor's name, to make constant or to fix to a shape. They
+  // change the session, or the result of Model::Optimize, and not the model. A value is converted
+  // to the input's dtype and copied.
+  std::map<std::string, Tensor> pin;
+  std::map<std::string, Shape> shape;
+  bool drop_asserts = false;
+  // Just these run, once each and in this order.
+  std::vector<std::string> passes;
+  std::optional<int64_t> max_folded_growth_bytes;
+  // For Model::Optimize.
+  std::optional<int64_t> max_frozen_bytes;
+  // For sessions.
+  std::optional<int64_t> max_cache_bytes;
 };
 
 // Changes a bound on what any model in this process may take, such as "total_bytes" or "nodes".

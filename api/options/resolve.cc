@@ -1,0 +1,68 @@
+#include "api/options/resolve.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "core/status.h"
+#include "passes/pass_choice.h"
+
+namespace planish {
+namespace {
+
+// As in TensorFlow, a value that is no count of threads is ignored.
+int ThreadsFromEnvironment() {
+  const char* text = std::getenv("TF_NUM_INTRAOP_THREADS");
+  int threads = 0;
+  if (text == nullptr || !absl::SimpleAtoi(text, &threads)) return 0;
+  return std::clamp(threads, 0, Settings::kMaxThreads);
+}
+
+std::vector<std::string> SplitAtCommas(const std::vector<std::string>& texts) {
+  std::vector<std::string> words;
+  for (const std::string& text : texts) {
+    for (const absl::string_view word : absl::StrSplit(text, ',')) words.emplace_back(word);
+  }
+  return words;
+}
+
+absl::Status Apply(const GivenOption& given, Settings& settings) {
+  const auto& [option, value] = given;
+  if (option->type == OptionType::kSwitch && !std::get<bool>(value)) return absl::OkStatus();
+  if (option->type == OptionType::kBytes && std::get<int64_t>(value) < 0)
+    return InvalidArgument(std::get<int64_t>(value), " is not a size in bytes");
+  if (option->type == OptionType::kWords)
+    return option->set(SplitAtCommas(std::get<std::vector<std::string>>(value)), settings);
+  return option->set(value, settings);
+}
+
+absl::Status CheckPassesCanRun(const OptimizerOptions& options) {
+  return ChoosePasses(BuiltinPasses(options), options, nullptr, Purpose::kSession).status();
+}
+
+}  // namespace
+
+absl::Status CheckValue(const GivenOption& given) {
+  if (given.option->type == OptionType::kConfig) return absl::OkStatus();
+  Settings unused;
+  return Apply(given, unused);
+}
+
+absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect dialect) {
+  std::ranges::stable_sort(given, {}, &GivenOption::option);
+  Settings settings{.dialect = dialect};
+  for (const GivenOption& each : given) {
+    absl::Status status = Apply(each, settings);
+    // Checking after each option blames the one that contradicts those before it.
+    if (status.ok()) status = CheckPassesCanRun(settings.session.optimizer);
+    const auto* config = std::get_if<Config>(&each.value);
+    const bool names_its_file = config != nullptr && !config->path.empty();
+    RETURN_IF_ERROR(names_its_file ? status : WithContext(status, each.option->SpelledIn(dialect)));
+  }
+  if (settings.session.threads == 0) settings.session.threads = ThreadsFromEnvironment();
+  return settings;
+}
+
+}  // namespace planish
