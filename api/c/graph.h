@@ -31,7 +31,7 @@ class SharedGraph {
   absl::StatusOr<const Import*> Add(LoadedModel loaded, const std::string& prefix);
 
   std::vector<const Import*> imports() const;
-  // These two give null if there is none.
+  // Both look-ups give null if there is no such operation.
   TF_Operation* Find(absl::string_view name) const;
   TF_Operation* At(size_t position);
 

@@ -123,7 +123,7 @@ class Run {
     return metadata != nullptr ? Fill(*metadata, traces) : absl::OkStatus();
   }
 
-  // What concerns one import.
+  // The feeds, fetches and targets that lie in one imported graph.
   struct Part {
     Selection selection;
     std::vector<Tensor> feeds;

@@ -21,7 +21,7 @@ void Report(TF_Status* status, Work work) {
     *status = {static_cast<TF_Code>(outcome.code()), std::string(outcome.message())};
 }
 
-// Empty for null.
+// A null buffer has no bytes.
 absl::string_view BytesOf(const TF_Buffer* buffer);
 // The buffer must be empty.
 absl::Status Fill(TF_Buffer& buffer, absl::string_view bytes);

@@ -22,7 +22,7 @@ struct Large {
 
 struct Offset {
   uint32_t tagged_size;
-  // From the string's own address.
+  // Where the text starts, counted from the string's own address.
   uint32_t offset;
 };
 

@@ -34,14 +34,14 @@ v1::Shape ToPublic(const Shape& shape);
 // It may have free dimensions.
 absl::StatusOr<Shape> FromPublic(const v1::Shape& shape);
 
-// Shares the elements.
+// The result shares the elements, and keeps them alive.
 v1::Tensor ToPublic(const Tensor& tensor);
-// Borrows them.
+// The result borrows the elements, so `tensor` must outlive it.
 absl::StatusOr<Tensor> FromPublic(const v1::Tensor& tensor);
 
 v1::TensorInfo ToPublic(std::string name, const TensorType& type);
 
-// Leaves out those that have no public form.
+// Leaves out the attributes that have no public form.
 v1::Attrs ToPublic(const AttrMap& attrs);
 // The signature tells a shape from a list, and a float from an integer.
 absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs, const Signature& signature);

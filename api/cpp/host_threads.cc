@@ -17,7 +17,7 @@ class Invitation {
     const std::shared_lock lock(mutex_);
     if (is_open_) task_(index);
   }
-  // Waits for those who have accepted.
+  // Waits for the threads that have accepted the work.
   void Withdraw() {
     const std::lock_guard lock(mutex_);
     is_open_ = false;

@@ -24,7 +24,7 @@ struct Destination {
 
   std::string path;
   bool overwrite = false;
-  // How the user sets that.
+  // How the user's interface spells `overwrite`, for messages.
   const char* option = "overwrite";
 };
 

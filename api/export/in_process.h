@@ -21,7 +21,7 @@ absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choic
 absl::StatusOr<ExportedModel> ExportAs(ModelFormat format, const LoadedModel& loaded,
                                        const Choice& choice, Settings settings);
 
-// These run no pass. `is_whole` is as for Destination::CheckExport.
+// Saving and serializing run no pass. `is_whole` is as for Destination::CheckExport.
 absl::Status SaveModel(const LoadedModel& loaded, const Destination& destination, bool is_whole);
 absl::StatusOr<std::string> SerializeAsGraphDef(const LoadedModel& loaded);
 

@@ -14,7 +14,7 @@ struct Comparison {
   // Two sessions of the same options differ by about this much, through where their memory lies.
   static constexpr double kNoiseFloor = 0.02;
 
-  // The medians.
+  // The median time of a run, on each side.
   double before_us = 0;
   double after_us = 0;
   // The median of after / before over the pairs, and its 99% confidence interval.

@@ -21,11 +21,11 @@ struct ImpactRow {
 };
 
 struct Recommendation {
-  // As far as a ConfigProto can say.
+  // The best options, as far as a ConfigProto can express them.
   OptimizerOptions options;
-  // Those without which it ran faster.
+  // The passes without which the model ran faster.
   std::vector<std::string> passes_to_disable;
-  // Against the graph as written.
+  // The best options against the graph as written.
   Comparison latency;
   double extra_prepare_ms = 0;
   // Nothing if it is no faster.
@@ -38,7 +38,7 @@ struct Impact {
   std::vector<ImpactRow> added;
   // The whole pipeline, then each pass against the whole.
   std::vector<ImpactRow> left_out;
-  // Each against the one before it.
+  // Each JIT level against the one before it.
   std::vector<ImpactRow> jit_levels;
   Recommendation best;
   Configuration::Log log;

@@ -29,7 +29,7 @@ absl::StatusOr<Workload> MakeWorkload(Model model, const Choice& choice,
                                       absl::Span<const NamedTensor> arguments,
                                       MissingValues missing, const Settings& settings);
 
-// These options, with no pass enabled.
+// Disables every pass, and keeps the rest of the options.
 SessionOptions AsWritten(SessionOptions options);
 
 }  // namespace planish

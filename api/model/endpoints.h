@@ -10,7 +10,7 @@ namespace planish {
 
 // The placeholders, with and without a default.
 std::vector<const Value*> LikelyInputs(const Graph& graph);
-// The placeholders without one.
+// The placeholders without a default.
 std::vector<const Value*> RequiredInputs(const Graph& graph);
 // The outputs of nodes that nothing uses, apart from those that only save, restore or train, and
 // leftovers of control flow that a run could not fetch.

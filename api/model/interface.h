@@ -19,14 +19,14 @@ struct Interface {
   // A name that is no key is taken for a tensor's.
   absl::StatusOr<Endpoint> FindInput(const std::string& name, const Graph& graph) const;
   absl::StatusOr<Endpoint> FindOutput(const std::string& name, const Graph& graph) const;
-  // Those that were chosen, or else all.
+  // The outputs that were chosen, or else all of them.
   absl::StatusOr<std::vector<Endpoint>> Fetches(const Choice& choice, const Graph& graph) const;
 
   // Empty for a bare graph.
   std::string signature;
   std::vector<Endpoint> inputs;
   std::vector<Endpoint> outputs;
-  // The signature's, unless fetches were chosen.
+  // The signature's targets, unless fetches were chosen.
   std::vector<std::string> targets;
 };
 
@@ -37,7 +37,7 @@ std::string DefaultKey(const std::map<std::string, EntryPoint>& signatures);
 // The chosen signature, or else the default one. With fetches none is needed.
 absl::StatusOr<Interface> ChooseInterface(const Choice& choice, const Model& model);
 
-// The model's own. A bare graph's likely inputs and outputs make its default one.
+// The model's own signatures. A bare graph's likely inputs and outputs make its default one.
 std::map<std::string, EntryPoint> SignaturesOf(const Model& model);
 
 // Replaces each feed and fetch that is a key of the default signature with its tensor.

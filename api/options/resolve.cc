@@ -61,7 +61,13 @@ absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect 
     const bool names_its_file = config != nullptr && !config->path.empty();
     RETURN_IF_ERROR(names_its_file ? status : WithContext(status, each.option->SpelledIn(dialect)));
   }
-  if (settings.session.threads == 0) settings.session.threads = ThreadsFromEnvironment();
+  int& threads = settings.session.threads;
+  if (threads == 0) threads = ThreadsFromEnvironment();
+  // Only a config can have asked for so many, and only now is it known that nothing overrides it.
+  if (threads > Settings::kMaxThreads) {
+    return InvalidArgument(FindOption("config")->SpelledIn(dialect), ": it asks for ", threads,
+                           " threads, but ", Settings::kMaxThreads, " is the most");
+  }
   return settings;
 }
 

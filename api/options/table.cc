@@ -95,8 +95,7 @@ absl::Status SetConfig(const Config& config, Settings& settings) {
   if (config.path.empty() && config.bytes.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(settings.session,
                    config.path.empty() ? ParseConfig(config.bytes) : ReadConfig(config.path));
-  return WithContext(SetThreads(settings.session.threads, settings), config.path,
-                     config.path.empty() ? "" : ": ", "the number of threads");
+  return absl::OkStatus();
 }
 
 absl::Status SetOptLevel(const std::string& word, Settings& settings) {

@@ -22,7 +22,7 @@ struct NameInGraph {
 // What a GraphDef has no place for, so that whoever runs it must be told. Empty for other formats.
 std::vector<NameInGraph> UnwrittenNames(const Model& exported, ModelFormat format);
 
-// With `variables` and `names`.
+// The fields of DescribeOptimization, with `variables` and `names`.
 Json::Members DescribeExport(const ExportedModel& exported, ModelFormat format);
 
 }  // namespace planish

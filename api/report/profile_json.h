@@ -11,7 +11,7 @@ namespace planish {
 
 Json ToJson(const std::vector<ProfileRow>& rows);
 
-// Those that move bytes, the most first.
+// The nodes that move bytes, the most first.
 std::vector<ProfileRow> RankByBytes(const Profile& profile);
 
 // The tables that the mode asks for. `original` is the module before any pass.

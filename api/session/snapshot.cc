@@ -22,7 +22,7 @@ using Parts = std::vector<Tensor>;
 // asset a record of this kind, whose key is the old path, comes first.
 constexpr absl::string_view kAssetKind = "asset";
 
-// [value]
+// A variable's one part is its value.
 absl::StatusOr<Parts> Save(const Variable& variable) {
   const Tensor value = variable.Read().value_or(Tensor());
   if (!IsHandle(value.dtype())) return Parts{value};

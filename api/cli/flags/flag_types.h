@@ -28,7 +28,7 @@ absl::StatusOr<NamedShape> ParseNamedShape(absl::string_view text);
 CLI::Option* AddValueFlag(CLI::App& app, const std::string& flag, const std::string& operand,
                           const std::string& help,
                           std::function<absl::Status(const std::string&)> accept);
-// Says so in the flag's help too.
+// Lets the flag be given several times, and says so in its help.
 void AllowRepeats(CLI::Option* flag);
 
 // Adds a flag whose value is what `parse` makes of its text.

@@ -10,7 +10,7 @@ namespace planish::cli {
 
 // `type` is that of the tensor to pin.
 absl::StatusOr<Tensor> ParsePinValue(const std::string& text, const TensorType& type);
-// For @FILE.
+// Reads the one array of the file that @FILE names.
 absl::StatusOr<Tensor> ReadPinValue(const std::string& path);
 
 }  // namespace planish::cli

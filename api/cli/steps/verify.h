@@ -25,7 +25,7 @@ struct Verifier {
   // What was exported, and how.
   Model original;
   ExportRequest request;
-  // As the passes left them.
+  // The signatures as the passes left them.
   std::map<std::string, EntryPoint> signatures;
 };
 

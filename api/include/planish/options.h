@@ -40,7 +40,7 @@ struct Options {
   std::vector<std::string> enable_passes;
   std::vector<std::string> disable_passes;
 
-  // These are for sessions.
+  // The next four are for sessions.
   std::optional<int> threads;
   std::optional<ThreadPool> thread_pool;
   // Such as "NAN_PANIC" or "OPERATIONS,BANDWIDTH".

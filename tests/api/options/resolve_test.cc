@@ -53,8 +53,9 @@ TEST(Options, ValuesOutOfRangeAreRefused) {
             "threads: 4294967296 is not a whole number from 0 to 1024");
   EXPECT_EQ(ErrorOf({Given("max_cache_bytes", int64_t{-1})}),
             "max_cache_bytes: -1 is not a size in bytes");
-  EXPECT_THAT(ErrorOf({Given("config", Config{"intra_op_parallelism_threads: 1025"})}),
-              StartsWith("config: the number of threads: 1025 is not"));
+  const GivenOption crowded = Given("config", Config{"intra_op_parallelism_threads: 1025"});
+  EXPECT_THAT(ErrorOf({crowded}), StartsWith("config: it asks for 1025 threads"));
+  EXPECT_EQ(ErrorOf({crowded, Given("threads", int64_t{2})}), "");
 }
 
 TEST(Options, AContradictionIsBlamedOnAnOption) {
