@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/summation.h"
 #include "ops/array/shape_rules.h"
 #include "ops/nn/pooling_window.h"
 #include "ops/nn/register.h"
@@ -18,7 +19,7 @@ namespace planish {
 namespace {
 
 // The winner of a window that lies wholly in the padding.
-constexpr int64_t kNoWinner = -1;
+constexpr int64_t kNoWinner = kNoRow;
 constexpr double kCostOfContest = 4 * kArithmeticCost;
 
 // The steps that depend on the type of the elements.
@@ -69,6 +70,7 @@ struct ArgmaxPooling {
       pooling.routines = {Contest<T>, Route<T>};
     });
     if (!has_kernel) return NoKernelFor(op.input_dtype(0));
+    ASSIGN_OR_RETURN(pooling.long_sum, RowUpdate::Of(Update::kAdd, op.input_dtype(0), /*width=*/1));
     ASSIGN_OR_RETURN(pooling.geometry,
                      PoolingWindow::Read(op, images)->Place(op.attrs(), op.input_shape(0)));
     const Shape pooled = PooledShape(pooling.geometry);
@@ -107,8 +109,22 @@ struct ArgmaxPooling {
     });
   }
 
+  // No pixel may get more than `most_terms` gradients.
+  void RouteToWinners(const Tensor& gradients, int64_t most_terms, const KernelArgs& args) const {
+    Tensor& image = args.output();
+    std::fill_n(image.mutable_raw(), image.byte_size(), std::byte{0});
+    const int64_t* targets = winners(args);
+    if (kPlainSum.IsLong(most_terms)) {
+      long_sum.Scatter(image, gradients, size, [&](int64_t i) { return targets[i]; }, args.pool());
+    } else {
+      routines.route(gradients.raw(), targets, size, image.mutable_raw());
+    }
+  }
+
   WindowGeometry geometry;
   Routines routines;
+  // Slower than `routines.route`, but keeps the digits of many terms.
+  RowUpdate long_sum;
   // The number of elements in the pooled image.
   int64_t size;
   Temporary winner_array;
@@ -147,31 +163,18 @@ absl::StatusOr<Kernel> WithArgmaxKernel(const OpContext& op) {
   return Kernel{run, scratch.bytes()};
 }
 
-Tensor& Zeroed(Tensor& image) {
-  std::fill_n(image.mutable_raw(), image.byte_size(), std::byte{0});
-  return image;
-}
-
 // The inputs are the image, the pooled image, which is computed anew, and the gradient of that.
-absl::StatusOr<Kernel> RoutingKernel(const OpContext& op) {
+absl::StatusOr<Kernel> GradientKernel(const OpContext& op) {
   ScratchLayout scratch;
   ASSIGN_OR_RETURN(const ArgmaxPooling pooling, ArgmaxPooling::Plan(op, /*images=*/3, scratch));
   const Temporary maxima = scratch.Add(op.input_dtype(0), {pooling.size});
   const auto run = [=](const KernelArgs& args) {
     pooling.FindWinners(args, maxima.data(args));
-    pooling.routines.route(args.input(2).raw(), pooling.winners(args), pooling.size,
-                           Zeroed(args.output()).mutable_raw());
+    // A pixel gets at most one term for each tap.
+    pooling.RouteToWinners(args.input(2), pooling.geometry.taps(), args);
     return absl::OkStatus();
   };
   return pooling.geometry.format.Adapt(op, {run, scratch.bytes()}, {0, 2});
-}
-
-// A pixel gets one term from each window that it wins.
-absl::StatusOr<Kernel> GradientKernel(const OpContext& op) {
-  ASSIGN_OR_RETURN(const WindowGeometry geometry,
-                   PoolingWindow::Read(op, /*images=*/3)->Place(op.attrs(), op.input_shape(0)));
-  return SummingKernel(op, kPlainSum, std::min(geometry.taps(), Product(geometry.output)),
-                       RoutingKernel);
 }
 
 // The inputs are the image, the pooled image's gradient, and the winners. Nothing ties a given
@@ -181,21 +184,24 @@ absl::StatusOr<Kernel> GradientWithArgmaxKernel(const OpContext& op) {
   ScratchLayout scratch;
   ASSIGN_OR_RETURN(const ArgmaxPooling pooling, ArgmaxPooling::Plan(op, /*images=*/3, scratch));
   const bool counts_batch = op.attrs().Bool("include_batch_in_index");
-  ASSIGN_OR_RETURN(const RowUpdate add,
-                   RowUpdate::Of(Update::kAdd, op.output_dtype(), /*width=*/1));
+  // Counting the terms of each group of neighbouring pixels bounds those of one.
+  constexpr int64_t kGroup = 32;
+  const int64_t groups = op.output_shape().num_elements() / kGroup + 1;
+  const Temporary group_terms = scratch.Add(DType::kInt64, {groups});
   const auto run = [=](const KernelArgs& args) -> absl::Status {
     int64_t* winners = pooling.winners(args);
+    auto* terms = reinterpret_cast<int64_t*>(group_terms.data(args));
+    std::fill_n(terms, groups, 0);
     RETURN_IF_ERROR(pooling.ForEachArgmax(counts_batch, [&](int64_t i, int64_t start) {
       const int64_t given = args.input(2).IntAt(i);
       if (given < 0 || given >= args.output().size() - start) {
         return InvalidArgument("argmax ", given, " lies outside the input");
       }
       winners[i] = start + given;
+      ++terms[winners[i] / kGroup];
       return absl::OkStatus();
     }));
-    add.Scatter(
-        Zeroed(args.output()), args.input(1), pooling.size,
-        [winners](int64_t i) { return winners[i]; }, args.pool());
+    pooling.RouteToWinners(args.input(1), *std::max_element(terms, terms + groups), args);
     return absl::OkStatus();
   };
   return Kernel{run, scratch.bytes()};
