@@ -24,26 +24,51 @@ constexpr int64_t kMaxRewritesPerNode = 16;
 // A wider node is looked at again only once the rest is done, and not for each of its inputs.
 constexpr int kMaxInputsOfEagerNode = 16;
 
-// Finds the rules for each op when it is first met.
+// Named roots are entered at once. A rule with a test asks it of each op when that is first met.
 class RulesByOp {
  public:
-  explicit RulesByOp(absl::Span<const Rule> rules) : rules_(rules) {}
-
-  absl::Span<const Rule* const> For(const OpDef& op) {
-    // Its address may be reused once its node is gone.
-    if (op.Has(kOpaque)) return {};
-    const auto [entry, is_new] = by_op_.try_emplace(&op);
-    if (is_new) {
-      for (const Rule& rule : rules_) {
-        if (rule.roots.Include(op)) entry->second.push_back(&rule);
+  static absl::StatusOr<RulesByOp> Of(absl::Span<const Rule> rules, const OpRegistry& ops) {
+    RulesByOp index;
+    for (const Rule& rule : rules) {
+      if (rule.roots.test()) index.with_tests_.push_back(&rule);
+      for (const absl::string_view name : rule.roots.names()) {
+        const OpDef* op = ops.Find(name);
+        if (op == nullptr) return Internal("a rule is for the unknown op ", name);
+        index.by_op_[op].Add(rule);
+        for (const std::string& alias : op->aliases) index.by_op_[ops.Find(alias)].Add(rule);
       }
     }
-    return entry->second;
+    return index;
+  }
+
+  // In the order of the rules. The result is valid until the next call.
+  absl::Span<const Rule* const> For(const OpDef& op) {
+    if (with_tests_.empty() || op.Has(kOpaque)) {
+      const auto entry = by_op_.find(&op);
+      return entry != by_op_.end() ? entry->second.rules : absl::Span<const Rule* const>();
+    }
+    Entry& entry = by_op_[&op];
+    if (!std::exchange(entry.is_tested, true)) {
+      for (const Rule* rule : with_tests_) {
+        if (rule->roots.test()(op)) entry.Add(*rule);
+      }
+    }
+    return entry.rules;
   }
 
  private:
-  absl::Span<const Rule> rules_;
-  absl::flat_hash_map<const OpDef*, std::vector<const Rule*>> by_op_;
+  struct Entry {
+    void Add(const Rule& rule) {
+      const auto place = std::ranges::lower_bound(rules, &rule);
+      if (place == rules.end() || *place != &rule) rules.insert(place, &rule);
+    }
+
+    absl::InlinedVector<const Rule*, 2> rules;
+    bool is_tested = false;
+  };
+
+  absl::InlinedVector<const Rule*, 8> with_tests_;
+  absl::flat_hash_map<const OpDef*, Entry> by_op_;
 };
 
 // A stack on which each node stands at most once. It yields the roots of rules in order, and any
@@ -305,20 +330,9 @@ ValueList Rewrite::Decline(absl::string_view reason) {
   return {};
 }
 
-bool Roots::Include(const OpDef& op) const {
-  if (op.Has(kOpaque)) return false;
-  if (test_) return test_(op);
-  return std::ranges::any_of(names_, [&](absl::string_view name) { return op.Is(name); });
-}
-
 absl::StatusOr<bool> ApplyRules(Module& module, PassContext& context,
                                 absl::Span<const Rule> rules) {
-  for (const Rule& rule : rules) {
-    for (const absl::string_view name : rule.roots.names()) {
-      if (module.ops->Find(name) == nullptr) return Internal("a rule is for the unknown op ", name);
-    }
-  }
-  RulesByOp rules_by_op(rules);
+  ASSIGN_OR_RETURN(RulesByOp rules_by_op, RulesByOp::Of(rules, *module.ops));
   const auto is_root = [&](const OpDef& op) { return !rules_by_op.For(op).empty(); };
   return RewriteGraphsWith(is_root, module, [&](Graph& graph) {
     return RuleDriver(module, graph, rules_by_op, context).Run();

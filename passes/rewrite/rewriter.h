@@ -70,7 +70,8 @@ class Roots {
   Roots(Trait trait) : test_([trait](const OpDef& op) { return op.Has(trait); }) {}
   Roots(bool (*test)(const OpDef&)) : test_(test) {}
 
-  bool Include(const OpDef& op) const;
+  // One of these two is empty.
+  const std::function<bool(const OpDef&)>& test() const { return test_; }
   absl::Span<const absl::string_view> names() const { return names_; }
 
  private:
