@@ -9,6 +9,7 @@
 #include "absl/hash/hash.h"
 #include "core/limits.h"
 #include "core/status.h"
+#include "graph/copy_budget.h"
 #include "runtime/exec/cluster_kernel.h"
 #include "runtime/exec/executor.h"
 #include "runtime/exec/resumable_once.h"
@@ -33,11 +34,6 @@ constexpr size_t kMaxSightings = 4096;
 constexpr int kMaxDepthAhead = 8;
 constexpr int64_t kBaseTailoredNodes = int64_t{1} << 18;
 constexpr int64_t kTailoredNodesPerNode = 4;
-constexpr int64_t kNodesPerFunction = 8;
-
-int64_t WeightInNodes(const Module& module) {
-  return module.CountNodes() + kNodesPerFunction * std::ssize(module.functions);
-}
 
 // Gives `module` the functions of `source` that its main graph can reach.
 void CopyCallees(const Module& source, Module& module) {

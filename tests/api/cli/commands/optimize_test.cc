@@ -118,6 +118,12 @@ TEST_F(OptimizeCommand, AGraphDefAnswersToTheChosenKeysAndToItsOwnNames) {
                            ReadNumpy(stem + ".outputs.npz")->at(0).second));
 }
 
+// Without its initializer a fixed table fails a look-up, but a mutable one would just be empty.
+TEST_F(OptimizeCommand, AGraphDefMayHoldAFixedTable) {
+  const std::string out = Optimize({SampleModel("session"), "--signature", "lookup"}, "out.pbtxt");
+  EXPECT_THAT(ReadFile(out).value(), HasSubstr("HashTableV2"));
+}
+
 TEST_F(OptimizeCommand, AKeyChoosesTheOneSignatureThatHasIt) {
   ExpectAnswer({Optimize({SampleModel("session"), "--feed", "words", "--fetch", "ids"})},
                "session_lookup");
