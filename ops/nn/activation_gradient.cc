@@ -92,10 +92,10 @@ Array LowerSigmoid(Builder& b, const Array& y, const Array& dy) {
 }
 
 // For a function with a pole: a gradient of 0 stays 0, even where the slope is infinite.
-template <auto kFormula>
+template <auto kGradient>
 constexpr auto kPassingZero = []<typename T>(T y, T dy) {
   if constexpr (kIsComplex<T>) y = std::conj(y);
-  const T dx = kFormula(y, dy);
+  const T dx = kGradient(y, dy);
   return dy == T(0) ? T(0) : dx;
 };
 

@@ -64,11 +64,14 @@ class Rewrite {
 // The ops at which a rule is tried. An opaque op is never among them.
 class Roots {
  public:
+  // NOLINTBEGIN(google-explicit-constructor): a rule is written as a list of its parts.
   // The ops of these names, and their aliases.
   Roots(std::initializer_list<absl::string_view> names) : names_(names) {}
   // The ops that have the trait.
   Roots(Trait trait) : test_([trait](const OpDef& op) { return op.Has(trait); }) {}
+  // The ops for which `test` holds.
   Roots(bool (*test)(const OpDef&)) : test_(test) {}
+  // NOLINTEND(google-explicit-constructor)
 
   // One of these two is empty.
   const std::function<bool(const OpDef&)>& test() const { return test_; }
