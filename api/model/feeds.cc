@@ -28,7 +28,7 @@ bool Fits(From value) {
   } else {
     // Both bounds are zero or a power of two, so they are exact as floats. The maximum is not.
     using Limits = std::numeric_limits<To>;
-    constexpr From kPastMaximum = From{2} * static_cast<From>(Limits::max() / 2 + 1);
+    constexpr From kPastMaximum = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
     const From whole = std::trunc(value);
     return whole >= static_cast<From>(Limits::min()) && whole < kPastMaximum;
   }
@@ -41,6 +41,7 @@ std::optional<int64_t> Convert(absl::Span<const From> elements, To* converted) {
   // Counting vectorizes, which a search does not.
   if (std::ranges::count_if(elements, misfits) > 0)
     return std::ranges::find_if(elements, misfits) - elements.begin();
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number, and keeps its sign.
   for (size_t i = 0; i < elements.size(); ++i) converted[i] = static_cast<To>(Widen(elements[i]));
   return std::nullopt;
 }

@@ -15,7 +15,7 @@ namespace planish {
 namespace {
 
 template <typename From>
-absl::StatusOr<Number> Converted(From value, DType dtype) {
+absl::StatusOr<Number> Converted(const From& value, DType dtype) {
   const absl::StatusOr<Tensor> tensor = ConvertFeed(Tensor::Scalar(value), dtype);
   if (!tensor.ok()) return tensor.status();
   return NumberAt(*tensor, 0);
