@@ -7,8 +7,8 @@
 #include "api/model/generated_input.h"
 #include "api/model/interface.h"
 #include "api/python/functions.h"
-#include "api/python/interruption.h"
-#include "api/python/tensors.h"
+#include "api/python/gil.h"
+#include "api/python/arrays.h"
 #include "runtime/compare/numbers.h"
 
 namespace planish::python {

@@ -3,7 +3,7 @@
 #include "api/cli/program.h"
 #include "api/cpu/check.h"
 #include "api/python/functions.h"
-#include "api/python/interruption.h"
+#include "api/python/gil.h"
 #include "core/file.h"
 #include "core/limits.h"
 #include "core/version.h"

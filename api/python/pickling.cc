@@ -5,8 +5,8 @@
 #include "api/model/in_process.h"
 #include "api/model/snapshot.h"
 #include "api/python/functions.h"
-#include "api/python/interruption.h"
-#include "api/python/tensors.h"
+#include "api/python/gil.h"
+#include "api/python/arrays.h"
 
 namespace planish::python {
 

@@ -5,8 +5,8 @@
 
 #include "absl/container/fixed_array.h"
 #include "api/python/functions.h"
-#include "api/python/interruption.h"
-#include "api/python/tensors.h"
+#include "api/python/gil.h"
+#include "api/python/arrays.h"
 
 namespace planish::python {
 namespace {

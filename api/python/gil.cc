@@ -1,4 +1,4 @@
-#include "api/python/interruption.h"
+#include "api/python/gil.h"
 
 #include <unistd.h>
 

@@ -7,8 +7,8 @@
 
 #include "api/model/interface.h"
 #include "api/python/functions.h"
-#include "api/python/interruption.h"
-#include "api/python/tensors.h"
+#include "api/python/gil.h"
+#include "api/python/arrays.h"
 #include "api/report/profile_json.h"
 #include "core/option_names.h"
 #include "runtime/compare/numbers.h"

@@ -1,4 +1,4 @@
-#include "api/python/tensors.h"
+#include "api/python/arrays.h"
 
 #include <string>
 #include <utility>
