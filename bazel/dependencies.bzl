@@ -1,6 +1,7 @@
-"""Everything Planish builds against. All of it comes from system packages."""
+"""Everything Planish builds against. All of it but nanobind comes from system packages."""
 
 load(":builtin_stand_ins.bzl", "builtin_stand_ins")
+load(":nanobind.bzl", "nanobind_library")
 load(":private_library.bzl", "source_library", "static_llvm")
 load(":system_library.bzl", "llvm_library", "pkg_config_library")
 
@@ -40,13 +41,13 @@ def planish_dependencies():
     pkg_config_library(name = "libpng", modules = ["libpng"])
     pkg_config_library(name = "libzip", modules = ["libzip"])
     pkg_config_library(name = "protobuf", modules = ["protobuf"])
-    pkg_config_library(name = "python", modules = ["python3"])
     pkg_config_library(name = "re2", modules = ["re2"])
     pkg_config_library(name = "snappy", modules = ["snappy"])
     pkg_config_library(name = "zlib", modules = ["zlib"])
     llvm_library(name = "llvm")
 
     # Only //packaging needs these.
+    nanobind_library(name = "nanobind")
     static_llvm(name = "private_llvm", components = ["aarch64codegen", "orcjit", "passes", "x86codegen"])
     source_library(
         name = "private_protobuf",

@@ -43,7 +43,9 @@ def main() -> int:
         return 0
     if chosen.embedding:
         _build("//bench:call_benchmark")
-        subprocess.run([CHECKOUT / "dev", "extension"], stdout=sys.stderr, check=True)
+        subprocess.run(
+            [CHECKOUT / "dev", "extension", sys.executable], stdout=sys.stderr, check=True
+        )
         _publish(chosen.markdown, embedding.markdown(cases, chosen.threads, chosen.rounds))
         return 0
     contenders = {name: engines.create(name, program) for name in chosen.engines}

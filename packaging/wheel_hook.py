@@ -1,8 +1,9 @@
-"""Builds the extension for pip."""
+"""Builds the extension for the interpreter that runs pip."""
 
 import os
-import platform
 import subprocess
+import sys
+import sysconfig
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,14 @@ class BuildExtension(BuildHookInterface):
         def dev(*words: str) -> int:
             return subprocess.call([checkout / "dev", *words], env=environment)
 
-        status = dev("extension")
+        status = dev("extension", sys.executable)
         if not was_built_before and (checkout / "bazel-out").exists():
             dev("bazel", "clean", "--expunge")
         if status != 0:
             raise SystemExit("The extension did not build; the reason is above.")
         build_data["pure_python"] = False
-        build_data["tag"] = f"cp311-abi3-linux_{platform.machine()}"
+        build_data["infer_tag"] = True
+        # Git ignores these. The folder may hold other interpreters' extensions too.
+        extension = "_native" + sysconfig.get_config_var("EXT_SUFFIX")
+        for name in (extension, "_native.pyi", "_option_types.py"):
+            build_data["artifacts"].append(f"/api/python/planish/{name}")

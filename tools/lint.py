@@ -29,6 +29,8 @@ class ClangTidy:
         self.flags += ["-isystem", output_of("llvm-config-19", "--includedir").strip()]
         for flag in output_of("pkg-config", "--cflags-only-I", "eigen3", "python3").split():
             self.flags += ["-isystem", flag.removeprefix("-I")]
+        nanobind = output_of(os.environ["PLANISH_PYTHON"], "-m", "nanobind", "--include_dir")
+        self.flags += ["-isystem", nanobind.strip()]
         version = output_of("clang-tidy-19", "--version").splitlines()[0]
         self.settings = repr((version, self.flags, Path(".clang-tidy").read_text()))
         cache.mkdir(parents=True, exist_ok=True)
@@ -83,7 +85,8 @@ def main() -> int:
     files: list[Path] = args.files or project_files()
     cpp = [file for file in files if file.suffix in (".c", ".cc", ".h", ".proto")]
     python = [file for file in files if file.suffix in (".py", ".pyi")]
-    typed = [file for file in python if file.parts[0] != "tests"]
+    shipped = [file for file in python if file.parts[0] in ("api", "packaging")]
+    typed = [file for file in python if file.parts[0] not in ("api", "packaging", "tests")]
 
     verdicts = []
     if cpp:
@@ -95,8 +98,10 @@ def main() -> int:
     if not args.fix:
         if python:
             verdicts.append(succeeds("ruff", "check", "--quiet", *python))
-        if typed:
-            verdicts.append(succeeds("mypy", "--explicit-package-bases", *typed))
+        for version, group in (("3.10", shipped), ("3.11", typed)):
+            if group:
+                flags = ["--explicit-package-bases", f"--python-version={version}"]
+                verdicts.append(succeeds("mypy", *flags, *group))
         sources = [file for file in cpp if file.suffix == ".cc"]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             verdicts += pool.map(ClangTidy(args.cache).check, sources)

@@ -1,60 +1,161 @@
 #include "api/python/arrays.h"
 
-#include <string>
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+#include <memory>
 #include <utility>
+
+#include "api/model/feeds.h"
+#include "api/python/gil.h"
 
 namespace planish::python {
 namespace {
 
-int LendElements(PyObject* self, Py_buffer* view, int flags) {
-  Tensor& tensor = Instance<Tensor>::Of(self);
-  return PyBuffer_FillInfo(view, self, tensor.mutable_raw(), tensor.byte_size(), /*readonly=*/0,
-                           flags);
+// The most common first.
+constexpr DType kNumpyDTypes[] = {
+    DType::kFloat32, DType::kInt32,   DType::kInt64,     DType::kFloat64,   DType::kUInt8,
+    DType::kBool,    DType::kFloat16, DType::kInt8,      DType::kInt16,     DType::kUInt16,
+    DType::kUInt32,  DType::kUInt64,  DType::kComplex64, DType::kComplex128};
+
+// NumPy's objects, which are never released.
+struct Numpy {
+  // They are looked up on first use, since the stub is generated where NumPy may be absent.
+  static const Numpy& Get() {
+    // The GIL guards it. A static's own guard could deadlock with the GIL.
+    static const Numpy* numpy = nullptr;
+    if (numpy == nullptr) numpy = new Numpy(nb::module_::import_("numpy"));
+    return *numpy;
+  }
+
+  explicit Numpy(const nb::module_& numpy) : ndarray(nb::getattr(numpy, "ndarray").release()) {
+    std::ranges::transform(kNumpyDTypes, dtypes, [&](DType dtype) {
+      return numpy.attr("dtype")(DTypeName(dtype)).release();
+    });
+  }
+
+  PyTypeObject* ndarray_type() const { return reinterpret_cast<PyTypeObject*>(ndarray.ptr()); }
+
+  DType DTypeOf(nb::handle array) const {
+    const nb::object dtype = nb::getattr(array, dtype_name);
+    const nb::handle* found = std::ranges::find(dtypes, dtype.ptr(), &nb::handle::ptr);
+    // An unpickled array has a dtype object of its own.
+    if (found == std::end(dtypes))
+      found = std::ranges::find_if(dtypes, [&](nb::handle each) { return each.equal(dtype); });
+    return found != std::end(dtypes) ? kNumpyDTypes[found - dtypes] : DType::kUnknown;
+  }
+
+  nb::handle ndarray;
+  nb::handle dtype_name = PyUnicode_InternFromString("dtype");
+  nb::handle dtypes[std::size(kNumpyDTypes)];
+};
+
+Tensor CopyStrings(nb::handle array) {
+  auto texts = nb::cast<std::vector<std::string>>(array.attr("ravel")().attr("tolist")());
+  const Shape shape = OrRaise(CheckedShape(nb::cast<std::vector<int64_t>>(array.attr("shape"))));
+  Tensor tensor = OrRaise(Tensor::Allocate(DType::kString, shape));
+  std::ranges::move(texts, tensor.mutable_data<std::string>());
+  return tensor;
 }
 
-Ref Elements(Tensor tensor) {
-  if (tensor.dtype() == DType::kString) return TupleOf(tensor.values<std::string>(), Bytes);
-  static PyObject* const type = Instance<Tensor>::DefineType(
-      "planish._native.Elements", {Py_bf_getbuffer, reinterpret_cast<void*>(LendElements)});
-  return Instance<Tensor>::Make(type, std::make_unique<Tensor>(std::move(tensor)));
+nb::object StringArray(const Tensor& tensor) {
+  nb::object array = Numpy::Get().ndarray(tensor.size(), "object");
+  for (int64_t i = 0; i < tensor.size(); ++i) array[i] = ToBytes(tensor.data<std::string>()[i]);
+  return array.attr("reshape")(ToTuple(tensor.shape()));
+}
+
+// NumPy gets bytes and a dtype. From a typed buffer it would make int64 into numpy.longlong.
+nb::object NumberArray(Tensor tensor) {
+  auto owned = std::make_unique<Tensor>(std::move(tensor));
+  const nb::capsule owner(owned.get(),
+                          [](void* held) noexcept { delete static_cast<Tensor*>(held); });
+  Tensor& held = *owned.release();
+  const nb::ndarray<nb::array_api, uint8_t> bytes(held.mutable_raw(),
+                                                  {static_cast<size_t>(held.byte_size())}, owner);
+  return Numpy::Get().ndarray(ToTuple(held.shape()), NumpyName(held.dtype()), bytes);
 }
 
 }  // namespace
 
-Tensor Borrower::Borrow(const Ref& triple) {
-  const std::vector<Ref> parts = Items(triple);
-  const TensorType type{static_cast<DType>(ToInt(parts.at(0))), ToShape(parts.at(1))};
-  const auto check = [&](bool fits) {
-    if (!fits) Raise(InvalidArgument("the elements don't make a ", type.ToString()));
-  };
-  if (type.dtype == DType::kString) {
-    std::vector<std::string> texts = ToStrings(parts.at(2));
-    check(std::ssize(texts) == type.shape.num_elements());
-    Tensor tensor = Check(Tensor::Allocate(type.dtype, type.shape));
-    std::ranges::move(texts, tensor.mutable_data<std::string>());
-    return tensor;
+std::optional<DType> NumpyStorage(DType dtype) {
+  switch (dtype) {
+    case DType::kQInt8:
+      return DType::kInt8;
+    case DType::kQUInt8:
+      return DType::kUInt8;
+    case DType::kQInt16:
+      return DType::kInt16;
+    case DType::kQUInt16:
+      return DType::kUInt16;
+    case DType::kQInt32:
+      return DType::kInt32;
+    default:
+      if (std::ranges::find(kNumpyDTypes, dtype) == std::end(kNumpyDTypes)) return std::nullopt;
+      return dtype;
   }
-  View& view = views_.emplace_back();
-  if (!view.Open(parts.at(2).get(), PyBUF_SIMPLE)) throw PythonError();
-  check(IsPlainData(type.dtype) && type.is_static() && view->len == type.byte_size());
-  return Tensor::Wrap(type.dtype, type.shape, view->buf);
 }
 
-Ref ToPython(Tensor tensor) {
-  const Ref dtype = Int(static_cast<int>(tensor.dtype()));
-  const Ref shape = ToPython(tensor.shape());
-  return Tuple(dtype, shape, Elements(std::move(tensor)));
+std::optional<std::string> NumpyName(DType dtype) {
+  if (dtype == DType::kString) return "object";
+  if (dtype == DType::kBFloat16) return "float32";
+  const std::optional<DType> storage = NumpyStorage(dtype);
+  return storage ? std::optional(DTypeName(*storage)) : std::nullopt;
 }
 
-Ref ToPython(const Shape& shape) {
-  if (!shape.has_rank()) return Ref::None();
-  return TupleOf(shape.dims(), [](int64_t size) { return size < 0 ? Ref::None() : Int(size); });
+bool ArrayView::Open(nb::handle value, bool writable) {
+  const Numpy& numpy = Numpy::Get();
+  if (!PyObject_TypeCheck(value.ptr(), numpy.ndarray_type())) return false;
+  dtype_ = numpy.DTypeOf(value);
+  if (dtype_ == DType::kUnknown) return false;
+  if (PyObject_GetBuffer(value.ptr(), &buffer_, writable ? PyBUF_CONTIG : PyBUF_CONTIG_RO) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  const auto is_aligned = [&](size_t to) { return reinterpret_cast<uintptr_t>(data()) % to == 0; };
+  return is_aligned(buffer_.itemsize) || buffer_.len == 0 ||
+         (IsComplex(dtype_) && is_aligned(buffer_.itemsize / 2));
 }
 
-Shape ToShape(const Ref& dims) {
-  Dims sizes;
-  for (const Ref& size : Items(dims)) sizes.push_back(ToInt(size));
-  return Check(CheckedShape(sizes));
+void ArrayView::OpenNew(nb::handle array) {
+  if (PyObject_GetBuffer(array.ptr(), &buffer_, PyBUF_WRITABLE) != 0) throw nb::python_error();
+}
+
+bool ArrayView::Holds(const TensorType& type) const {
+  return (dtype_ == type.dtype || dtype_ == NumpyStorage(type.dtype)) &&
+         std::ranges::equal(dims(), type.shape.dims());
+}
+
+std::optional<Tensor> Borrower::TryBorrow(nb::handle value, DType wanted) {
+  ArrayView& view = views_.emplace_front();
+  if (!view.Open(value)) return std::nullopt;
+  return Tensor::Wrap(view.dtype() == NumpyStorage(wanted) ? wanted : view.dtype(),
+                      OrRaise(CheckedShape(view.dims())), view.data());
+}
+
+Tensor Borrower::Borrow(const std::string& feed, nb::handle value, DType wanted) {
+  if (wanted == DType::kString)
+    return CopyStrings(CallPython("planish._arrays", "as_strings", feed, value));
+  if (std::optional<Tensor> tensor = TryBorrow(value, wanted)) return *std::move(tensor);
+  const nb::object array = CallPython(
+      "planish._arrays", wanted == DType::kUnknown ? "as_either" : "as_numbers", feed, value);
+  std::optional<Tensor> tensor = TryBorrow(array, wanted);
+  return tensor ? *std::move(tensor) : CopyStrings(array);
+}
+
+nb::object ToArray(Tensor tensor) {
+  if (tensor.dtype() == DType::kBFloat16) tensor = OrRaise(ConvertFeed(tensor, DType::kFloat32));
+  const bool is_scalar = tensor.shape().is_scalar();
+  nb::object array =
+      tensor.dtype() == DType::kString ? StringArray(tensor) : NumberArray(std::move(tensor));
+  if (is_scalar) return array[nb::tuple()];
+  return array;
+}
+
+nb::object ToTuple(const Shape& shape) {
+  if (!shape.has_rank()) return nb::none();
+  nb::tuple_builder dims(shape.rank());
+  for (const int64_t size : shape.dims()) dims.put(size < 0 ? std::nullopt : std::optional(size));
+  return dims.commit();
 }
 
 }  // namespace planish::python

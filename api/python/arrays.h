@@ -1,48 +1,67 @@
-// A tensor crosses as (dtype, shape, elements): a buffer of numbers, or a sequence of bytes.
+// Between NumPy's arrays and tensors.
 #pragma once
 
-#include <deque>
+#include <forward_list>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include "api/python/objects.h"
+#include "api/python/casters.h"
 #include "core/tensor.h"
 
 namespace planish::python {
 
-// An object's memory, in C order, which stays where it is while this exists.
-class View {
+// The elements of a NumPy array, which stay where they are while this exists. It uses the buffer
+// protocol, since importing an nb::ndarray takes three times as long, and longer than a small run.
+class ArrayView {
  public:
-  View() = default;
-  View(const View&) = delete;
-  View& operator=(const View&) = delete;
-  ~View() {
-    if (IsInterpreterAlive()) PyBuffer_Release(&buffer_);
-  }
+  ArrayView() { buffer_.obj = nullptr; }
+  ArrayView(const ArrayView&) = delete;
+  ArrayView& operator=(const ArrayView&) = delete;
+  ~ArrayView() { PyBuffer_Release(&buffer_); }
 
-  // On failure Python's error indicator is set.
-  bool Open(PyObject* object, int flags) {
-    PyBuffer_Release(&buffer_);
-    return PyObject_GetBuffer(object, &buffer_, flags) == 0;
-  }
-  const Py_buffer* operator->() const { return &buffer_; }
+  // Returns false unless the value is a NumPy array of numbers, aligned and in C order.
+  bool Open(nb::handle value, bool writable = false);
+  // For an array that is known to be writable and in C order. It leaves out the dtype and dims.
+  void OpenNew(nb::handle array);
+
+  // These need an open view.
+  bool Holds(const TensorType& type) const;
+  DType dtype() const { return dtype_; }
+  DimSpan dims() const { return {buffer_.shape, static_cast<size_t>(buffer_.ndim)}; }
+  void* data() const { return buffer_.buf; }
 
  private:
-  Py_buffer buffer_ = {};
+  Py_buffer buffer_;
+  DType dtype_ = DType::kUnknown;
 };
 
-// Numbers are borrowed for as long as this exists.
+// The NumPy dtype whose elements have the same bits: int8 for qint8, and none for bfloat16.
+std::optional<DType> NumpyStorage(DType dtype);
+// What NumPy calls the dtype of the arrays that ToArray makes, if it makes any.
+std::optional<std::string> NumpyName(DType dtype);
+
+// Feeds as the user gave them.
+using NamedValues = std::vector<std::pair<std::string, nb::object>>;
+
+// Makes tensors of whatever numpy.asarray takes. They borrow numbers, for as long as this exists.
 class Borrower {
  public:
-  Tensor Borrow(const Ref& triple);
+  // `wanted` tells numbers from strings, unless it is unknown. Numbers keep their own dtype.
+  Tensor Borrow(const std::string& feed, nb::handle value, DType wanted);
 
  private:
-  std::deque<View> views_;
+  std::optional<Tensor> TryBorrow(nb::handle value, DType wanted);
+
+  std::forward_list<ArrayView> views_;
 };
 
-// Shares numbers, which Python may write. The tensor must not be shared.
-Ref ToPython(Tensor tensor);
+// Shares numbers, which Python may then write, so nothing else may hold them. As in TensorFlow, a
+// scalar becomes NumPy's scalar, or bytes.
+nb::object ToArray(Tensor tensor);
 
-// None for an unknown rank or dimension.
-Ref ToPython(const Shape& shape);
-Shape ToShape(const Ref& dims);
+// A tuple with None for each unknown dimension, or None for an unknown rank.
+nb::object ToTuple(const Shape& shape);
 
 }  // namespace planish::python

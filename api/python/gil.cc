@@ -10,6 +10,8 @@
 namespace planish::python {
 namespace {
 
+// A small run ends before this many checks, and so never reads the clock.
+constexpr int64_t kChecksBeforeClock = 4;
 constexpr int64_t kMillisecondsBetweenChecks = 50;
 // A forked process inherits the count of calls without their threads.
 constexpr double kMaxSecondsToWaitAtExit = 3;
@@ -17,7 +19,7 @@ constexpr double kMaxSecondsToWaitAtExit = 3;
 std::atomic<bool> is_exiting = false;
 std::atomic<int> calls_under_way = 0;
 
-// A fraction of the cost of the exact time.
+// The coarse clock costs a fraction of what the exact one does.
 int64_t CoarseMilliseconds() {
   timespec now = {};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
@@ -34,7 +36,8 @@ Interruption::Interruption(std::optional<double> timeout_seconds)
 Interruption::~Interruption() { --calls_under_way; }
 
 absl::Status Interruption::Check() const {
-  if (std::this_thread::get_id() == caller_ && !has_raised_) RunHandlersIfDue();
+  if (std::this_thread::get_id() == caller_ && ++checks_ > kChecksBeforeClock && !has_raised_)
+    RunHandlersIfDue();
   return has_raised_ ? absl::CancelledError("interrupted") : Cancellation::Check();
 }
 
@@ -44,9 +47,7 @@ void Interruption::RunHandlersIfDue() const {
   const bool is_first = std::exchange(next_check_ms_, now + kMillisecondsBetweenChecks) == 0;
   // Only the main thread has handlers, and another might wait long for the GIL.
   if (is_first || gettid() != getpid()) return;
-  const PyGILState_STATE gil = PyGILState_Ensure();
-  has_raised_ = PyErr_CheckSignals() != 0;
-  PyGILState_Release(gil);
+  if (const nb::gil_scoped_acquire gil; gil) has_raised_ = PyErr_CheckSignals() != 0;
 }
 
 void StopWorkAtExit() {

@@ -2,56 +2,53 @@
 
 #include "api/impact/impact.h"
 
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/export/destination.h"
 #include "api/impact/impact_json.h"
 #include "api/impact/page.h"
-#include "api/model/generated_input.h"
-#include "api/model/interface.h"
-#include "api/python/functions.h"
-#include "api/python/gil.h"
+#include "api/impact/workload.h"
 #include "api/python/arrays.h"
-#include "runtime/compare/numbers.h"
+#include "api/python/bindings.h"
+#include "api/python/gil.h"
+#include "core/file.h"
 
 namespace planish::python {
 namespace {
 
-// A feed without a value gets a generated one.
-absl::Status FitFeeds(Workload& workload, const SessionOptions& options) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,
-                   Session::Load(workload.model.Clone(), AsWritten(options), nullptr));
-  ASSIGN_OR_RETURN(const Callable* callable, session->MakeCallable(workload.selection));
-  for (size_t i = 0; i < workload.feeds.size(); ++i) {
-    const TensorType& type = callable->feed_types()[i];
-    Tensor& feed = workload.feeds[i];
-    ASSIGN_OR_RETURN(feed, WithContext(feed.has_value() ? ConvertFeed(feed, type.dtype)
-                                                        : GenerateInput(type, "inputs"),
-                                       "input '", workload.selection.feeds[i], "'"));
-  }
-  return absl::OkStatus();
+std::string Measure(const LoadedModel& loaded, const Choice& choice,
+                    const std::optional<NamedValues>& inputs, const Settings& settings,
+                    double seconds, const Destination* html, const std::string& title) {
+  Borrower borrower;
+  std::vector<NamedTensor> arguments;
+  for (const auto& [name, value] : inputs.value_or(NamedValues()))
+    arguments.push_back({name, borrower.Borrow(name, value, DType::kUnknown)});
+  const MissingValues missing = inputs ? MissingValues::kFail : MissingValues::kGenerate;
+
+  return WithoutGil([&]() -> absl::StatusOr<std::string> {
+    if (html != nullptr) {
+      RETURN_IF_ERROR(html->CheckSpares(loaded.model.files.graph));
+      RETURN_IF_ERROR(html->CheckSparesModels());
+    }
+    ASSIGN_OR_RETURN(const Workload workload,
+                     MakeWorkload(loaded.model.Clone(), choice, arguments, missing, settings));
+    ASSIGN_OR_RETURN(const Impact impact, MeasureImpact(workload, settings.session, seconds));
+    if (html != nullptr) {
+      ASSIGN_OR_RETURN(const std::string page,
+                       MakeImpactPage(title, impact, workload, settings.session));
+      RETURN_IF_ERROR(WriteFile(html->path, page));
+    }
+    return ToJson(impact).ToLine();
+  });
 }
 
 }  // namespace
 
-Ref MeasureImpact(Arguments arguments) {
-  const Model& model = Unwrap<LoadedModel>(arguments[0])->model;
-  Workload workload{model.Clone(),
-                    ResolveKeys(model, {ToStrings(arguments[1]), ToStrings(arguments[3])})};
-  Borrower borrower;
-  for (const Ref& value : Items(arguments[2]))
-    workload.feeds.push_back(value.get() == Py_None ? Tensor() : borrower.Borrow(value));
-  const SessionOptions options = ToOptions(arguments[4]);
-  const double seconds = ToDouble(arguments[5]);
-  const std::string title = ToString(arguments[6]);
-
-  std::string page;
-  const Impact impact = WithoutGil([&]() -> absl::StatusOr<Impact> {
-    RETURN_IF_ERROR(FitFeeds(workload, options));
-    ASSIGN_OR_RETURN(Impact measured, planish::MeasureImpact(workload, options, seconds));
-    if (!title.empty()) {
-      ASSIGN_OR_RETURN(page, MakeImpactPage(title, measured, workload, options));
-    }
-    return measured;
-  });
-  return Tuple(Str(ToJson(impact).ToLine()), Bytes(page));
+void BindImpact(nb::module_& module) {
+  module.def("impact", Measure, "model"_a, "choice"_a, "inputs"_a.none(), "settings"_a, "seconds"_a,
+             "html"_a.none(), "title"_a, "Returns JSON. Without inputs, it generates them.");
 }
 
 }  // namespace planish::python

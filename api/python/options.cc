@@ -1,45 +1,104 @@
-// From the dictionary of planish.Options.
+// The table of options, and the settings that a dictionary of their plain values adds up to.
 
-#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include "api/model/option_flags.h"
-#include "api/python/functions.h"
-#include "core/option_names.h"
+#include "api/options/resolve.h"
+#include "api/python/bindings.h"
+#include "api/python/errors.h"
+#include "api/python/packed_tensor.h"
+#include "core/status.h"
 
 namespace planish::python {
+namespace {
 
-SessionOptions ToOptions(const Ref& options) {
-  const auto read = [&](const char* key, auto convert, auto& field) {
-    if (const std::optional<Ref> value = Entry(options, key)) field = convert(*value);
-  };
-  const auto read_named = [&](const char* key, auto parse, auto& field) {
-    const auto convert = [&](const Ref& value) {
-      const std::string name = ToString(value);
-      auto meaning = parse(name);
-      if (!meaning.ok()) Raise(InvalidArgument(key, " '", name, "' ", meaning.status().message()));
-      return *meaning;
-    };
-    read(key, convert, field);
-  };
-  const auto to_count = [](const Ref& value) {
-    return static_cast<int>(std::clamp<int64_t>(ToInt(value), INT32_MIN, INT32_MAX));
-  };
-  OptionFlags flags;
-  std::string config;
-  read("config", ToString, config);
-  read_named("opt_level", ParseOptLevel, flags.opt_level);
-  read_named("jit", ParseJitLevel, flags.jit_level);
-  read_named("profiling_mode", ParseProfilingMode, flags.profiling);
-  read("cse", ToBool, flags.cse);
-  read("constant_folding", ToBool, flags.constant_folding);
-  read("function_inlining", ToBool, flags.function_inlining);
-  read("strict_math", ToBool, flags.strict_math);
-  read("max_folded_constant_bytes", ToInt, flags.max_folded_constant_bytes);
-  read("enable_passes", ToStrings, flags.enabled_passes);
-  read("disable_passes", ToStrings, flags.disabled_passes);
-  read("timeout", ToDouble, flags.timeout_seconds);
-  read("threads", to_count, flags.threads);
-  return Check(flags.AppliedToConfig(config));
+std::vector<Pin> ToPins(nb::handle value) {
+  std::vector<Pin> pins;
+  for (const auto& [name, packed] : nb::cast<std::map<std::string, PackedTensor>>(value))
+    pins.push_back({name, OrRaise(Unpack(packed).Retained())});
+  return pins;
+}
+
+std::vector<NamedShape> ToShapes(const Option& option, nb::handle value) {
+  std::vector<NamedShape> shapes;
+  for (const auto& [name, dims] : nb::cast<std::map<std::string, std::vector<int64_t>>>(value))
+    shapes.emplace_back(name,
+                        OrRaise(WithContext(CheckedShape(dims), option.name, ": '", name, "'")));
+  return shapes;
+}
+
+OptionValue ToValue(const Option& option, nb::handle value) {
+  switch (option.type) {
+    case OptionType::kSwitch:
+      return static_cast<bool>(nb::bool_(value));
+    case OptionType::kCount:
+    case OptionType::kBytes:
+      return nb::cast<int64_t>(value);
+    case OptionType::kNumber:
+      return nb::cast<double>(value);
+    case OptionType::kWord:
+    case OptionType::kPath:
+    case OptionType::kFolder:
+      return nb::cast<std::string>(value);
+    case OptionType::kWords:
+    case OptionType::kNames:
+    case OptionType::kFolders:
+      // Older pickles hold `profiling_mode` as one string.
+      if (nb::isinstance<nb::str>(value)) return std::vector{nb::cast<std::string>(value)};
+      return nb::cast<std::vector<std::string>>(value);
+    case OptionType::kConfig:
+      return Config{.bytes = nb::cast<std::string>(value)};
+    case OptionType::kPins:
+      return ToPins(value);
+    case OptionType::kShapes:
+      return ToShapes(option, value);
+  }
+}
+
+Settings Resolve(const nb::typed<nb::dict, nb::str, nb::any>& values) {
+  std::vector<GivenOption> given;
+  for (const auto [key, value] : values) {
+    const auto name = nb::cast<std::string>(key);
+    const Option* option = FindOption(name);
+    if (option == nullptr) Raise(InvalidArgument("this release has no option '", name, "'"));
+    try {
+      if (!value.is_none()) given.push_back({option, ToValue(*option, value)});
+    } catch (const nb::cast_error&) {
+      throw nb::type_error(absl::StrCat(name, " can't be ", nb::repr(value).c_str()).c_str());
+    }
+  }
+  return OrRaise(ResolveOptions(std::move(given), Dialect::kPython));
+}
+
+std::vector<Option> Options() { return {AllOptions().begin(), AllOptions().end()}; }
+
+}  // namespace
+
+void BindOptions(nb::module_& module) {
+  nb::enum_<OptionType>(module, "OptionType")
+      .value("SWITCH", OptionType::kSwitch)
+      .value("COUNT", OptionType::kCount)
+      .value("BYTES", OptionType::kBytes)
+      .value("NUMBER", OptionType::kNumber)
+      .value("WORD", OptionType::kWord)
+      .value("WORDS", OptionType::kWords)
+      .value("NAMES", OptionType::kNames)
+      .value("PATH", OptionType::kPath)
+      .value("FOLDER", OptionType::kFolder)
+      .value("FOLDERS", OptionType::kFolders)
+      .value("CONFIG", OptionType::kConfig)
+      .value("PINS", OptionType::kPins)
+      .value("SHAPES", OptionType::kShapes);
+  nb::class_<Option>(module, "Option")
+      .def_prop_ro("name", [](const Option& option) { return std::string(option.name); })
+      .def_prop_ro("help", [](const Option& option) { return std::string(option.help); })
+      .def_ro("type", &Option::type)
+      .def_ro("is_local", &Option::is_local);
+  module.def("options", Options);
+  nb::class_<Settings>(module, "Settings").def(nb::new_(&Resolve), "values"_a);
 }
 
 }  // namespace planish::python

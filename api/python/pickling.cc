@@ -1,50 +1,67 @@
 // What a pickled session is made of.
 
+#include <optional>
+#include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
-#include "api/model/in_process.h"
-#include "api/model/snapshot.h"
-#include "api/python/functions.h"
-#include "api/python/gil.h"
+#include "api/export/in_process.h"
 #include "api/python/arrays.h"
+#include "api/python/bindings.h"
+#include "api/python/gil.h"
+#include "api/python/packed_tensor.h"
+#include "api/session/session.h"
+#include "api/session/snapshot.h"
 
 namespace planish::python {
+namespace {
 
-Ref Pack(Arguments arguments) {
-  const LoadedModel& loaded = *Unwrap<LoadedModel>(arguments[0]);
-  return Bytes(WithoutGil([&] { return PackModel(loaded); }));
+// The kind, the key and the parts of a SavedResource.
+using PackedResource = std::tuple<std::string, nb::bytes, std::vector<std::optional<PackedTensor>>>;
+
+nb::bytes PackLoadedModel(const LoadedModel& loaded) {
+  return ToBytes(WithoutGil([&] { return PackModel(loaded); }));
 }
 
-Ref SkipInitializers(Arguments arguments) {
-  DropInitializers(Unwrap<LoadedModel>(arguments[0])->model);
-  return Ref::None();
-}
-
-Ref SaveState(Arguments arguments) {
-  Session& session = *Unwrap<OpenSession>(arguments[0])->session;
-  const Model& model = Unwrap<LoadedModel>(arguments[1])->model;
-  const auto describe = [](const Tensor& part) {
-    return part.has_value() ? ToPython(Check(part.Clone())) : Ref::None();
-  };
-  return TupleOf(WithoutGil([&] { return TakeSnapshot(session, model.Clone()); }),
-                 [&](const SavedResource& saved) {
-                   return Tuple(Str(saved.kind), Bytes(saved.key), TupleOf(saved.parts, describe));
-                 });
-}
-
-Ref RestoreState(Arguments arguments) {
-  Session& session = *Unwrap<OpenSession>(arguments[0])->session;
+PackedTensor PackValue(const std::string& feed, nb::handle value) {
   Borrower borrower;
+  return Pack(borrower.Borrow(feed, value, DType::kUnknown));
+}
+
+std::vector<PackedResource> SaveState(ModelSession& open, const LoadedModel& loaded) {
+  const Snapshot snapshot =
+      WithoutGil([&] { return TakeSnapshot(*open.session, loaded.model.Clone()); });
+  std::vector<PackedResource> resources;
+  for (const SavedResource& saved : snapshot) {
+    std::vector<std::optional<PackedTensor>> parts;
+    parts.reserve(saved.parts.size());
+    for (const Tensor& part : saved.parts)
+      parts.push_back(part.has_value() ? std::optional(Pack(part)) : std::nullopt);
+    resources.emplace_back(saved.kind, ToBytes(saved.key), std::move(parts));
+  }
+  return resources;
+}
+
+void RestoreState(ModelSession& open, const std::vector<PackedResource>& resources) {
   Snapshot snapshot;
-  for (const Ref& item : Items(arguments[1])) {
-    const std::vector<Ref> fields = Items(item);
-    SavedResource saved{ToString(fields.at(0)), ToString(fields.at(1))};
-    for (const Ref& part : Items(fields.at(2)))
-      saved.parts.push_back(part.get() != Py_None ? borrower.Borrow(part) : Tensor());
+  for (const auto& [kind, key, parts] : resources) {
+    SavedResource saved{kind, std::string(key.c_str(), key.size())};
+    for (const auto& part : parts) saved.parts.push_back(part ? Unpack(*part) : Tensor());
     snapshot.push_back(std::move(saved));
   }
-  WithoutGil([&] { return RestoreSnapshot(snapshot, session); });
-  return Ref::None();
+  WithoutGil([&] { return RestoreSnapshot(snapshot, *open.session); });
+}
+
+}  // namespace
+
+void BindPickling(nb::module_& module) {
+  module.def("pack_model", PackLoadedModel, "model"_a);
+  module.def("pack_value", PackValue, "feed"_a, "value"_a.none());
+  module.def(
+      "drop_initializers", [](LoadedModel& loaded) { DropInitializers(loaded.model); }, "model"_a);
+  module.def("save_state", SaveState, "session"_a, "model"_a);
+  module.def("restore_state", RestoreState, "session"_a, "resources"_a);
 }
 
 }  // namespace planish::python

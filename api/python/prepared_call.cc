@@ -1,160 +1,191 @@
-// A call for fixed shapes. No Python code runs unless an argument needs converting.
+// A call for fixed shapes. No Python code runs unless an argument is not yet an array in C order.
 
-#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/fixed_array.h"
-#include "api/python/functions.h"
-#include "api/python/gil.h"
+#include "api/model/feeds.h"
+#include "api/model/interface.h"
 #include "api/python/arrays.h"
+#include "api/python/bindings.h"
+#include "api/python/gil.h"
+#include "api/session/session.h"
 
 namespace planish::python {
 namespace {
 
-// What an array must be.
-struct Slot {
-  TensorType type;
-  Ref dtype;
-  // For numpy.empty.
-  Ref arguments;
-};
+// The memory of one call's inputs and then its outputs, and what keeps it in place.
+struct Buffers {
+  explicit Buffers(size_t count) : starts(count), views(count) {}
 
-bool Overlap(const View& a, const View& b) {
-  const auto start = [](const View& view) { return reinterpret_cast<uintptr_t>(view->buf); };
-  return start(a) < start(b) + b->len && start(b) < start(a) + a->len;
-}
+  absl::FixedArray<void*, 8> starts;
+  absl::FixedArray<ArrayView, 8> views;
+  // For the inputs that could not be used as they were.
+  Borrower borrower;
+  std::vector<Tensor> converted;
+};
 
 class PreparedCall {
  public:
-  // `helper` is a planish._prepared.Helper.
-  PreparedCall(std::shared_ptr<OpenCallable> open, std::vector<TensorType> feeds, const Ref& helper)
-      : open_(std::move(open)),
-        feeds_(std::move(feeds)),
-        helper_(Ref::Share(helper.get())),
-        empty_(PyObject_GetAttrString(helper.get(), "empty")) {
+  using FeedShapes = std::vector<std::pair<std::string, std::vector<int64_t>>>;
+
+  PreparedCall(Session& session, const FeedShapes& feeds, const std::vector<std::string>& fetches,
+               bool returns_tuple)
+      : timeout_seconds_(session.timeout_seconds()),
+        returns_tuple_(returns_tuple || fetches.size() != 1) {
+    for (const auto& [name, dims] : feeds) feeds_.push_back(name);
+    const Selection selection = ResolveKeys(session.model(), {feeds_, fetches});
+    callable_ = WithoutGil([&] { return session.MakeCallable(selection); }, timeout_seconds_);
+    inputs_ = callable_->feed_types();
+    for (size_t i = 0; i < feeds.size(); ++i)
+      inputs_[i].shape =
+          OrRaise(WithContext(CheckedShape(feeds[i].second), "feed '", feeds_[i], "'"));
     idle_.push_back(TakeCall());
-    for (const TensorType& type : feeds_) inputs_.push_back(SlotFor(type));
-    for (const TensorType& type : idle_[0]->fetch_types()) outputs_.push_back(SlotFor(type));
+
+    for (const TensorType& type : inputs_) AddSlot(type);
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    empty_ = numpy.attr("empty");
+    for (const TensorType& type : idle_[0]->fetch_types()) {
+      AddSlot(type);
+      outputs_.push_back({type, ToTuple(type.shape), numpy.attr("dtype")(NumpyName(type.dtype))});
+    }
   }
 
-  Ref Call(PyObject* arguments, PyObject* keywords) {
-    const size_t count = inputs_.size();
-    if (PyTuple_Size(arguments) != std::ssize(inputs_))
-      Raise(InvalidArgument("the call takes ", count, " inputs, not ", PyTuple_Size(arguments)));
-    absl::FixedArray<View, 8> views(count + outputs_.size());
-    for (size_t i = 0; i < count; ++i) OpenInput(i, PyTuple_GetItem(arguments, i), views[i]);
-    Ref results = keywords != nullptr && PyDict_Size(keywords) > 0
-                      ? GivenOutputs(keywords, absl::MakeSpan(views))
-                      : NewOutputs(absl::MakeSpan(views).subspan(count));
-    absl::FixedArray<void*, 8> buffers(views.size());
-    for (size_t i = 0; i < views.size(); ++i) buffers[i] = views[i]->buf;
+  nb::object Call(const nb::args& values, nb::handle out) {
+    if (values.size() != inputs_.size())
+      Raise(InvalidArgument("the call takes ", inputs_.size(), " inputs, not ", values.size()));
+    Buffers buffers(inputs_.size() + outputs_.size());
+    for (size_t i = 0; i < inputs_.size(); ++i) AddInput(i, values[i], buffers);
+    nb::object results = returns_tuple_  ? AddOutputs(out, buffers)
+                         : out.is_none() ? AddNewOutput(0, buffers)
+                                         : AddGivenOutput(0, out, buffers);
 
+    const absl::Span<void* const> starts = buffers.starts;
     std::unique_ptr<BoundCall> call = TakeCall();
     WithoutGil(
-        [&] {
-          return call->Run({buffers.data(), count}, {buffers.data() + count, outputs_.size()});
-        },
+        [&] { return call->Run(starts.first(inputs_.size()), starts.last(outputs_.size())); },
         timeout_seconds_);
     idle_.push_back(std::move(call));
-    return is_single_ ? Ref::Share(PyTuple_GetItem(results.get(), 0)) : std::move(results);
+    return results;
   }
 
  private:
+  struct Output {
+    TensorType type;
+    // The arguments of numpy.empty.
+    nb::object shape;
+    nb::object dtype;
+  };
+
+  void AddSlot(const TensorType& type) {
+    if (!NumpyStorage(type.dtype))
+      Raise(Unimplemented("a prepared call needs types that NumPy has, unlike ", type.ToString()));
+    byte_sizes_.push_back(type.byte_size());
+  }
+
   // Each thread that is in a call has its own. The GIL guards the idle ones.
   std::unique_ptr<BoundCall> TakeCall() {
     if (idle_.empty())
-      return WithoutGil([&] { return open_->callable->Bind(feeds_); }, timeout_seconds_);
+      return WithoutGil([&] { return callable_->Bind(inputs_); }, timeout_seconds_);
     std::unique_ptr<BoundCall> call = std::move(idle_.back());
     idle_.pop_back();
     return call;
   }
 
-  Slot SlotFor(const TensorType& type) const {
-    Ref dtype(PyObject_CallMethod(helper_.get(), "dtype", "i", static_cast<int>(type.dtype)));
-    Ref arguments = Tuple(ToPython(type.shape), dtype);
-    return {type, std::move(dtype), std::move(arguments)};
-  }
-
-  bool TryOpen(PyObject* array, const Slot& slot, int flags, View& view) const {
-    PyObject* dtype = PyObject_GetAttr(array, dtype_name_.get());
-    const bool fits = dtype != nullptr &&
-                      PyObject_RichCompareBool(dtype, slot.dtype.get(), Py_EQ) == 1 &&
-                      view.Open(array, flags | PyBUF_ND);
-    Py_XDECREF(dtype);
-    if (!fits) PyErr_Clear();
-    return fits &&
-           std::ranges::equal(slot.type.shape.dims(), absl::MakeSpan(view->shape, view->ndim)) &&
-           reinterpret_cast<uintptr_t>(view->buf) % ElementSize(slot.type.dtype) == 0;
-  }
-
-  void OpenInput(size_t position, PyObject* value, View& view) const {
-    const Slot& slot = inputs_[position];
-    if (TryOpen(value, slot, 0, view)) return;
-    const Ref array(PyObject_CallMethod(helper_.get(), "convert", "nO", position, value));
-    if (!TryOpen(array.get(), slot, 0, view))
-      Raise(InvalidArgument("feed '", open_->feeds[position], "' must be ", slot.type.ToString()));
-  }
-
-  Ref NewOutputs(absl::Span<View> views) const {
-    Ref arrays = TupleOf(outputs_, [&](const Slot& slot) {
-      return Ref(PyObject_Call(empty_.get(), slot.arguments.get(), nullptr));
-    });
-    for (size_t i = 0; i < views.size(); ++i) {
-      if (!views[i].Open(PyTuple_GetItem(arrays.get(), i), PyBUF_WRITABLE)) throw PythonError();
+  void AddInput(size_t index, nb::handle value, Buffers& buffers) const {
+    const TensorType& type = inputs_[index];
+    if (ArrayView& view = buffers.views[index]; view.Open(value) && view.Holds(type)) {
+      buffers.starts[index] = view.data();
+      return;
     }
-    return arrays;
+    const std::string& name = feeds_[index];
+    Tensor& feed = buffers.converted.emplace_back(buffers.borrower.Borrow(name, value, type.dtype));
+    if (feed.shape() != type.shape)
+      Raise(InvalidArgument("feed '", name, "' must be ", type.ToString()));
+    WithoutGil([&] { return ConvertFeeds({&name, 1}, {&type, 1}, {&feed, 1}); });
+    buffers.starts[index] = feed.mutable_raw();
   }
 
-  // `views` has the inputs' first.
-  Ref GivenOutputs(PyObject* keywords, absl::Span<View> views) const {
-    PyObject* out = PyDict_GetItemWithError(keywords, out_name_.get());
-    if (out == nullptr || PyDict_Size(keywords) > 1)
-      Raise(InvalidArgument("the only keyword is `out`"));
-    if (out == Py_None) return NewOutputs(views.subspan(inputs_.size()));
-    Ref arrays(is_single_ ? PyTuple_Pack(1, out) : PySequence_Tuple(out));
-    if (PyTuple_Size(arrays.get()) != std::ssize(outputs_))
+  nb::object AddNewOutput(size_t index, Buffers& buffers) const {
+    nb::object array = empty_(outputs_[index].shape, outputs_[index].dtype);
+    const size_t slot = inputs_.size() + index;
+    buffers.views[slot].OpenNew(array);
+    buffers.starts[slot] = buffers.views[slot].data();
+    return array;
+  }
+
+  bool OverlapsEarlier(size_t slot, const void* start, const Buffers& buffers) const {
+    const auto begin = reinterpret_cast<uintptr_t>(start);
+    for (size_t i = 0; i < slot; ++i) {
+      const auto other = reinterpret_cast<uintptr_t>(buffers.starts[i]);
+      if (begin < other + byte_sizes_[i] && other < begin + byte_sizes_[slot]) return true;
+    }
+    return false;
+  }
+
+  nb::object AddGivenOutput(size_t index, nb::handle array, Buffers& buffers) const {
+    const TensorType& type = outputs_[index].type;
+    const size_t slot = inputs_.size() + index;
+    ArrayView& view = buffers.views[slot];
+    if (!view.Open(array, /*writable=*/true) || !view.Holds(type) ||
+        OverlapsEarlier(slot, view.data(), buffers)) {
+      Raise(InvalidArgument("output ", index, " must be a writable ", type.ToString(),
+                            " in C order, which overlaps no other argument"));
+    }
+    buffers.starts[slot] = view.data();
+    return nb::borrow(array);
+  }
+
+  nb::object AddOutputs(nb::handle out, Buffers& buffers) const {
+    if (out.is_none()) {
+      nb::tuple_builder arrays(outputs_.size());
+      for (size_t i = 0; i < outputs_.size(); ++i) arrays.put(AddNewOutput(i, buffers));
+      return arrays.commit();
+    }
+    nb::tuple arrays(out);
+    if (arrays.size() != outputs_.size())
       Raise(InvalidArgument("`out` must hold ", outputs_.size(), " arrays"));
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      const auto earlier = views.first(inputs_.size() + i);
-      View& view = views[earlier.size()];
-      if (!TryOpen(PyTuple_GetItem(arrays.get(), i), outputs_[i], PyBUF_WRITABLE, view) ||
-          std::ranges::any_of(earlier, [&](const View& other) { return Overlap(view, other); })) {
-        Raise(InvalidArgument("output ", i, " must be a writable ", outputs_[i].type.ToString(),
-                              " in C order, which overlaps no other argument"));
-      }
-    }
+    for (size_t i = 0; i < outputs_.size(); ++i) AddGivenOutput(i, arrays[i], buffers);
     return arrays;
   }
 
-  const std::shared_ptr<OpenCallable> open_;
-  const std::optional<double> timeout_seconds_ = open_->owner->session->timeout_seconds();
-  const std::vector<TensorType> feeds_;
-  const Ref helper_;
-  const Ref empty_;
-  const bool is_single_ = ToBool(Ref(PyObject_GetAttrString(helper_.get(), "is_single")));
-  const Ref dtype_name_{PyUnicode_InternFromString("dtype")};
-  const Ref out_name_{PyUnicode_InternFromString("out")};
-  std::vector<Slot> inputs_;
-  std::vector<Slot> outputs_;
+  const std::optional<double> timeout_seconds_;
+  const bool returns_tuple_;
+  Callable* callable_;
+  std::vector<std::string> feeds_;
+  std::vector<TensorType> inputs_;
+  std::vector<Output> outputs_;
+  // The size of each input, and then of each output.
+  std::vector<size_t> byte_sizes_;
+  nb::object empty_;
   std::vector<std::unique_ptr<BoundCall>> idle_;
 };
 
-PyObject* CallInstance(PyObject* self, PyObject* arguments, PyObject* keywords) {
-  return Boundary([&] { return Instance<PreparedCall>::Of(self).Call(arguments, keywords); });
+// The result is a function, which Python calls more cheaply than an object with __call__.
+nb::any Prepare(ModelSession& open, const PreparedCall::FeedShapes& feeds,
+                const std::vector<std::string>& fetches, bool returns_tuple) {
+  struct Closure {
+    // The session must outlive the call, so it comes first.
+    nb::object session;
+    PreparedCall call;
+  };
+  auto closure = std::make_unique<Closure>(
+      Closure{nb::find(open), {*open.session, feeds, fetches, returns_tuple}});
+  return nb::borrow<nb::any>(nb::cpp_function(
+      [closure = std::move(closure)](const nb::args& inputs, nb::handle out) {
+        return closure->call.Call(inputs, out);
+      },
+      nb::name("prepared_call"), "inputs"_a, "out"_a = nb::none()));
 }
 
 }  // namespace
 
-Ref Bind(Arguments arguments) {
-  static PyObject* const type = Instance<PreparedCall>::DefineType(
-      "planish.PreparedCall", {Py_tp_call, reinterpret_cast<void*>(CallInstance)});
-  const std::shared_ptr<OpenCallable>& open = Unwrap<OpenCallable>(arguments[0]);
-  std::vector<TensorType> feeds = open->callable->feed_types();
-  const std::vector<Ref> shapes = Items(arguments[1]);
-  for (size_t i = 0; i < std::min(feeds.size(), shapes.size()); ++i)
-    feeds[i].shape = ToShape(shapes[i]);
-  return Instance<PreparedCall>::Make(
-      type, std::make_unique<PreparedCall>(open, std::move(feeds), arguments[2]));
+void BindPreparedCall(nb::module_& module) {
+  module.def("prepare", Prepare, "session"_a, "feeds"_a, "fetches"_a, "returns_tuple"_a);
 }
 
 }  // namespace planish::python

@@ -1,110 +1,180 @@
 // Starting a session, running it, and asking about it.
 
-#include "api/model/sessions.h"
+#include "api/session/session.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/strip.h"
+#include "api/model/binding.h"
+#include "api/model/feeds.h"
 #include "api/model/interface.h"
-#include "api/python/functions.h"
-#include "api/python/gil.h"
 #include "api/python/arrays.h"
+#include "api/python/bindings.h"
+#include "api/python/gil.h"
 #include "api/report/profile_json.h"
 #include "core/option_names.h"
-#include "runtime/compare/numbers.h"
+#include "graph/needed_nodes.h"
 
 namespace planish::python {
 namespace {
 
-Session& SessionOf(const Ref& capsule) { return *Unwrap<OpenSession>(capsule)->session; }
+using Names = std::vector<std::string>;
+// The Chrome trace as JSON, TensorFlow's RunMetadata, and the notes.
+using PackedTrace = std::tuple<std::string, nb::bytes, Names>;
 
-std::optional<double> TimeoutOf(const Ref& given, const OpenSession& open) {
-  return given.get() != Py_None ? ToDouble(given) : open.session->timeout_seconds();
+// One choice of feeds and fetches, as Session.run takes them.
+struct Runner {
+  const Session& session;
+  Callable& callable;
+  Names feeds;
+  // For each fetch. One without a value is only run, and gives None.
+  std::vector<bool> has_value;
+};
+
+ModelSession Open(const LoadedModel& loaded, const Settings& settings) {
+  return WithoutGil([&] { return OpenSession(loaded, settings); },
+                    settings.session.timeout_seconds);
 }
 
-absl::StatusOr<std::vector<Tensor>> ConvertAndRun(const OpenCallable& open,
-                                                  std::vector<Tensor> feeds,
-                                                  const RunOptions& options) {
-  const std::vector<TensorType>& types = open.callable->feed_types();
-  for (size_t i = 0; i < std::min(feeds.size(), types.size()); ++i) {
-    if (feeds[i].dtype() == types[i].dtype) continue;
-    ASSIGN_OR_RETURN(
-        feeds[i], WithContext(ConvertFeed(feeds[i], types[i].dtype), "feed '", open.feeds[i], "'"));
+bool HasOutputs(const Model& model, const std::string& fetch) {
+  const Graph& graph = model.module.main;
+  const Selection selection = ResolveKeys(model, {.fetches = {fetch}});
+  const auto node = std::ranges::find(graph, selection.fetches[0], &Node::name);
+  return node == graph.end() || node->num_outputs() > 0 || node->Has(kOpaque);
+}
+
+Runner MakeRunner(ModelSession& open, const Names& feeds, const Names& fetches,
+                  std::optional<double> timeout) {
+  Session& session = *open.session;
+  Selection selection{.feeds = feeds};
+  std::vector<bool> has_value;
+  for (const std::string& fetch : fetches) {
+    absl::string_view name = fetch;
+    has_value.push_back(!absl::ConsumePrefix(&name, "^") && HasOutputs(session.model(), fetch));
+    (has_value.back() ? selection.fetches : selection.targets).emplace_back(name);
   }
-  ASSIGN_OR_RETURN(std::vector<Tensor> results, open.callable->Run(feeds, options));
+  Callable* callable =
+      WithoutGil([&] { return session.MakeCallable(ResolveKeys(session.model(), selection)); },
+                 TimeoutOfCall(timeout, session.timeout_seconds()));
+  return {session, *callable, feeds, std::move(has_value)};
+}
+
+// The results are the caller's to write.
+absl::StatusOr<std::vector<Tensor>> ConvertAndRun(Callable& callable, const Names& names,
+                                                  std::vector<Tensor> feeds,
+                                                  const RunOptions& options = {}) {
+  RETURN_IF_ERROR(ConvertFeeds(names, callable.feed_types(), absl::MakeSpan(feeds)));
+  ASSIGN_OR_RETURN(std::vector<Tensor> results, callable.Run(feeds, options));
   for (Tensor& result : results) {
     ASSIGN_OR_RETURN(result, Unshared(std::move(result)));
   }
   return results;
 }
 
-Ref Describe(const Trace& trace) {
-  if (trace.level == TraceLevel::kNone) return Ref::None();
-  return Tuple(Str(SerializeChromeTrace(trace)), Bytes(Check(SerializeRunMetadata(trace))),
-               TupleOf(trace.notes, Str));
+std::optional<PackedTrace> Pack(const Trace& trace) {
+  if (trace.level == TraceLevel::kNone) return std::nullopt;
+  return PackedTrace(SerializeChromeTrace(trace), ToBytes(OrRaise(SerializeRunMetadata(trace))),
+                     trace.notes);
+}
+
+std::pair<nb::typed<nb::list, nb::any>, std::optional<PackedTrace>> Run(
+    const Runner& runner, const nb::typed<nb::tuple, nb::any, nb::ellipsis>& values,
+    std::optional<double> timeout, const std::optional<std::string>& trace_level) {
+  const std::vector<TensorType>& types = runner.callable.feed_types();
+  if (values.size() != types.size()) Raise(InvalidArgument("it takes ", types.size(), " feeds"));
+  Borrower borrower;
+  std::vector<Tensor> feeds;
+  feeds.reserve(types.size());
+  for (size_t i = 0; i < types.size(); ++i)
+    feeds.push_back(borrower.Borrow(runner.feeds[i], values[i], types[i].dtype));
+  Trace trace;
+  RunOptions options{.trace = &trace};
+  if (trace_level) {
+    options.trace_level =
+        OrRaise(WithContext(ParseTraceLevel(*trace_level), "level '", *trace_level, "'"));
+  }
+
+  std::vector<Tensor> results = WithoutGil(
+      [&] { return ConvertAndRun(runner.callable, runner.feeds, std::move(feeds), options); },
+      TimeoutOfCall(timeout, runner.session.timeout_seconds()));
+  nb::list arrays;
+  auto result = results.begin();
+  for (const bool has_value : runner.has_value)
+    arrays.append(has_value ? ToArray(std::move(*result++)) : nb::none());
+  return {std::move(arrays), Pack(trace)};
+}
+
+nb::typed<nb::dict, nb::str, nb::any> Call(ModelSession& open, const std::string& key,
+                                           const nb::typed<nb::dict, nb::str, nb::any>& inputs) {
+  OrRaise(CheckHasSignature(open.signatures, key));
+  const EntryPoint& signature = open.signatures.at(key);
+  Borrower borrower;
+  std::vector<NamedTensor> arguments;
+  for (const auto [input_key, value] : inputs) {
+    const auto name = nb::cast<std::string>(input_key);
+    const auto input = std::ranges::find(signature.inputs, name, &Endpoint::key);
+    const DType wanted = input != signature.inputs.end() ? input->type.dtype : DType::kUnknown;
+    arguments.push_back({name, borrower.Borrow(name, value, wanted)});
+  }
+  Names names;
+  for (const Endpoint& input : signature.inputs) names.push_back(input.key);
+
+  std::vector<Tensor> results = WithoutGil(
+      [&]() -> absl::StatusOr<std::vector<Tensor>> {
+        ASSIGN_OR_RETURN(std::vector<Tensor> feeds, BindSignature(key, signature, arguments));
+        ASSIGN_OR_RETURN(Callable * callable, open.session->MakeCallable(SelectionOf(signature)));
+        return ConvertAndRun(*callable, names, std::move(feeds));
+      },
+      open.session->timeout_seconds());
+  nb::dict outputs;
+  for (size_t i = 0; i < results.size(); ++i)
+    outputs[nb::cast(signature.outputs[i].key)] = ToArray(std::move(results[i]));
+  return outputs;
+}
+
+std::string ChooseSignature(const ModelSession& open, const std::optional<std::string>& wanted) {
+  std::string key = wanted.value_or(DefaultKey(open.signatures));
+  OrRaise(CheckHasSignature(open.signatures, key));
+  return key;
+}
+
+std::string TakeProfile(ModelSession& open) {
+  Session& session = *open.session;
+  return DescribeProfile(session.TakeProfile(), session.profiling(), session.module()).ToLine();
 }
 
 }  // namespace
 
-Ref NewSession(Arguments arguments) {
-  const LoadedModel& loaded = *Unwrap<LoadedModel>(arguments[0]);
-  const SessionOptions options = ToOptions(arguments[1]);
-  auto open = std::make_shared<OpenSession>();
-  open->session =
-      WithoutGil([&] { return StartSession(loaded.model.Clone(), loaded.source, options); },
-                 options.timeout_seconds);
-  if (const std::optional<Ref> cache = Entry(arguments[1], "cache"))
-    open->session->UseCache({ToString(*cache)});
-  return Wrap(std::move(open));
+void BindSession(nb::module_& module) {
+  nb::class_<Endpoint>(module, "Endpoint")
+      .def_ro("key", &Endpoint::key)
+      .def_ro("tensor", &Endpoint::tensor)
+      .def_prop_ro("dtype", [](const Endpoint& self) { return NumpyName(self.type.dtype); })
+      .def_prop_ro(
+          "shape", [](const Endpoint& self) { return ToTuple(self.type.shape); },
+          nb::sig("def shape(self) -> tuple[int | None, ...] | None"));
+  nb::class_<EntryPoint>(module, "EntryPoint")
+      .def_ro("inputs", &EntryPoint::inputs)
+      .def_ro("outputs", &EntryPoint::outputs);
+  nb::class_<Runner>(module, "Runner")
+      .def("run", Run, "values"_a, "timeout"_a.none(), "trace_level"_a.none(),
+           "Returns a value for each fetch, and the trace if there is one.");
+  nb::class_<ModelSession>(module, "Session")
+      .def(nb::new_(&Open), "model"_a, "settings"_a)
+      .def_ro("signatures", &ModelSession::signatures)
+      .def_prop_ro("stored_clusters",
+                   [](const ModelSession& self) { return self.session->stored_clusters(); })
+      .def("choose_signature", ChooseSignature, "key"_a.none())
+      .def("make_runner", MakeRunner, "feeds"_a, "fetches"_a, "timeout"_a.none(),
+           nb::keep_alive<0, 1>(), "A fetch that begins with a caret is a node to run.")
+      .def("call", Call, "signature"_a, "inputs"_a)
+      .def("take_profile", TakeProfile);
 }
-
-Ref HasOutputs(Arguments arguments) {
-  const Model& model = SessionOf(arguments[0]).model();
-  const Graph& graph = model.module.main;
-  const Selection selection = ResolveKeys(model, {.fetches = {ToString(arguments[1])}});
-  const auto node = std::ranges::find(graph, selection.fetches[0], &Node::name);
-  return Ref(PyBool_FromLong(node == graph.end() || node->num_outputs() > 0 || node->Has(kOpaque)));
-}
-
-Ref Select(Arguments arguments) {
-  const std::shared_ptr<OpenSession>& open = Unwrap<OpenSession>(arguments[0]);
-  const Model& model = open->session->model();
-  std::vector<std::string> feeds = ToStrings(arguments[1]);
-  const Selection selection =
-      ResolveKeys(model, {feeds, ToStrings(arguments[2]), ToStrings(arguments[3])});
-  Callable* callable = WithoutGil([&] { return open->session->MakeCallable(selection); },
-                                  TimeoutOf(arguments[4], *open));
-  return Tuple(Wrap(std::make_shared<OpenCallable>(OpenCallable{open, callable, std::move(feeds)})),
-               TupleOf(callable->feed_types(),
-                       [](const TensorType& type) { return Int(static_cast<int>(type.dtype)); }));
-}
-
-Ref Run(Arguments arguments) {
-  const OpenCallable& open = *Unwrap<OpenCallable>(arguments[0]);
-  Borrower borrower;
-  std::vector<Tensor> feeds;
-  for (const Ref& value : Items(arguments[1])) feeds.push_back(borrower.Borrow(value));
-  Trace trace;
-  RunOptions options{.trace = &trace};
-  if (arguments[3].get() != Py_None) {
-    const std::string name = ToString(arguments[3]);
-    const absl::StatusOr<TraceLevel> level = ParseTraceLevel(name);
-    if (!level.ok()) Raise(InvalidArgument("level '", name, "' ", level.status().message()));
-    options.trace_level = *level;
-  }
-  std::vector<Tensor> results =
-      WithoutGil([&] { return ConvertAndRun(open, std::move(feeds), options); },
-                 TimeoutOf(arguments[2], *open.owner));
-  return Tuple(TupleOf(results, [](Tensor& result) { return ToPython(std::move(result)); }),
-               Describe(trace));
-}
-
-Ref TakeProfile(Arguments arguments) {
-  Session& session = SessionOf(arguments[0]);
-  return Str(
-      DescribeProfile(session.TakeProfile(), session.profiling(), session.module()).ToLine());
-}
-
-Ref StoredClusters(Arguments arguments) { return Int(SessionOf(arguments[0]).stored_clusters()); }
 
 }  // namespace planish::python

@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -86,6 +87,12 @@ def test_runs_as_tensorflow_does():
         (tf.int32, [1, -2], np.int32([1, -2])),
         (tf.int32, np.float64([1.7, -2.7]), np.int32([1, -2])),
         (tf.int32, [], np.int32([])),
+        (tf.int64, 3, np.int64(3)),
+        (tf.int64, np.broadcast_to(np.int64(3), [2]), np.int64([3, 3])),
+        (tf.float16, np.frombuffer(b"\0\x3c", "f2"), np.float16([1])),
+        (tf.float64, np.longdouble([1.5]), np.float64([1.5])),
+        (tf.qint8, np.int8([-3]), np.int8([-3])),
+        (tf.float32, tf.constant([2.0]), np.float32([2])),
         (tf.bool, True, np.True_),
         (tf.bfloat16, [1.5], np.float32([1.5])),
         (tf.complex64, [2j], np.complex64([2j])),
@@ -104,6 +111,7 @@ def test_converts_feeds(dtype, value, want):
         (tf.int32, [np.nan], "can't hold nan"),
         (tf.float32, [1j], "it is complex128"),
         (tf.float32, ["a"], "must be numbers"),
+        (tf.uint8, b"abc", "must be numbers"),
         (tf.float32, [[1], [2, 3]], "inhomogeneous"),
         (tf.float32, None, "must be numbers"),
         (tf.string, [1], "takes strings"),
@@ -168,12 +176,15 @@ def test_signatures_describe_themselves():
 def test_errors_are_exceptions_and_leave_it_usable():
     with pytest.raises(planish.NotFoundError, match=r"nowhere\.pb"):
         planish.Session("nowhere.pb")
-    with pytest.raises(planish.InvalidArgumentError, match="jit 'ON_3'"):
+    with pytest.raises(planish.InvalidArgumentError, match="jit: 'ON_3'"):
         planish.Session(DIGITS, jit="ON_3")
     with pytest.raises(planish.Error, match="cze"):
         planish.Session(DIGITS, disable_passes=["cze"])
     with pytest.raises(TypeError, match="no option 'jitt'"):
         planish.Session(DIGITS, jitt="OFF")
+    for option in ({"threads": "2"}, {"jit": 1}, {"timeout": "1"}, {"pin": [1]}):
+        with pytest.raises(TypeError, match=f"^{next(iter(option))}"):
+            planish.Session(DIGITS, **option)
     with identity(tf.float32, [2]) as session:
         with pytest.raises(ValueError, match="wrong shape"):
             session.run("y", {"x": [1]})
@@ -242,14 +253,62 @@ def test_a_prepared_call_checks_its_buffers():
     call = identity(tf.int32).prepare(["y", "x"], {"x": [2]})
     x = np.int32([1, 2])
     assert [each.tolist() for each in call([1, 2])] == [[1, 2], [1, 2]]
-    with pytest.raises(planish.InvalidArgumentError, match="overlaps"):
-        call(x, out=[x.copy(), x])
+    for same in (x, memoryview(x)):
+        with pytest.raises(planish.InvalidArgumentError, match="overlaps"):
+            call(same, out=[x.copy(), x])
     assert call(np.float64([1.7, -2.7]))[0].tolist() == [1, -2]
     for number in (2**40, 1e10, np.nan, 1j):
-        with pytest.raises(planish.InvalidArgumentError, match="does not fit"):
+        with pytest.raises(
+            planish.InvalidArgumentError, match=r"feed 'x': .* the model takes int32"
+        ):
             call([1, number])
     with pytest.raises(planish.InvalidArgumentError, match="takes 1 inputs"):
         call()
+    read_only, strided = np.frombuffer(bytes(8), np.int32), np.int32([1, 0, 2, 0])[::2]
+    assert [call(each)[0].tolist() for each in (read_only, strided)] == [[0, 0], [1, 2]]
+    for out in (read_only, strided, [0, 0]):
+        with pytest.raises(planish.InvalidArgumentError, match="output 1 must be a writable"):
+            call(x, out=[x.copy(), out])
+
+
+def test_a_prepared_call_outlives_its_session():
+    with identity(tf.int32) as session:
+        call = session.prepare("y", {"x": [1]})
+    del session
+    gc.collect()
+    assert call([7]).tolist() == [7]
+
+
+def test_calls_leak_no_references():
+    session, x = identity(tf.float32, [2]), np.ones(2, np.float32)
+    call, signature = session.prepare("y", {"x": [2]}), session.signatures["serving_default"]
+    out = np.empty_like(x)
+    before = sys.getrefcount(x), sys.getrefcount(out)
+    results = [call(x), session.run("y", {"x": x}), signature(x)["y"]]
+    call(x, out=out)
+    assert (sys.getrefcount(x), sys.getrefcount(out)) == before
+    references = list(map(weakref.ref, results))
+    del results
+    assert [reference() for reference in references] == [None] * 3
+
+
+def test_a_path_need_not_be_utf8(tmp_path):
+    path = shutil.copy(DIGITS, tmp_path / os.fsdecode(b"\xff.pb"))
+    assert planish.Session(path).signatures
+    with pytest.raises(planish.NotFoundError, match="other"):
+        planish.Session(f"{path}.other")
+
+
+def test_a_forked_child_goes_on_with_a_session():
+    program = """if True:
+        import os, sys, numpy, planish
+        session, images = planish.Session(sys.argv[1], threads=2), numpy.load(sys.argv[2])["images"]
+        want = session.run("probabilities", {"images": images})
+        if os.fork() == 0:
+            sys.exit(int((session.run("probabilities", {"images": images}) != want).any()))
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    output_of(sys.executable, "-c", program, DIGITS, DIGITS.with_name("inputs.npz"), timeout=60)
 
 
 def test_threads_share_a_prepared_call():

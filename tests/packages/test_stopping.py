@@ -78,7 +78,7 @@ def test_the_interpreter_exits_while_daemon_threads_are_in_calls(tmp_path):
     model = model_of(lambda x: tf.tanh(x @ np.ones((64, 64), np.float32)), [None, 64])
     (tmp_path / "model.pb").write_bytes(model.SerializeToString())
     program = """if True:
-        import itertools, threading, time, numpy, planish
+        import contextlib, itertools, threading, time, numpy, planish
         session = planish.Session("model.pb")
         call = session.prepare("y", {"x": (500, 64)})
         def prepared():
@@ -86,12 +86,16 @@ def test_the_interpreter_exits_while_daemon_threads_are_in_calls(tmp_path):
         def compiling():
             for rows in itertools.count(1):
                 planish.Session("model.pb").run("y", {"x": numpy.ones((rows, 64))}, timeout=99)
-        for work in (prepared, prepared, compiling):
+        def failing():
+            while True:
+                with contextlib.suppress(planish.Error): session.run("y", {"x": [[1, 2]]})
+        for work in (prepared, prepared, compiling, failing):
             threading.Thread(target=work, daemon=True).start()
         time.sleep(0.2)
     """
     for _ in range(15):
-        subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+        done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_the_c_library_obeys_the_run_options_of_loading(prefix, endless_initializer):

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from samples import CHECKOUT, DIGITS, output_of
@@ -27,10 +28,13 @@ def install(folder, requirement):
 
 
 def test_the_wheel(tmp_path):
-    (wheel,) = (CHECKOUT / "dist").glob("*.whl")
+    wheel = Path(os.environ["PLANISH_WHEEL"])
     assert wheel.stat().st_size <= 50_000_000
     package = install(tmp_path, wheel)
-    libraries = re.findall(r"(\S+) => (\S+)", output_of("ldd", package / "_native.abi3.so"))
+    (extension,) = package.glob("*.so")
+    exported = output_of("nm", "--dynamic", "--defined-only", "--just-symbols", extension)
+    assert exported.split() == ["PyInit__native"]
+    libraries = re.findall(r"(\S+) => (\S+)", output_of("ldd", extension))
     of_the_system = {name.split(".")[0] for name, path in libraries if str(tmp_path) not in path}
     assert of_the_system <= {"libc", "libm", "libgcc_s", "libstdc++", "libz", "libatomic"}
 

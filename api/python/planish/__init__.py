@@ -10,10 +10,10 @@ from planish._errors import (
     UnimplementedError,
 )
 from planish._impact import impact
+from planish._native import limits, set_limit
 from planish._optimize import optimize
-from planish._options import Options, limits, set_limit
-from planish._prepared import PreparedCall
-from planish._session import Session, Trace
+from planish._option_types import Options
+from planish._session import PreparedCall, Session, Trace
 from planish._signature import Signature, TensorInfo
 
 __version__: str = _native.version()

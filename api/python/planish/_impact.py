@@ -1,13 +1,18 @@
 """Measures what each pass buys."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from planish import _arrays, _native, _options
-from planish._options import Options, PathLike, Source
-from planish._signature import choose_key, interfaces_of, with_port
+from planish import _native, _options
+from planish._option_types import Options
+from planish._types import PathLike, Source, listed, name_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def impact(
@@ -24,30 +29,15 @@ def impact(
     **options: Unpack[Options],
 ) -> dict[str, Any]:
     """What `planish impact --json` prints. Without `inputs`, they are generated."""
-    settings = _options.settings_of(options, config, threads)
-    loaded = _options.load(model, settings)
-    if html is not None:
-        _native.check_output(loaded, os.fsencode(html), overwrite)
-    values = dict(inputs or {})
-    outputs = _options.listed(fetches)
-    interfaces = interfaces_of(loaded)
-    if signature is not None or not outputs or (inputs is None and interfaces):
-        chosen = interfaces[choose_key(list(interfaces), signature)]
-        values = (dict.fromkeys(chosen.inputs) if inputs is None else {}) | chosen.defaults | values
-        values = {_tensor(key, chosen.inputs): value for key, value in values.items()}
-        outputs = [_tensor(key, chosen.outputs) for key in outputs or chosen.outputs]
-    tensors = [
-        None if value is None else _arrays.to_tensor(name, value, None)
-        for name, value in values.items()
-    ]
-    title = os.fspath(model) if isinstance(model, str | os.PathLike) else "model"
-    report, page = _native.impact(
-        loaded, list(values), tensors, outputs, settings, seconds, "" if html is None else title
+    values = _options.plain_values({"config": config, "threads": threads, **options})
+    settings = _native.Settings(values)
+    report = _native.impact(
+        _options.load(model, settings),
+        _native.Choice(listed(signature), [], listed(fetches)),
+        None if inputs is None else [(name_of(key), value) for key, value in inputs.items()],
+        settings,
+        seconds,
+        html=None if html is None else _native.Destination(os.fsencode(html), bool(overwrite)),
+        title=os.fspath(model) if isinstance(model, str | os.PathLike) else "model",
     )
-    if html is not None:
-        _native.write_file(os.fsencode(html), page)
     return json.loads(report)
-
-
-def _tensor(name: str, endpoints: Mapping[str, Any]) -> str:
-    return with_port(endpoints[name].name) if name in endpoints else name

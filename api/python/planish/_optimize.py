@@ -5,10 +5,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import MutableMapping
-from typing import Any, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from planish import _native, _options
-from planish._options import Message, Options, PathLike, Source
+from planish._option_types import Options
+from planish._types import Message, Names, PathLike, Source, listed
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _Output = TypeVar("_Output", bound=PathLike)
 _Message = TypeVar("_Message", bound=Message)
@@ -17,7 +21,7 @@ _Message = TypeVar("_Message", bound=Message)
 class _Arguments(Options, total=False):
     feeds: Any
     fetches: Any
-    signatures: _options.Names | None
+    signatures: Names | None
     config: Source | None
     report: MutableMapping[str, Any] | None
     overwrite: bool
@@ -39,16 +43,12 @@ def optimize(model: Source, output: PathLike | None = None, **options: Any) -> A
     Only with `overwrite` does it replace what the output would not keep.
     """
     report = options.pop("report", None)
-    overwrite = options.pop("overwrite", False)
-    config = options.pop("config", None)
-    signatures, feeds, fetches = (
-        _options.listed(options.pop(key, None)) for key in ("signatures", "feeds", "fetches")
-    )
-    settings = _options.settings_of(options, config)
-    path = None if output is None else os.fsencode(output)
-    graph_def, done = _native.optimize(
-        _options.load(model, settings), signatures, feeds, fetches, settings, path, overwrite
-    )
+    overwrite = bool(options.pop("overwrite", False))
+    kept = (listed(options.pop(key, None)) for key in ("signatures", "feeds", "fetches"))
+    choice = _native.Choice(*kept)
+    settings = _native.Settings(_options.plain_values(options))
+    destination = None if output is None else _native.Destination(os.fsencode(output), overwrite)
+    graph_def, done = _options.load(model, settings).optimize(choice, settings, destination)
     if report is not None:
         report.update(json.loads(done))
     if output is not None:

@@ -1,102 +1,54 @@
-"""Where a model comes from, and how it is optimized and run."""
+"""Turns a user's options into plain values, which the extension takes and a pickle holds."""
 
-from __future__ import annotations
-
+import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypedDict, runtime_checkable
+from typing import Any
 
 from planish import _native
 from planish._errors import NotFoundError
+from planish._native import OptionType
+from planish._types import PathLike, Source, bytes_of, listed, name_of
 
-PathLike = str | os.PathLike[str]
-Names = str | Iterable[str]
-
-
-@runtime_checkable
-class Message(Protocol):
-    """One of TensorFlow's protocol buffers."""
-
-    def SerializeToString(self) -> bytes: ...
+_TABLE = {option.name: option for option in _native.options()}
 
 
-Source = PathLike | bytes | Message
+def plain_values(options: Mapping[str, Any]) -> dict[str, Any]:
+    values = {}
+    for name, value in options.items():
+        if name not in _TABLE:
+            raise TypeError(f"there is no option {name!r}; there are {', '.join(_TABLE)}")
+        if value is not None:
+            try:
+                values[name] = _TO_PLAIN[_TABLE[name].type](value)
+            except TypeError as error:
+                raise TypeError(f"{name}: {error}") from None
+    return values
 
 
-class Options(TypedDict, total=False):
-    """Each means what the command line's flag of that name does."""
-
-    tags: Names | None
-    checkpoint: PathLike | None
-    initializers: Names | None
-    allowed_folders: PathLike | Iterable[PathLike] | None
-    mmap: bool
-    opt_level: str | None
-    jit: str | None
-    cse: bool
-    constant_folding: bool
-    function_inlining: bool
-    strict_math: bool
-    max_folded_constant_bytes: int | None
-    enable_passes: Names | None
-    disable_passes: Names | None
-    profiling_mode: Names | None
-    cache: PathLike | None
-    timeout: float | None
+def portable(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out the options that loading has applied, or that concern this machine's files."""
+    return {name: value for name, value in values.items() if not _TABLE[name].is_local}
 
 
-def set_limit(name: str, value: int) -> None:
-    """Changes a bound on what any model in this process may take."""
-    _native.set_limit(name, value)
-
-
-def limits() -> dict[str, int]:
-    return dict(_native.limits())
-
-
-def listed(names: Any) -> list[str]:
-    """One name or several. TensorFlow's tensors and operations stand for theirs."""
-    if names is None:
-        return []
-    if isinstance(names, str) or hasattr(names, "name"):
-        names = [names]
-    return [getattr(name, "name", name) for name in names]
-
-
-def settings_of(
-    options: Mapping[str, Any], config: Source | None = None, threads: int | None = None
-) -> dict[str, Any]:
-    """Plain values, for the extension and for a pickle."""
-    for key in options.keys() - Options.__annotations__.keys():
-        raise TypeError(
-            f"there is no option {key!r}; there are {', '.join(Options.__annotations__)}"
-        )
-    settings = {key: value for key, value in options.items() if value is not None}
-    for key, value in settings.items():
-        if key in ("tags", "enable_passes", "disable_passes"):
-            settings[key] = [part for name in listed(value) for part in name.split(",")]
-        elif key == "initializers":
-            settings[key] = listed(value)
-        elif key == "profiling_mode":
-            settings[key] = ",".join(listed(value)) or None
-        elif key in ("checkpoint", "cache"):
-            settings[key] = os.fsencode(value)
-        elif key == "allowed_folders":
-            folders = [value] if isinstance(value, str | os.PathLike) else value
-            settings[key] = [os.fsencode(folder) for folder in folders]
-    return {**settings, "config": _config_bytes(config), "threads": threads}
-
-
-def load(model: Source, settings: Mapping[str, Any]) -> _native.Model:
+def load(model: Source, settings: _native.Settings) -> _native.Model:
     if isinstance(model, str | os.PathLike):
-        return _native.load(os.fsencode(model), True, settings)
-    return _native.load(_bytes_of(model, "a model"), False, settings)
+        return _native.Model.load(os.fsencode(model), settings)
+    return _native.Model.parse(bytes_of(model, "a model"), settings)
 
 
-def _config_bytes(config: Source | None) -> bytes | None:
-    if config is None:
-        return None
+def _number(value: Any) -> float:
+    if isinstance(value, str | bytes):
+        raise TypeError(f"{value!r} is not a number")
+    return float(value)
+
+
+def _folders(folders: PathLike | Iterable[PathLike]) -> list[bytes]:
+    return list(map(os.fsencode, [folders] if isinstance(folders, str | os.PathLike) else folders))
+
+
+def _config(config: Source) -> bytes:
     if (
         isinstance(config, str)
         and not _is_file(config)
@@ -111,7 +63,7 @@ def _config_bytes(config: Source | None) -> bytes | None:
     # In binary it would pass for a ConfigProto.
     if type(config).__name__ == "OptimizerOptions":
         return f"graph_options {{ optimizer_options {{ {config!s} }} }}".encode()
-    return _bytes_of(config, "a config")
+    return bytes_of(config, "a config")
 
 
 def _is_file(text: str) -> bool:
@@ -121,9 +73,35 @@ def _is_file(text: str) -> bool:
         return False
 
 
-def _bytes_of(source: object, role: str) -> bytes:
-    if isinstance(source, bytes | bytearray | memoryview):
-        return bytes(source)
-    if isinstance(source, Message):
-        return source.SerializeToString()
-    raise TypeError(f"{role} is a path, bytes or a protocol buffer, not {type(source).__name__}")
+def _by_name(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+    if not isinstance(mapping, Mapping):
+        raise TypeError(f"it takes a dictionary by input, not {type(mapping).__name__}")
+    return {name_of(key): value for key, value in mapping.items()}
+
+
+def _pins(pins: Mapping[Any, Any]) -> dict[str, Any]:
+    return {name: _native.pack_value(name, value) for name, value in _by_name(pins).items()}
+
+
+def _shapes(shapes: Mapping[Any, Iterable[int | None]]) -> dict[str, list[int]]:
+    return {
+        name: [-1 if size is None else operator.index(size) for size in shape]
+        for name, shape in _by_name(shapes).items()
+    }
+
+
+_TO_PLAIN: dict[OptionType, Callable[[Any], Any]] = {
+    OptionType.SWITCH: bool,
+    OptionType.COUNT: operator.index,
+    OptionType.BYTES: operator.index,
+    OptionType.NUMBER: _number,
+    OptionType.WORD: lambda word: word,
+    OptionType.WORDS: listed,
+    OptionType.NAMES: listed,
+    OptionType.PATH: os.fsencode,
+    OptionType.FOLDER: os.fsencode,
+    OptionType.FOLDERS: _folders,
+    OptionType.CONFIG: _config,
+    OptionType.PINS: _pins,
+    OptionType.SHAPES: _shapes,
+}

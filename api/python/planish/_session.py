@@ -6,17 +6,18 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, Unpack
+from typing import TYPE_CHECKING, Any, Protocol
 
-from planish import _arrays, _native, _options, _structure
+from planish import _native, _options, _structure
 from planish._errors import Error
-from planish._options import Options, Source
-from planish._prepared import Helper, PreparedCall
-from planish._signature import Signature, interfaces_of
+from planish._option_types import Options
+from planish._signature import Signature, describe
+from planish._types import Source, listed, name_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
 
 _TRACE_LEVELS = (None, "SOFTWARE_TRACE", "HARDWARE_TRACE", "FULL_TRACE")
-# A pickle has these applied, or they concern this machine's files.
-_LEFT_OUT_OF_PICKLES = ("tags", "checkpoint", "initializers", "mmap", "allowed_folders", "cache")
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,12 @@ class Trace:
     notes: Sequence[str]
 
 
-class _Selection(NamedTuple):
-    callable: _native.Callable
-    dtypes: Sequence[int]
-    # For each fetch as it was given. The others are only run.
-    has_value: Sequence[bool]
+class PreparedCall(Protocol):
+    def __call__(self, *inputs: Any, out: Any = None) -> Any:
+        """Takes the feeds in order, and returns the fetch or a tuple of them, as arrays.
+
+        With `out`, it writes into that array or those arrays. Many threads may call it at once.
+        """
 
 
 class Session:
@@ -53,22 +55,21 @@ class Session:
         model: Source,
         config: Source | None = None,
         threads: int | None = None,
-        *,
-        compiled: bool = False,
         **options: Unpack[Options],
     ) -> None:
-        settings = {**_options.settings_of(options, config, threads), "compiled": compiled}
+        self._options = _options.plain_values({"config": config, "threads": threads, **options})
+        settings = _native.Settings(self._options)
         self._start(_options.load(model, settings), settings)
 
     @property
     def signatures(self) -> Mapping[str, Signature]:
         """A bare graph's likely inputs and outputs make its "serving_default"."""
-        return {key: Signature(each, self.run) for key, each in self._interfaces.items()}
+        return {key: Signature(key, *ends, self._open) for key, ends in self._interfaces.items()}
 
     @property
     def stored_clusters(self) -> int:
         """How many clusters so far have run on a compiled model's own code."""
-        return _native.stored_clusters(self._open())
+        return self._open().stored_clusters
 
     def run(
         self,
@@ -108,19 +109,18 @@ class Session:
 
     def prepare(self, fetches: Any, feed_shapes: Mapping[Any, Sequence[int]]) -> PreparedCall:
         """The cheapest way to run one fetch, or a list of them, again and again on fixed shapes."""
-        feeds = _options.listed(feed_shapes)
-        selected, dtypes = _native.select(self._open(), feeds, _options.listed(fetches), (), None)
-        helper = Helper(feeds, dtypes, is_single=not isinstance(fetches, list | tuple))
-        return _native.bind(selected, list(feed_shapes.values()), helper)
+        feeds = [(name_of(feed), list(shape)) for feed, shape in feed_shapes.items()]
+        returns_tuple = isinstance(fetches, list | tuple)
+        return _native.prepare(self._open(), feeds, listed(fetches), returns_tuple)
 
     def take_profile(self) -> dict[str, Any]:
-        """Of the runs since the last call, with the tables that `profiling_mode` asks for."""
-        return json.loads(_native.take_profile(self._open()))
+        """The profile of the runs since the last call, as `profiling_mode` asks for it."""
+        return json.loads(self._open().take_profile())
 
     def close(self) -> None:
         """Frees the model, once no run or prepared call uses it."""
         self._natives = None
-        self._selections.clear()
+        self._runners.clear()
 
     def __enter__(self) -> Self:
         return self
@@ -134,31 +134,33 @@ class Session:
         model = self._natives[0]
         return {
             "version": 2,
-            "model": _native.pack(model),
-            "settings": {k: v for k, v in self._settings.items() if k not in _LEFT_OUT_OF_PICKLES},
-            "resources": [
-                (kind, key, list(map(_picklable, parts)))
-                for kind, key, parts in _native.save_state(session, model)
-            ],
+            "model": _native.pack_model(model),
+            "settings": _options.portable(self._options),
+            "resources": _native.save_state(session, model),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > 2:
             raise Error(f"the pickle is of version {state['version']}, from a later release")
-        model = _options.load(state["model"], state["settings"])
+        self._options = state["settings"]
+        settings = _native.Settings(self._options)
+        model = _options.load(state["model"], settings)
         if state["version"] == 1:
             resources = [("variable", key, [value]) for key, value in state["variables"]]
         else:
             resources = state["resources"]
-            _native.skip_initializers(model)
-        self._start(model, state["settings"])
+            _native.drop_initializers(model)
+        self._start(model, settings)
         _native.restore_state(self._open(), resources)
 
-    def _start(self, model: _native.Model, settings: dict[str, Any]) -> None:
-        self._settings = settings
-        self._natives = (model, _native.new_session(model, settings))
-        self._interfaces = interfaces_of(model)
-        self._selections: dict[tuple[tuple[Any, ...], tuple[Any, ...]], _Selection] = {}
+    def _start(self, model: _native.Model, settings: _native.Settings) -> None:
+        session = _native.Session(model, settings)
+        self._natives = (model, session)
+        self._interfaces = {
+            key: (describe(each.inputs), describe(each.outputs))
+            for key, each in session.signatures.items()
+        }
+        self._runners: dict[tuple[tuple[str, ...], tuple[str, ...]], _native.Runner] = {}
 
     def _open(self) -> _native.Session:
         if (natives := self._natives) is None:
@@ -168,46 +170,17 @@ class Session:
     def _run(
         self, fetches: Any, feeds: Mapping[Any, Any], timeout: float | None, level: str | None
     ) -> tuple[Any, tuple[str, bytes, Sequence[str]] | None]:
-        names = tuple(map(_feed_name, feeds))
-        key = (names, tuple(map(_fetch_name, _structure.leaves(fetches))))
-        selection = self._selections.get(key)
-        if selection is None:
+        key = (tuple(map(name_of, feeds)), tuple(map(_fetch_name, _structure.leaves(fetches))))
+        runner = self._runners.get(key)
+        if runner is None:
             start = time.monotonic()
-            selection = self._selections[key] = self._select(*key, timeout)
+            runner = self._runners[key] = self._open().make_runner(*key, timeout)
             if timeout is not None:
                 timeout -= time.monotonic() - start
-        values = list(map(_arrays.to_tensor, names, feeds.values(), selection.dtypes))
-        results, trace = _native.run(selection.callable, values, timeout, level)
-        arrays = map(_arrays.to_array, results)
-        outputs = iter([next(arrays) if has_value else None for has_value in selection.has_value])
-        return _structure.rebuild(fetches, outputs.__next__), trace
-
-    def _select(
-        self, feeds: Sequence[str], fetches: Sequence[str], timeout: float | None
-    ) -> _Selection:
-        session = self._open()
-        has_value = [
-            not name.startswith("^") and _native.has_outputs(session, name) for name in fetches
-        ]
-        tensors = [name for name, gives in zip(fetches, has_value, strict=True) if gives]
-        targets = [name.removeprefix("^") for name in fetches if name not in tensors]
-        return _Selection(*_native.select(session, feeds, tensors, targets, timeout), has_value)
-
-
-def _picklable(tensor: _native.Tensor | None) -> _native.Tensor | None:
-    if tensor is None:
-        return None
-    dtype, shape, elements = tensor
-    return dtype, shape, elements if isinstance(elements, tuple) else bytes(elements)
-
-
-def _feed_name(feed: Any) -> str:
-    name = feed if isinstance(feed, str) else getattr(feed, "name", None)
-    if not isinstance(name, str):
-        raise TypeError(f"{feed!r} is neither a name nor one of TensorFlow's tensors")
-    return name
+        outputs, trace = runner.run(tuple(feeds.values()), timeout, level)
+        return _structure.rebuild(fetches, iter(outputs).__next__), trace
 
 
 def _fetch_name(fetch: Any) -> str:
-    """With a caret for one of TensorFlow's operations, which gives no value."""
-    return f"^{fetch.name}" if hasattr(fetch, "outputs") else _feed_name(fetch)
+    """One of TensorFlow's operations gives no value, so its name gets a caret."""
+    return f"^{fetch.name}" if hasattr(fetch, "outputs") else name_of(fetch)

@@ -15,7 +15,7 @@ def leaves(structure: Any) -> Iterator[Any]:
 
 
 def rebuild(structure: Any, next_leaf: Callable[[], Any]) -> Any:
-    """The same nesting, around other leaves."""
+    """Copies the nesting, with other leaves."""
     if isinstance(structure, Mapping):
         return {key: rebuild(item, next_leaf) for key, item in structure.items()}
     if isinstance(structure, list | tuple):

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from planish._errors import InvalidArgumentError
-from planish._options import Source
 from planish._session import Session
-from planish._signature import choose_key
+from planish._types import Source
 
 try:
     import ray.data
@@ -40,7 +39,7 @@ def score(
     default all. Without `actors`, their number grows with the work.
     """
     session = model if isinstance(model, Session) else Session(model, threads=1)
-    key = choose_key(list(session.signatures), signature)
+    key = session._open().choose_signature(signature)
     inputs = session.signatures[key].inputs
     for name in (columns or {}).keys() - inputs.keys():
         raise InvalidArgumentError(

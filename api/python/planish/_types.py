@@ -1,0 +1,43 @@
+"""What several functions take as arguments."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, Protocol, runtime_checkable
+
+PathLike = str | os.PathLike[str]
+Names = str | Iterable[str]
+
+
+@runtime_checkable
+class Message(Protocol):
+    """One of TensorFlow's protocol buffers."""
+
+    def SerializeToString(self) -> bytes: ...
+
+
+Source = PathLike | bytes | Message
+
+
+def name_of(tensor: Any) -> str:
+    """TensorFlow's tensors and operations stand for their names."""
+    name = tensor if isinstance(tensor, str) else getattr(tensor, "name", None)
+    if not isinstance(name, str):
+        raise TypeError(f"{tensor!r} is neither a name nor one of TensorFlow's tensors")
+    return name
+
+
+def listed(names: Any) -> list[str]:
+    """Takes None, one name or several."""
+    if names is None:
+        return []
+    if isinstance(names, str) or hasattr(names, "name"):
+        names = [names]
+    return list(map(name_of, names))
+
+
+def bytes_of(source: object, role: str) -> bytes:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, Message):
+        return source.SerializeToString()
+    raise TypeError(f"{role} is a path, bytes or a protocol buffer, not {type(source).__name__}")
