@@ -67,7 +67,7 @@ Profile Session::TakeProfile() {
 }
 
 int Session::stored_clusters() const {
-  return state_->compiler != nullptr ? state_->compiler->stored_clusters() : 0;
+  return state_->compiler != nullptr ? state_->compiler->aot_clusters() : 0;
 }
 
 ResourceTable& Session::resources() { return state_->resources; }

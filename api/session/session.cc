@@ -15,8 +15,8 @@ absl::StatusOr<std::unique_ptr<Session>> StartSession(Model model, const ModelSo
   SessionOptions options = settings.session;
   std::unique_ptr<ClusterCompiler> compiler = MakeDefaultCompiler();
   if (const CodeSection* code = source.is_compiled ? FindUsableCode(*source.container) : nullptr) {
-    ASSIGN_OR_RETURN(compiler, MakeStoredCompiler(*source.container, *code, std::move(compiler),
-                                                  options.optimizer));
+    ASSIGN_OR_RETURN(compiler, MakeAotCompiler(*source.container, *code, std::move(compiler),
+                                               options.optimizer));
   }
   ASSIGN_OR_RETURN(
       std::unique_ptr<Session> session,

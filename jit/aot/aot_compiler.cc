@@ -15,10 +15,10 @@ namespace planish {
 namespace jit {
 namespace {
 
-class StoredCompiler : public ClusterCompiler {
+class AotCompiler : public ClusterCompiler {
  public:
-  StoredCompiler(const Container& container, StoredCode code, std::vector<NestCode> functions,
-                 std::unique_ptr<ClusterCompiler> fallback)
+  AotCompiler(const Container& container, AotCode code, std::vector<NestCode> functions,
+              std::unique_ptr<ClusterCompiler> fallback)
       : weights_(container.blobs),
         code_(std::move(code)),
         functions_(std::move(functions)),
@@ -40,11 +40,11 @@ class StoredCompiler : public ClusterCompiler {
   bool Expects(absl::Span<const TensorType> feeds) const override {
     return std::ranges::count(code_.declared_feeds, FeedsKey(feeds)) > 0;
   }
-  int stored_clusters() const override { return found_; }
+  int aot_clusters() const override { return found_; }
 
  private:
   const BlobIndex weights_;
-  const StoredCode code_;
+  const AotCode code_;
   const std::vector<NestCode> functions_;
   const std::unique_ptr<ClusterCompiler> fallback_;
   std::atomic<int> found_ = 0;
@@ -65,14 +65,14 @@ const CodeSection* FindUsableCode(const Container& container) {
   return nullptr;
 }
 
-absl::StatusOr<std::unique_ptr<ClusterCompiler>> MakeStoredCompiler(
+absl::StatusOr<std::unique_ptr<ClusterCompiler>> MakeAotCompiler(
     const Container& container, const CodeSection& section,
     std::unique_ptr<ClusterCompiler> fallback, OptimizerOptions& options) {
-  ASSIGN_OR_RETURN(jit::StoredCode code, jit::StoredCode::Parse(section.contents, container.blobs));
+  ASSIGN_OR_RETURN(jit::AotCode code, jit::AotCode::Parse(section.contents, container.blobs));
   ASSIGN_OR_RETURN(std::vector<jit::NestCode> functions, LoadImage(code.image));
   options = code.options;
-  return std::make_unique<jit::StoredCompiler>(container, std::move(code), std::move(functions),
-                                               std::move(fallback));
+  return std::make_unique<jit::AotCompiler>(container, std::move(code), std::move(functions),
+                                            std::move(fallback));
 }
 
 }  // namespace planish

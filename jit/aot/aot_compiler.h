@@ -15,7 +15,7 @@ const CodeSection* FindUsableCode(const Container& container);
 
 // Sets `options` to those that the code was made under. Other clusters go to `fallback`, or without
 // one to their ops' kernels.
-absl::StatusOr<std::unique_ptr<ClusterCompiler>> MakeStoredCompiler(
+absl::StatusOr<std::unique_ptr<ClusterCompiler>> MakeAotCompiler(
     const Container& container, const CodeSection& section,
     std::unique_ptr<ClusterCompiler> fallback, OptimizerOptions& options);
 

@@ -40,7 +40,7 @@ Buffer ReadBuffer(absl::Span<const SharedBytes> blobs, ByteReader& in) {
 
 void Write(const Launch& launch, ByteWriter& out) {
   // By binding them all, this stops compiling when a field is added.
-  const auto& [tasks, nanoseconds, arguments, output, sizes, band, part] = launch;
+  const auto& [tasks, nanoseconds, arguments, output, sizes, strip, part] = launch;
   out.Int(tasks);
   out.Int(std::bit_cast<int64_t>(nanoseconds));
   out.Int(std::ssize(arguments));
@@ -50,7 +50,7 @@ void Write(const Launch& launch, ByteWriter& out) {
   }
   out.Int(output);
   out.Ints(sizes);
-  out.Ints(band ? Dims{band->chain, band->index} : Dims{});
+  out.Ints(strip ? Dims{strip->chain, strip->index} : Dims{});
   for (const int64_t number : {int64_t{part.source}, part.flops, part.bytes}) out.Int(number);
 }
 
@@ -60,8 +60,8 @@ Launch ReadLaunch(ByteReader& in) {
   for (Argument& argument : launch.arguments) argument = {static_cast<int>(in.Int()), in.Int()};
   launch.output = static_cast<int>(in.Int());
   launch.sizes = in.Ints<int64_t>();
-  if (const std::vector<int64_t> band = in.Ints<int64_t>(); band.size() == 2)
-    launch.band = {static_cast<int>(band[0]), band[1]};
+  if (const std::vector<int64_t> strip = in.Ints<int64_t>(); strip.size() == 2)
+    launch.strip = {static_cast<int>(strip[0]), strip[1]};
   launch.part = {static_cast<int>(in.Int()), in.Int(), in.Int()};
   return launch;
 }
@@ -81,7 +81,7 @@ Image ReadImage(ByteReader& in) {
 
 std::string CodeRelease() { return absl::StrCat(kVersion, "+", kCodeRevision); }
 
-std::string StoredCode::Serialize(BlobIndex& blobs) const {
+std::string AotCode::Serialize(BlobIndex& blobs) const {
   ByteWriter out;
   WriteOptions(options, out);
   out.Strings(declared_feeds);
@@ -100,12 +100,12 @@ std::string StoredCode::Serialize(BlobIndex& blobs) const {
   return std::move(out).bytes();
 }
 
-absl::StatusOr<StoredCode> StoredCode::Parse(absl::string_view bytes,
-                                             absl::Span<const SharedBytes> blobs) {
+absl::StatusOr<AotCode> AotCode::Parse(absl::string_view bytes,
+                                       absl::Span<const SharedBytes> blobs) {
   ByteReader in(bytes);
-  StoredCode code{ReadOptions(in), in.Strings(), ReadImage(in)};
+  AotCode code{ReadOptions(in), in.Strings(), ReadImage(in)};
   for (int64_t left = in.Count(); left > 0; --left) {
-    StoredCluster& cluster = code.clusters[std::string(in.String())];
+    AotCluster& cluster = code.clusters[std::string(in.String())];
     auto& [buffers, launches, guards] = cluster.list;
     buffers.resize(in.Count());
     for (Buffer& buffer : buffers) buffer = ReadBuffer(blobs, in);

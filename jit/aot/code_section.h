@@ -17,18 +17,18 @@ namespace planish::jit {
 // nests are called changes it too.
 std::string CodeRelease();
 
-struct StoredCluster {
+struct AotCluster {
   LaunchList list;
   // For each launch, the position of its function in the image.
   std::vector<int> functions;
 };
 
-struct StoredCode {
+struct AotCode {
   // Constants that lie in no blob become new ones.
   std::string Serialize(BlobIndex& blobs) const;
   // Like the code itself, the numbers in it are trusted.
-  static absl::StatusOr<StoredCode> Parse(absl::string_view bytes,
-                                          absl::Span<const SharedBytes> blobs);
+  static absl::StatusOr<AotCode> Parse(absl::string_view bytes,
+                                       absl::Span<const SharedBytes> blobs);
 
   // Only these options lead to the same clusters again.
   OptimizerOptions options;
@@ -36,10 +36,10 @@ struct StoredCode {
   std::vector<std::string> declared_feeds;
   Image image;
   // By ProgramKey.
-  std::map<std::string, StoredCluster> clusters;
+  std::map<std::string, AotCluster> clusters;
 };
 
-// The same for any order of the feeds.
+// The key is the same for any order of the feeds.
 std::string FeedsKey(absl::Span<const TensorType> feeds);
 
 }  // namespace planish::jit

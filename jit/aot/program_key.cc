@@ -36,9 +36,9 @@ struct OperationWriter {
     const auto& [combiner, extent] = reduce;
     out.Ints(Dims{static_cast<int>(combiner), extent});
   }
-  void operator()(const prim::MatMul& product) const {
-    const auto& [batch, rows, depth, columns] = product;
-    out.Ints(Dims{batch, rows, depth, columns});
+  void operator()(const prim::MatMul& matmul) const {
+    const auto& [batch, rows, k, columns] = matmul;
+    out.Ints(Dims{batch, rows, k, columns});
   }
   void operator()(const prim::Gather& gather) const {
     const auto& [outer, choices, inner] = gather;

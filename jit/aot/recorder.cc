@@ -39,7 +39,7 @@ absl::StatusOr<std::unique_ptr<CompiledCluster>> Recorder::Compile(const prim::P
     if (code.clusters.contains(key)) continue;
     ASSIGN_OR_RETURN(ScheduledProgram scheduled,
                      ScheduleProgram(program, options, target.target, pool.threads(), packed_));
-    StoredCluster& cluster = code.clusters[key] = {ListLaunches(scheduled)};
+    AotCluster& cluster = code.clusters[key] = {ListLaunches(scheduled)};
     for (ScheduledNest& nest : scheduled.nests) {
       const auto [entry, is_new] = positions.try_emplace(CodeKey(nest), nests.size());
       if (is_new) nests.push_back(std::move(nest));

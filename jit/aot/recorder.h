@@ -31,8 +31,8 @@ class Recorder : public ClusterCompiler {
  private:
   struct Section {
     NamedTarget target;
-    StoredCode code;
-    // Each distinct one, and its position by CodeKey.
+    AotCode code;
+    // Each distinct nest, and its position by CodeKey.
     std::vector<ScheduledNest> nests;
     absl::flat_hash_map<std::string, int> positions;
   };
@@ -44,7 +44,7 @@ class Recorder : public ClusterCompiler {
   std::vector<Section> sections_;
 };
 
-// The fastest that runs here, with the sizes of this CPU's caches.
+// The fastest target that runs here, with the sizes of this CPU's caches.
 NamedTarget DefaultTarget();
 
 }  // namespace planish::jit

@@ -14,7 +14,7 @@ struct NamedTarget {
   bool runs_here;
 };
 
-// Of two that run on one CPU, the faster comes first.
+// Where a CPU runs two targets, the faster comes first.
 std::vector<NamedTarget> NamedTargets();
 
 }  // namespace planish::jit

@@ -20,7 +20,7 @@ struct NamedNest {
 // A relocatable object that defines one NestFunction for each nest. Thread-safe.
 absl::StatusOr<std::string> CompileToObject(absl::Span<const NamedNest> nests,
                                             const Target& target);
-// The same, as several objects, which the threads share out.
+// Divides the nests among several objects, which the threads compile side by side.
 absl::StatusOr<std::vector<std::string>> CompileToObjects(absl::Span<const NamedNest> nests,
                                                           const Target& target, ThreadPool& pool);
 

@@ -13,7 +13,7 @@ constexpr int64_t kCacheLineBytes = 64;
 
 void Prefetcher::StartTask() {
   if (plan_.step_bytes == 0 || plan_.row_loop) return;
-  const Expr& panel = cursor_.nest().exprs[Factors(cursor_.nest()).right];
+  const Expr& panel = cursor_.nest().exprs[MatMulOperands(cursor_.nest()).rhs];
   AimAt(panel, cursor_.TileStride(panel.access));
 }
 
@@ -28,9 +28,9 @@ void Prefetcher::StartTile(const Points& points) {
   }
   if (plan_.epilogue) FetchRows(nest.store, nest.exprs.back().dtype, points);
   if (const std::optional<int> loop = plan_.row_loop) {
-    const Expr& left = nest.exprs[Factors(nest).left];
-    AimAt(left, ir_.CreateMul(ir_.Int(cursor_.schedule().loops[*loop].tile),
-                              cursor_.Stride(left.access, *loop)));
+    const Expr& lhs = nest.exprs[MatMulOperands(nest).lhs];
+    AimAt(lhs, ir_.CreateMul(ir_.Int(cursor_.schedule().loops[*loop].tile),
+                             cursor_.Stride(lhs.access, *loop)));
   }
 }
 
@@ -49,9 +49,9 @@ Points Prefetcher::Below(Points points) const {
   return points;
 }
 
-void Prefetcher::AimAt(const Expr& factor, llvm::Value* distance) {
-  llvm::Value* base = cursor_.Base(factor.access, factor.dtype);
-  next_address_ = ir_.Variable(cursor_.memory().Advance(factor.dtype, base, distance));
+void Prefetcher::AimAt(const Expr& operand, llvm::Value* distance) {
+  llvm::Value* base = cursor_.Base(operand.access, operand.dtype);
+  next_address_ = ir_.Variable(cursor_.memory().Advance(operand.dtype, base, distance));
 }
 
 void Prefetcher::FetchRows(const Access& access, DType dtype, const Points& points) {

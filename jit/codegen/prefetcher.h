@@ -19,7 +19,7 @@ class Prefetcher {
  private:
   // Each point, in the first row after its window.
   Points Below(Points points) const;
-  void AimAt(const Expr& factor, llvm::Value* distance);
+  void AimAt(const Expr& operand, llvm::Value* distance);
   void FetchRows(const Access& access, DType dtype, const Points& points);
   void Fetch(llvm::Value* address);
 

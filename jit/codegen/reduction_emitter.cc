@@ -29,8 +29,8 @@ class ReductionEmitter {
     ForEachStep(ScalarLoops(), [&] {
       prefetcher_.Step();
       for (const auto& [point, total] : terms) {
-        // A product's tile fills the registers, so loading early for the next tap would spill it.
-        if (nest_.is_matrix_product && total == 0) ir_.Barrier();
+        // A matmul's tile fills the registers, so loading early for the next tap would spill it.
+        if (nest_.is_matmul && total == 0) ir_.Barrier();
         ir_.CreateStore(Accumulate(ir_.Read(accumulators_[total]), point), accumulators_[total]);
       }
     });

@@ -34,11 +34,11 @@ class Vector {
   friend Vector operator-(double a, Vector b) { return b.Splat(a) - b; }
   friend Vector operator/(double a, Vector b) { return b.Splat(a) / b; }
 
-  // Of floats; false for NaN.
+  // Comparisons take floats, and are false for NaN.
   Vector operator<(double b) const { return With(ir_->CreateFCmpOLT(value_, Splat(b).value_)); }
   Vector operator>(double b) const { return With(ir_->CreateFCmpOGT(value_, Splat(b).value_)); }
   Vector operator==(double b) const { return With(ir_->CreateFCmpOEQ(value_, Splat(b).value_)); }
-  // Of integers.
+  // Shifts take integers.
   Vector operator<<(int bits) const { return With(ir_->CreateShl(value_, bits)); }
   Vector operator>>(int bits) const { return With(ir_->CreateAShr(value_, bits)); }
 
@@ -58,7 +58,7 @@ class Vector {
     return a.Call(llvm::Intrinsic::fmuladd, {a.value_, b.value_, c.value_});
   }
   friend Vector MulAdd(Vector a, double b, Vector c) { return MulAdd(a, a.Splat(b), c); }
-  // The same, always rounded once.
+  // a * b + c, always rounded once.
   friend Vector ExactMulAdd(Vector a, Vector b, Vector c) {
     return a.Call(llvm::Intrinsic::fma, {a.value_, b.value_, c.value_});
   }

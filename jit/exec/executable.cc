@@ -12,13 +12,13 @@
 namespace planish::jit {
 namespace {
 
-// Either one nest, whose tasks the threads share, or a chain, whose bands they share.
+// Either one nest, whose tasks the threads share, or a chain, whose strips they share.
 struct Step {
   bool is_chain() const { return workers > 0; }
 
   // The positions of the launches.
-  std::vector<std::vector<int>> bands;
-  // Each has local memory of its own.
+  std::vector<std::vector<int>> strips;
+  // Each worker has local memory of its own.
   int64_t workers = 0;
   int64_t local_offset = 0;
   int64_t local_bytes = 0;
@@ -84,16 +84,16 @@ class Lifetimes {
 
 std::vector<Step> Group(absl::Span<const Launch> launches, int threads) {
   std::vector<Step> steps;
-  std::optional<Band> previous;
+  std::optional<Strip> previous;
   for (int id = 0; id < std::ssize(launches); ++id) {
-    const std::optional<Band>& band = launches[id].band;
-    if (!band || !previous || band->chain != previous->chain) steps.emplace_back();
+    const std::optional<Strip>& strip = launches[id].strip;
+    if (!strip || !previous || strip->chain != previous->chain) steps.emplace_back();
     Step& step = steps.back();
-    if (!band || band != previous) step.bands.emplace_back();
-    step.bands.back().push_back(id);
-    if (band) step.workers = std::min<int64_t>(threads, std::ssize(step.bands));
+    if (!strip || strip != previous) step.strips.emplace_back();
+    step.strips.back().push_back(id);
+    if (strip) step.workers = std::min<int64_t>(threads, std::ssize(step.strips));
     step.nanoseconds += launches[id].nanoseconds;
-    previous = band;
+    previous = strip;
   }
   return steps;
 }
@@ -108,8 +108,8 @@ class Executable : public CompiledCluster {
     LayOut();
     PrepareCalls();
     for (const Step& step : steps_) {
-      for (const std::vector<int>& band : step.bands) {
-        for (const int id : band) {
+      for (const std::vector<int>& strip : step.strips) {
+        for (const int id : strip) {
           parts_.emplace_back(list_.launches[id].part).side_by_side =
               std::max(1, static_cast<int>(step.workers));
         }
@@ -125,7 +125,7 @@ class Executable : public CompiledCluster {
     const Memory memory{parameters, results, scratch};
     for (const Step& step : steps_) {
       step.is_chain() ? RunChain(step, memory, pool, hooks)
-                      : RunNest(step.bands[0][0], memory, &pool, hooks);
+                      : RunNest(step.strips[0][0], memory, &pool, hooks);
     }
     return std::ranges::all_of(list_.guards, [&](int guard) {
       return *Address(PlaceOf({guard, 0}), memory) != std::byte{0};
@@ -145,12 +145,12 @@ class Executable : public CompiledCluster {
     std::vector<size_t> local_positions;
     for (int i = 0; i < std::ssize(steps_); ++i) {
       Step& step = steps_[i];
-      for (const std::vector<int>& band : step.bands) {
+      for (const std::vector<int>& strip : step.strips) {
         Lifetimes locals(list_.buffers, Buffer::Kind::kLocal);
-        for (const int id : band) {
+        for (const int id : strip) {
           for (const Argument& argument : list_.launches[id].arguments) {
             temporaries.Use(argument.buffer, i);
-            locals.Use(argument.buffer, id - band.front());
+            locals.Use(argument.buffer, id - strip.front());
           }
         }
         step.local_bytes = std::max(step.local_bytes, locals.LayOut(offsets_).bytes);
@@ -207,7 +207,7 @@ class Executable : public CompiledCluster {
     return uses;
   }
 
-  // Without a pool, on this thread.
+  // Without a pool, the whole nest runs on this thread.
   void RunNest(int id, const Memory& memory, ThreadPool* pool, const ClusterHooks& hooks) const {
     const Call& call = calls_[id];
     absl::InlinedVector<const void*, 128> arguments;
@@ -226,13 +226,13 @@ class Executable : public CompiledCluster {
   void RunChain(const Step& step, const Memory& shared, ThreadPool& pool,
                 const ClusterHooks& hooks) const {
     // A strip needs its worker's local memory, so the pool shares out workers rather than strips.
-    WorkShares bands(static_cast<int>(step.workers));
-    bands.Deal(step.bands.size());
+    WorkShares strips(static_cast<int>(step.workers));
+    strips.Deal(step.strips.size());
     const auto work = [&](int64_t worker, int64_t /*end*/) {
       Memory memory = shared;
       memory.local = shared.scratch + step.local_offset + worker * step.local_bytes;
-      bands.Drain(worker, [&](int64_t band) {
-        for (const int id : step.bands[band]) RunNest(id, memory, nullptr, hooks);
+      strips.Drain(worker, [&](int64_t strip) {
+        for (const int id : step.strips[strip]) RunNest(id, memory, nullptr, hooks);
       });
     };
     pool.ParallelFor(step.workers, step.nanoseconds / static_cast<double>(step.workers), work);
@@ -241,7 +241,7 @@ class Executable : public CompiledCluster {
   const LaunchList list_;
   const std::vector<NestCode> code_;
   std::vector<Step> steps_;
-  // Of each buffer, in the scratch memory or in its worker's part of that.
+  // Where each buffer lies in the scratch memory, or in its worker's part of that.
   std::vector<int64_t> offsets_;
   std::vector<Place> places_;
   std::vector<Call> calls_;

@@ -10,7 +10,7 @@
 namespace planish::jit {
 
 // `code` has an entry for each launch. Temporaries get places in the scratch memory by their
-// lifetimes. At most `threads` bands of a chain run at once.
+// lifetimes. At most `threads` strips of a chain run at once.
 std::unique_ptr<CompiledCluster> MakeExecutable(LaunchList list, std::vector<NestCode> code,
                                                 int threads);
 

@@ -25,7 +25,7 @@ int64_t CountFlops(const LoopNest& nest) {
   return flops;
 }
 
-// How many distinct elements it reaches, or at most.
+// A bound on the distinct elements that the access reaches.
 int64_t CountElements(const Access& access, DimSpan extents, bool is_gathered) {
   int64_t visits = 1;
   int64_t span = 1;
@@ -68,7 +68,7 @@ LaunchList ListLaunches(const ScheduledProgram& program) {
                .nanoseconds = schedule.cycles / kCyclesPerNanosecond,
                .arguments = nest.arguments,
                .output = nest.store.argument,
-               .band = nest.band,
+               .strip = nest.strip,
                .part = {nest.source, CountFlops(nest), CountBytes(nest, program.buffers)}});
     for (const int64_t* size : VariableSizes(scheduled)) launch.sizes.push_back(*size);
     for (const Argument& argument : nest.arguments) keep(argument.buffer);

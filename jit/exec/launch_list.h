@@ -27,11 +27,11 @@ struct Launch {
   // The position of the argument that it writes.
   int output = 0;
   std::vector<int64_t> sizes;
-  std::optional<Band> band;
+  std::optional<Strip> strip;
   ClusterPart part;
 };
 
-// As NestProgram. Of the constants, only those that a nest reads have their tensors.
+// A NestProgram with a launch for each nest. Only constants that a nest reads keep their tensors.
 struct LaunchList {
   std::vector<Buffer> buffers;
   std::vector<Launch> launches;

@@ -21,7 +21,7 @@ struct Buffer {
     kResult,
     kConstant,
     kTemporary,
-    // A temporary of one band.
+    // A temporary of one strip.
     kLocal,
   };
 
@@ -71,12 +71,12 @@ struct Expr {
   prim::Matrix matrix;
 };
 
-// The nests of a band run one after another on one thread, and a chain's bands in any order.
-struct Band {
+// The nests of a strip run one after another on one thread, and a chain's strips in any order.
+struct Strip {
   int chain;
   int64_t index;
 
-  bool operator==(const Band& other) const = default;
+  bool operator==(const Strip& other) const = default;
 };
 
 // for each point of the parallel loops: store = exprs.back()
@@ -86,7 +86,7 @@ struct Band {
 struct LoopNest {
   int loop_count() const { return static_cast<int>(extents.size()); }
   bool IsReductionLoop(int loop) const { return loop >= parallel_loops; }
-  // Null if there is none.
+  // Null if the nest has no reduction.
   const Expr* reduction() const;
   // Whether each expression belongs to the body.
   std::vector<bool> BodyMask() const;
@@ -106,10 +106,10 @@ struct LoopNest {
   Access store;
   std::vector<Argument> arguments;
   // The body is a product of two loads, and the first does not vary along the last parallel loop.
-  bool is_matrix_product = false;
-  // Of the instruction that does most of the work.
+  bool is_matmul = false;
+  // The id of the node that does most of the work.
   int source = 0;
-  std::optional<Band> band;
+  std::optional<Strip> strip;
 };
 
 // Says all that decides the nest's code, and nothing else.

@@ -24,7 +24,7 @@ std::optional<NestPart> NestPart::Writing(const LoopNest& nest, Interval wanted)
 }
 
 int NestPart::NarrowableLoops(const LoopNest& nest) {
-  const bool is_flat = nest.parallel_loops == 1 && !nest.is_matrix_product;
+  const bool is_flat = nest.parallel_loops == 1 && !nest.is_matmul;
   const int candidates = is_flat ? 1 : nest.parallel_loops - 1;
   int count = 0;
   while (count < candidates && !nest.MustUnroll(count)) ++count;

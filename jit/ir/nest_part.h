@@ -26,12 +26,12 @@ struct Interval {
 // A range of each loop. Refers to its nest.
 class NestPart {
  public:
-  // All of it.
+  // Starts as the whole nest.
   explicit NestPart(const LoopNest& nest)
       : nest_(&nest), starts_(nest.loop_count()), extents_(nest.extents) {}
 
-  // A part that writes all that the nest writes of `wanted`, and little else. Nothing if that is
-  // nothing.
+  // A part that writes all that the nest writes of `wanted`, and little else. Nothing if the nest
+  // writes none of it.
   static std::optional<NestPart> Writing(const LoopNest& nest, Interval wanted);
 
   // How many of the outer loops may be narrowed. The others make up vectors and tiles.
@@ -39,7 +39,7 @@ class NestPart {
   void Narrow(int loop, int64_t start, int64_t extent);
 
   const LoopNest& nest() const { return *nest_; }
-  // Of the nest's points.
+  // The fraction of the nest's points that the part has.
   double share() const;
   // From the first byte that the access touches to the last, leaving aside a gather's picks.
   Interval Reach(const Access& access, DType dtype) const;
@@ -47,7 +47,7 @@ class NestPart {
   // How many of those bytes it touches.
   int64_t Touched(const Access& access, DType dtype) const;
 
-  // As a nest of its own.
+  // The part as a nest of its own.
   LoopNest Extract() const;
 
  private:

@@ -23,7 +23,7 @@ constexpr double kMinGainOfWrap = 1.02;
 constexpr int64_t kCacheWays = 8;
 constexpr int64_t kMaxVectors = 8;
 constexpr int64_t kRowsThatAnyTileDivides = 720720;
-constexpr int64_t kMinDepthToHideFetches = 32;
+constexpr int64_t kMinKToHideFetches = 32;
 // FMAs in one turn of the innermost loop.
 constexpr int64_t kUnrolledFmas = 64;
 
@@ -33,19 +33,19 @@ int64_t LargestDivisor(int64_t extent, int64_t limit) {
   return divisor;
 }
 
-class ProductScheduler {
+class MatMulScheduler {
  public:
-  ProductScheduler(const LoopNest& nest, const Target& target, bool has_variable_sizes)
+  MatMulScheduler(const LoopNest& nest, const Target& target, bool has_variable_sizes)
       : nest_(nest),
         target_(target),
-        left_(nest.exprs[Factors(nest).left].access.index.strides),
-        right_(nest.exprs[Factors(nest).right].access.index.strides),
+        lhs_(nest.exprs[MatMulOperands(nest).lhs].access.index.strides),
+        rhs_(nest.exprs[MatMulOperands(nest).rhs].access.index.strides),
         element_bytes_(static_cast<int64_t>(ElementSize(nest.reduction()->dtype))),
-        depth_(Product(DimSpan(nest.extents).subspan(nest.parallel_loops))),
+        k_(Product(DimSpan(nest.extents).subspan(nest.parallel_loops))),
         vector_loop_(nest.parallel_loops - 1) {
     for (int loop = 0; loop < nest.parallel_loops; ++loop) {
-      const bool is_column = loop == vector_loop_ || left_[loop] == 0;
-      (is_column ? columns_ : right_[loop] == 0 ? rows_ : batches_).push_back(loop);
+      const bool is_column = loop == vector_loop_ || lhs_[loop] == 0;
+      (is_column ? columns_ : rhs_[loop] == 0 ? rows_ : batches_).push_back(loop);
     }
     schedule_.has_variable_sizes = has_variable_sizes;
     schedule_.loops.resize(nest.loop_count());
@@ -63,15 +63,14 @@ class ProductScheduler {
         nest_.extents.back(), std::min<int64_t>(kUnrolledFmas / (tile.rows * tile.vectors), 4));
     schedule_.cycles = Cycles(tile, Extents()) + EpilogueCycles();
 
-    schedule_.prefetch.epilogue = depth_ >= kMinDepthToHideFetches && TileCount(rows_) > 1;
+    schedule_.prefetch.epilogue = k_ >= kMinKToHideFetches && TileCount(rows_) > 1;
 
-    const int64_t right_bytes = TileCount(columns_) * PanelBytes(tile);
-    // Where each batch has a right factor of its own and few rows, fetching that factor comes
-    // first.
-    const int64_t left_bytes = TileCount(rows_) * tile.rows * depth_ * element_bytes_;
-    const bool streams_right = TileCount(batches_) * right_bytes > target_.resources.l2_bytes / 2 &&
-                               left_bytes <= 2 * right_bytes;
-    if (right_bytes <= target_.resources.l1_bytes && !streams_right) {
+    const int64_t rhs_bytes = TileCount(columns_) * PanelBytes(tile);
+    // Where each batch has an RHS of its own and few rows, fetching the RHS comes first.
+    const int64_t lhs_bytes = TileCount(rows_) * tile.rows * k_ * element_bytes_;
+    const bool streams_rhs = TileCount(batches_) * rhs_bytes > target_.resources.l2_bytes / 2 &&
+                             lhs_bytes <= 2 * rhs_bytes;
+    if (rhs_bytes <= target_.resources.l1_bytes && !streams_rhs) {
       SweepColumns(tile);
     } else {
       SweepRows(tile);
@@ -105,7 +104,7 @@ class ProductScheduler {
   }
 
   int64_t PanelBytes(const Tile& tile) const {
-    return depth_ * tile.vectors * target_.resources.vector_bytes;
+    return k_ * tile.vectors * target_.resources.vector_bytes;
   }
 
   int64_t TileCount(const std::vector<int>& loops) const {
@@ -131,14 +130,14 @@ class ProductScheduler {
     // Loads never hide entirely behind the arithmetic, least of all those from the second-level
     // cache.
     const bool streams =
-        depth_ * extents[vector_loop_] * element_bytes_ > target_.resources.l1_bytes / 2;
+        k_ * extents[vector_loop_] * element_bytes_ > target_.resources.l1_bytes / 2;
     const double exposed = (loads + (streams ? streaming : 0)) / 10;
     const double step =
         std::max({fmas / kIssueWidth, loads / kIssueWidth, kFmaLatency, streaming}) + exposed;
-    return tiles * (static_cast<double>(depth_) * step + fmas + kTileOverhead);
+    return tiles * (static_cast<double>(k_) * step + fmas + kTileOverhead);
   }
 
-  // The same for any tile. After a shallow product an activation may be most of the work.
+  // The epilogue costs the same for any tile. With a short K an activation may be most of the work.
   double EpilogueCycles() const {
     const std::vector<bool> in_body = nest_.BodyMask();
     double cost = 0;
@@ -166,10 +165,10 @@ class ProductScheduler {
       }
     };
     consider(vector_loop_, 1);
-    // Of equal tiles the first stands, and rows that lie close together are best.
+    // Among equal tiles the first wins, and rows that lie close together are best.
     for (auto row_loop = rows_.rbegin(); row_loop != rows_.rend(); ++row_loop) {
       const int loop = *row_loop;
-      const bool collides = left_[loop] * element_bytes_ % kCacheWayBytes == 0;
+      const bool collides = lhs_[loop] * element_bytes_ % kCacheWayBytes == 0;
       const int64_t max_rows = collides         ? kCacheWays
                                : schedule_.wrap ? kMaxWrappedRows
                                                 : target_.resources.vector_registers / 2;
@@ -178,7 +177,7 @@ class ProductScheduler {
     return best;
   }
 
-  // Its width is the same for any number of rows, and so all shapes share the packed weights.
+  // The tile's width is the same for any number of rows, so all shapes share the packed weights.
   Tile TileForAnyRows() const {
     Dims extents = nest_.extents;
     const auto longest =
@@ -201,28 +200,28 @@ class ProductScheduler {
     return order;
   }
 
-  // The right factor stays in the first-level cache, so each tile of rows meets all of it in turn,
-  // and the left factor and the result stream by once, in order.
+  // The RHS stays in the first-level cache, so each tile of rows meets all of it in turn, and the
+  // LHS and the result stream by once, in order.
   void SweepColumns(const Tile& tile) {
     SetOrders(BatchesRowsColumns());
     const auto tiles = static_cast<double>(TileCount(schedule_.task_order));
     GroupTiles(nest_, schedule_.task_order, tiles * kCyclesInTask / schedule_.cycles, schedule_);
 
     // Hardware sees no stream in rows that are read side by side.
-    const int64_t tile_bytes = tile.rows * left_[tile.row_loop] * element_bytes_;
-    if (tile.rows > 1 && tile_bytes > 0 && left_[tile.row_loop] <= 2 * depth_) {
+    const int64_t tile_bytes = tile.rows * lhs_[tile.row_loop] * element_bytes_;
+    if (tile.rows > 1 && tile_bytes > 0 && lhs_[tile.row_loop] <= 2 * k_) {
       schedule_.prefetch.row_loop = tile.row_loop;
-      schedule_.prefetch.step_bytes = CeilDiv(tile_bytes, depth_ / schedule_.loops.back().tile);
+      schedule_.prefetch.step_bytes = CeilDiv(tile_bytes, k_ / schedule_.loops.back().tile);
     }
   }
 
-  // A block of the left factor stays in cache, and a task runs one panel of the right factor over
-  // all of it. Meanwhile the next panel arrives from memory.
+  // A block of the LHS stays in cache, and a task runs one panel of the RHS over all of it.
+  // Meanwhile the next panel arrives from memory.
   void SweepRows(const Tile& tile) {
     SetOrders(BatchesRowsColumns());
     if (rows_.empty()) return;
-    // Overlapping patches take less room than their depth says.
-    const int64_t row_bytes = std::min(depth_, 2 * std::abs(left_[rows_.back()])) * element_bytes_;
+    // Overlapping patches take less room than K suggests.
+    const int64_t row_bytes = std::min(k_, 2 * std::abs(lhs_[rows_.back()])) * element_bytes_;
     GroupTiles(nest_, rows_,
                static_cast<double>(target_.resources.l2_bytes) / 2 /
                    static_cast<double>(row_bytes * tile.rows),
@@ -230,18 +229,18 @@ class ProductScheduler {
 
     int64_t tiles_in_task = 1;
     for (const int loop : rows_) tiles_in_task *= schedule_.loops[loop].block;
-    const int64_t steps = tiles_in_task * depth_ / schedule_.loops.back().tile;
+    const int64_t steps = tiles_in_task * k_ / schedule_.loops.back().tile;
     if (tiles_in_task > 1) schedule_.prefetch.step_bytes = CeilDiv(PanelBytes(tile), steps);
   }
 
   const LoopNest& nest_;
   const Target& target_;
-  const Dims& left_;
-  const Dims& right_;
+  const Dims& lhs_;
+  const Dims& rhs_;
   const int64_t element_bytes_;
-  const int64_t depth_;
+  const int64_t k_;
   const int vector_loop_;
-  // The parallel loops, by which factors vary along them: both, the left, the right.
+  // The parallel loops, by which operands vary along them: both, the LHS, the RHS.
   std::vector<int> batches_;
   std::vector<int> rows_;
   std::vector<int> columns_;
@@ -250,14 +249,14 @@ class ProductScheduler {
 
 }  // namespace
 
-Factors::Factors(const LoopNest& nest) {
+MatMulOperands::MatMulOperands(const LoopNest& nest) {
   const Expr& term = nest.exprs[nest.reduction()->operands[0]];
-  left = term.operands[0];
-  right = term.operands[1];
+  lhs = term.operands[0];
+  rhs = term.operands[1];
 }
 
-Schedule ScheduleProduct(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
-  return ProductScheduler(nest, target, has_variable_sizes).Run();
+Schedule ScheduleMatMul(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
+  return MatMulScheduler(nest, target, has_variable_sizes).Run();
 }
 
 }  // namespace planish::jit

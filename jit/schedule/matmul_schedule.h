@@ -1,21 +1,21 @@
-// Register tiles and cache blocks for matrix products, convolutions among them.
+// Register tiles and cache blocks for matmuls, convolutions among them.
 #pragma once
 
 #include "jit/schedule/schedule.h"
 
 namespace planish::jit {
 
-// The loads of a matrix product's body, as positions in LoopNest::exprs.
-struct Factors {
-  explicit Factors(const LoopNest& nest);
+// The loads of a matmul's body, as positions in LoopNest::exprs.
+struct MatMulOperands {
+  explicit MatMulOperands(const LoopNest& nest);
 
-  int left;
-  int right;
+  int lhs;
+  int rhs;
 };
 
-// A tile is a few rows by a few vectors of accumulators, which stay in registers for the whole
-// depth. Each step loads one row of a panel of the right factor, and broadcasts one element of the
-// left factor for each row, straight from where it lies.
-Schedule ScheduleProduct(const LoopNest& nest, const Target& target, bool has_variable_sizes);
+// A tile is a few rows by a few vectors of accumulators, which stay in registers for all of K.
+// Each step loads one row of a panel of the RHS, and broadcasts one element of the LHS for each
+// row, straight from where it lies.
+Schedule ScheduleMatMul(const LoopNest& nest, const Target& target, bool has_variable_sizes);
 
 }  // namespace planish::jit

@@ -19,7 +19,7 @@ constexpr int64_t kAccumulators = 8;
 // Bounds the code of a tile, in cycles.
 constexpr double kMaxTileCost = 64;
 constexpr double kMaxInterleavedTileCost = 512;
-// Of each pixel, in one task of a sliding window.
+// How much of each pixel one task of a sliding window covers.
 constexpr int64_t kChannelBlockBytes = 256;
 constexpr int64_t kMaxUnrolledTaps = 9;
 constexpr double kTransformCost = 4;
@@ -90,7 +90,7 @@ class GeneralScheduler {
     return std::nullopt;
   }
 
-  // Of one evaluation of the body or the epilogue, if vectors ran along `loop`.
+  // The cycles of one evaluation of the body or the epilogue, if vectors ran along `loop`.
   double VectorCost(int loop, bool of_body) const {
     const int64_t lanes = std::min(schedule_.lanes, nest_.extents[loop]);
     const std::optional<int> across = TransposedLoop(loop);
@@ -249,7 +249,7 @@ std::optional<Schedule::SumBlock> ChooseSumBlock(const LoopNest& nest, const Sch
   const std::vector<int> order = schedule.ReductionOrder(nest);
   int64_t terms = 1;
   for (const int loop : order) terms *= terms_along(loop);
-  const Summation summation = nest.is_matrix_product ? kMatMulSum : kPlainSum;
+  const Summation summation = nest.is_matmul ? kMatMulSum : kPlainSum;
   if (!summation.IsLong(terms)) return std::nullopt;
   for (const int loop : order) {
     const int64_t in_tile = terms / schedule.TileCount(nest, loop);
@@ -288,9 +288,8 @@ int64_t Schedule::MaxVectors(const LoopNest& nest) const {
 }
 
 Schedule ChooseSchedule(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
-  Schedule schedule = nest.is_matrix_product
-                          ? ScheduleProduct(nest, target, has_variable_sizes)
-                          : GeneralScheduler(nest, target, has_variable_sizes).Run();
+  Schedule schedule = nest.is_matmul ? ScheduleMatMul(nest, target, has_variable_sizes)
+                                     : GeneralScheduler(nest, target, has_variable_sizes).Run();
   schedule.sum_block = ChooseSumBlock(nest, schedule);
   return schedule;
 }

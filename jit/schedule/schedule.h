@@ -28,8 +28,8 @@ struct Schedule {
 
   // What is fetched before it is needed.
   struct Prefetch {
-    // In each step of a product, this much of the next packed panel; or with a row loop, of the
-    // left factor's next tile.
+    // In each step of a matmul, this much of the next packed panel; or with a row loop, of the
+    // LHS's next tile.
     int64_t step_bytes = 0;
     std::optional<int> row_loop;
     // Before the reduction, the lines that the epilogue will touch.

@@ -13,8 +13,8 @@ constexpr double kBytesPerCycleBetweenCores = 8;
 // How many times the second-level cache a core can count on. Main memory has half the speed.
 constexpr int64_t kCachesInLastLevel = 16;
 constexpr double kCyclesToStartNest = 300;
-constexpr int64_t kSampledBands = 3;
-constexpr int64_t kMaxBands = 4096;
+constexpr int64_t kSampledStrips = 3;
+constexpr int64_t kMaxStrips = 4096;
 
 // The share of a working set that each pass over it fetches from beyond the cache.
 double MissRate(int64_t bytes, const Target& target) {
@@ -53,12 +53,12 @@ double Chain::cycles() const {
   return total;
 }
 
-int64_t Chain::BandCount(const Cut& cut) const {
+int64_t Chain::StripCount(const Cut& cut) const {
   const DimSpan extents = last().extents;
   return Product({Product(extents.first(cut.loop)), CeilDiv(extents[cut.loop], cut.size)});
 }
 
-Chain::Work Chain::WorkOf(const Cut& cut, int64_t band) const {
+Chain::Work Chain::WorkOf(const Cut& cut, int64_t strip) const {
   Work work;
   for (const int buffer : inner_buffers_) work.windows[buffer];
   const auto add = [&](const NestPart& part) {
@@ -74,9 +74,9 @@ Chain::Work Chain::WorkOf(const Cut& cut, int64_t band) const {
   for (int loop = cut.loop; loop >= 0; --loop) {
     const int64_t size = loop == cut.loop ? cut.size : 1;
     const int64_t extent = last().extents[loop];
-    const int64_t start = band % CeilDiv(extent, size) * size;
+    const int64_t start = strip % CeilDiv(extent, size) * size;
     own.Narrow(loop, start, std::min(size, extent - start));
-    band /= CeilDiv(extent, size);
+    strip /= CeilDiv(extent, size);
   }
   add(own);
   // Every reader of a buffer follows all its writers, so going backwards finds the need complete.
@@ -111,7 +111,7 @@ int64_t Chain::OuterBytes(const Work& work) const {
   return total;
 }
 
-// Bands should end where the rows of earlier nests do. Those rows divide the loop, so the sizes to
+// Strips should end where the rows of earlier nests do. Those rows divide the loop, so the sizes to
 // try are multiples of its divisors.
 std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
   int64_t bytes = outer_bytes_;
@@ -136,9 +136,9 @@ std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
       try_multiples(extent / divisor);
     }
     for (const int64_t size : sizes) {
-      const int64_t count = BandCount({loop, size});
+      const int64_t count = StripCount({loop, size});
       const bool is_reasonable = count >= std::max<int64_t>(fitting / 2, std::max(threads, 2)) &&
-                                 count <= std::min(8 * fitting, kMaxBands);
+                                 count <= std::min(8 * fitting, kMaxStrips);
       if (is_reasonable) cuts.push_back({loop, size});
     }
   }
@@ -156,7 +156,7 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
     before += 2 * static_cast<double>(buffer.bytes) * MissRate(buffer, target) / speed;
   }
 
-  const int64_t count = BandCount(cut);
+  const int64_t count = StripCount(cut);
   samples = std::min(samples, count);
   double sampled = 0;
   for (int64_t sample = 0; sample < samples; ++sample) {
@@ -167,26 +167,26 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
     }
     int64_t inner = 0;
     for (const auto& [buffer, window] : work.windows) inner += window.size();
-    // What bands have in common, weights above all, each reads again.
+    // What strips have in common, weights above all, each reads again.
     const int64_t outer = OuterBytes(work);
     const auto reread = static_cast<double>(std::max<int64_t>(outer - outer_bytes_ / count, 0));
     const double miss_rate = MissRate(inner + outer, target);
     sampled += (2 * static_cast<double>(inner) * miss_rate + reread * (miss_rate + 0.05)) /
                bytes_per_cycle;
   }
-  // Threads that have run out of bands wait for the others.
+  // Threads that have run out of strips wait for the others.
   return before - sampled * static_cast<double>(RoundUp(count, threads)) / samples;
 }
 
 Cut Chain::BestCut(const Target& target, int threads) const {
   std::vector<Cut> cuts = Candidates(target, threads);
-  for (Cut& cut : cuts) cut.cycles_saved = CyclesSaved(cut, kSampledBands, target, threads);
+  for (Cut& cut : cuts) cut.cycles_saved = CyclesSaved(cut, kSampledStrips, target, threads);
   std::ranges::stable_sort(cuts, std::greater(), &Cut::cycles_saved);
-  // A sample can miss the few bands that straddle two images, and so need both whole.
+  // A sample can miss the few strips that straddle two images, and so need both whole.
   Cut best{.cycles_saved = -INFINITY};
   for (Cut& cut : cuts) {
     if (cut.cycles_saved <= best.cycles_saved) break;
-    cut.cycles_saved = CyclesSaved(cut, kMaxBands, target, threads);
+    cut.cycles_saved = CyclesSaved(cut, kMaxStrips, target, threads);
     if (cut.cycles_saved > best.cycles_saved) best = cut;
   }
   return best;

@@ -1,4 +1,4 @@
-// Nests that can run band by band, and what that would gain.
+// Nests that can run strip by strip, and what that would gain.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace planish::jit {
 
-// Divides a nest into bands: `size` iterations of `loop`, within one iteration of each outer loop.
+// Divides a nest into strips: `size` iterations of `loop`, within one iteration of each outer loop.
 struct Cut {
   int loop = 0;
   int64_t size = 0;
@@ -22,7 +22,7 @@ struct Cut {
 // A nest, and those that write the buffers that it has taken in. Refers to the program.
 class Chain {
  public:
-  // One band's work.
+  // One strip's work.
   struct Work {
     // In the order in which they run.
     std::vector<NestPart> parts;
@@ -33,7 +33,7 @@ class Chain {
   // `cycles` has an estimate for each of the program's nests.
   Chain(const NestProgram& program, const std::vector<double>& cycles, int last_nest);
 
-  // Whether a buffer is large enough for bands to save traffic.
+  // Whether a buffer is large enough for strips to save traffic.
   static bool Spills(const Buffer& buffer, const Target& target);
   // Whether it is likely to outgrow the last cache too.
   static bool ReachesMemory(const Buffer& buffer, const Target& target);
@@ -47,21 +47,21 @@ class Chain {
 
   // Its saving may be negative, and is minus infinity if there is no way to cut.
   Cut BestCut(const Target& target, int threads) const;
-  int64_t BandCount(const Cut& cut) const;
-  Work WorkOf(const Cut& cut, int64_t band) const;
+  int64_t StripCount(const Cut& cut) const;
+  Work WorkOf(const Cut& cut, int64_t strip) const;
 
  private:
   const LoopNest& last() const { return program_->nests[nests_.back()]; }
   int64_t OuterBytes(const Work& work) const;
   std::vector<Cut> Candidates(const Target& target, int threads) const;
-  // Judges by at most `samples` of the bands.
+  // Judges by at most `samples` of the strips.
   double CyclesSaved(const Cut& cut, int64_t samples, const Target& target, int threads) const;
 
   const NestProgram* program_;
   const std::vector<double>* cycles_;
   std::vector<int> nests_;
   std::vector<int> inner_buffers_;
-  // Of other buffers, when it all runs at once.
+  // What the chain touches of other buffers, when it runs uncut.
   int64_t outer_bytes_ = 0;
 };
 

@@ -23,17 +23,17 @@ constexpr int64_t kMaxUnrolledReduction = 4;
 // A value is recomputed only if that is cheap and happens a few times at most.
 constexpr double kMaxRecomputeCost = 3;
 constexpr int64_t kMaxRecomputations = 4;
-// A matrix product joins a nest only if that leaves it rows this long to vectorize.
-constexpr int64_t kMinProductRow = 16;
+// A matmul joins a nest only if that leaves it rows this long to vectorize.
+constexpr int64_t kMinMatMulRow = 16;
 
 // How a nest uses a value.
 enum class Role {
   kEpilogue,
   kBody,
-  // A matrix product reads its factors many times over, so they must be in memory, and the right
-  // one must have consecutive columns.
-  kLeftFactor,
-  kRightFactor,
+  // A matmul reads its operands many times over, so they must be in memory, and the RHS must
+  // have consecutive columns.
+  kLhs,
+  kRhs,
 };
 
 // A nest's need for one element of a value at each of its points.
@@ -43,7 +43,7 @@ struct Demand {
   IndexId index;
   Role role;
 
-  bool is_factor() const { return role == Role::kLeftFactor || role == Role::kRightFactor; }
+  bool is_matmul_operand() const { return role == Role::kLhs || role == Role::kRhs; }
 };
 
 // Visits instructions from last to first, so it knows all demands on one when it gets there. It
@@ -70,7 +70,7 @@ class Fuser {
     std::optional<int> buffer;
     // Whether it is a constant or a view of one.
     bool is_constant = false;
-    // Of one element, from values that will be in memory anyway.
+    // The cost of computing one element from values that will be in memory anyway.
     double recompute_cost = 0;
   };
 
@@ -187,7 +187,7 @@ class Fuser {
     if (instruction.As<prim::View>() != nullptr) return true;
     if (instruction.As<prim::Parameter>() != nullptr ||
         instruction.As<prim::Assemble>() != nullptr ||
-        std::ranges::any_of(demands, &Demand::is_factor)) {
+        std::ranges::any_of(demands, &Demand::is_matmul_operand)) {
       return false;
     }
     if (instruction.As<prim::Constant>() != nullptr) return instruction.size == 1;
@@ -256,7 +256,7 @@ class Fuser {
     const std::optional<IndexId> index = draft.Through(demand.index, view.view);
     if (!index) return false;
     // A constant gets packed, whatever its layout.
-    if (demand.role == Role::kRightFactor && !values_[source].is_constant &&
+    if (demand.role == Role::kRhs && !values_[source].is_constant &&
         draft.InnermostStride(*index) != 1) {
       return false;
     }
@@ -284,7 +284,7 @@ class Fuser {
     NestDraft& draft = *demand.draft;
     const prim::Id source = instruction.operands[0];
     if (NeedsReductionLoop(instruction)) {
-      draft.AddReduction(reduce.extent, /*is_matrix_product=*/false, instruction.source);
+      draft.AddReduction(reduce.extent, /*is_matmul=*/false, instruction.source);
       const IndexId index = draft.AlongReduction(draft.Scaled(demand.index, reduce.extent), 1);
       draft.Define(demand.expr, {Expr::Kind::kReduce,
                                  instruction.dtype,
@@ -306,29 +306,26 @@ class Fuser {
     return true;
   }
 
-  bool Compute(const prim::MatMul& product, const prim::Instruction& instruction,
+  bool Compute(const prim::MatMul& matmul, const prim::Instruction& instruction,
                const Demand& demand) {
     NestDraft& draft = *demand.draft;
-    const auto [batch, rows, depth, columns] = product;
+    const auto [batch, rows, k, columns] = matmul;
     const Dims dims = {batch, rows, columns};
-    const std::optional<IndexId> row =
-        draft.Through(demand.index, {dims, {rows * depth, depth, 0}});
-    const std::optional<IndexId> column =
-        draft.Through(demand.index, {dims, {depth * columns, 0, 1}});
+    const std::optional<IndexId> row = draft.Through(demand.index, {dims, {rows * k, k, 0}});
+    const std::optional<IndexId> column = draft.Through(demand.index, {dims, {k * columns, 0, 1}});
     if (!row || !column || draft.InnermostStride(demand.index) != 1 ||
-        draft.InnermostExtent() < std::min(columns, kMinProductRow)) {
+        draft.InnermostExtent() < std::min(columns, kMinMatMulRow)) {
       return false;
     }
-    draft.AddReduction(depth, /*is_matrix_product=*/true, instruction.source);
+    draft.AddReduction(k, /*is_matmul=*/true, instruction.source);
     const ExprId term = draft.Declare();
-    draft.Define(
-        term,
-        {Expr::Kind::kApply,
-         instruction.dtype,
-         prim::Opcode::kMul,
-         {Need(draft, instruction.operands[0], draft.AlongReduction(*row, 1), Role::kLeftFactor),
-          Need(draft, instruction.operands[1], draft.AlongReduction(*column, columns),
-               Role::kRightFactor)}});
+    draft.Define(term,
+                 {Expr::Kind::kApply,
+                  instruction.dtype,
+                  prim::Opcode::kMul,
+                  {Need(draft, instruction.operands[0], draft.AlongReduction(*row, 1), Role::kLhs),
+                   Need(draft, instruction.operands[1], draft.AlongReduction(*column, columns),
+                        Role::kRhs)}});
     draft.Define(demand.expr, {Expr::Kind::kReduce, instruction.dtype, prim::Opcode::kAdd, {term}});
     return true;
   }

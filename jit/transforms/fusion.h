@@ -4,8 +4,8 @@
 //   b = Add(a, View(bias))       ==>       sum = 0; for k: sum += x[row, k] * w[k, column]
 //   c = Max(b, View(0))                    c[row, column] = max(sum + bias[column], 0)
 //
-// Views become addressing. A convolution is a matrix product over a view of overlapping patches,
-// and pooling a reduction over one, so nothing here or later knows of them.
+// Views become addressing. A convolution is a matmul over a view of overlapping patches, and
+// pooling a reduction over one, so nothing here or later knows of them.
 #pragma once
 
 #include "jit/ir/loop_nest.h"

@@ -63,12 +63,12 @@ NestDraft::IndexId NestDraft::AlongReduction(IndexId id, int64_t stride) {
   return AddIndex(std::move(affine));
 }
 
-void NestDraft::AddReduction(int64_t extent, bool is_matrix_product, int source) {
+void NestDraft::AddReduction(int64_t extent, bool is_matmul, int source) {
   AddLoop(extent);
   Affine counter{0, Dims(extents_.size())};
   counter.strides.back() = 1;
   reduction_index_ = AddIndex(std::move(counter));
-  is_matrix_product_ = is_matrix_product;
+  is_matmul_ = is_matmul;
   source_ = source;
 }
 
@@ -112,7 +112,7 @@ void NestDraft::DefineTransform(ExprId id, Expr transform, IndexId element) {
 }
 
 LoopNest NestDraft::Finish() && {
-  LoopNest nest{.is_matrix_product = is_matrix_product_, .source = source_};
+  LoopNest nest{.is_matmul = is_matmul_, .source = source_};
   std::vector<int> copies(exprs_.size(), -1);
   CopyExpr(kRoot, copies, nest);
   nest.store = MakeAccess(store_buffer_, store_index_, nest.exprs.back().dtype, nest);

@@ -33,7 +33,7 @@ class NestDraft {
 
   bool has_reduction() const { return reduction_index_.has_value(); }
   bool has_transform() const { return has_transform_; }
-  void AddReduction(int64_t extent, bool is_matrix_product, int source);
+  void AddReduction(int64_t extent, bool is_matmul, int source);
   // How often an expression of the body, or else of the epilogue, is evaluated.
   int64_t Evaluations(bool in_body) const;
   // The loop along which stored elements are consecutive: its extent, and an index's stride in it.
@@ -77,7 +77,7 @@ class NestDraft {
   int store_buffer_;
   IndexId store_index_;
   std::optional<IndexId> reduction_index_;
-  bool is_matrix_product_ = false;
+  bool is_matmul_ = false;
   bool has_transform_ = false;
   int source_;
 };

@@ -15,10 +15,10 @@ namespace {
 // Packing at run time pays only if the panels are read this often.
 constexpr int64_t kMinReuseForPacking = 8;
 
-// [parallel loops that the factor varies along..., panel, reduction loops..., column in the panel]
+// [parallel loops that the RHS varies along..., panel, reduction loops..., column in the panel]
 struct PanelLayout {
-  PanelLayout(const ScheduledNest& product, const Affine& factor) {
-    const auto& [nest, schedule] = product;
+  PanelLayout(const ScheduledNest& matmul, const Affine& rhs) {
+    const auto& [nest, schedule] = matmul;
     const int vector_loop = schedule.vector_loop;
     columns = nest.extents[vector_loop];
     width = schedule.loops[vector_loop].tile;
@@ -29,7 +29,7 @@ struct PanelLayout {
     for (int loop = nest.loop_count() - 1; loop >= 0; --loop) {
       if (loop == vector_loop) {
         packed.tile_stride = std::exchange(size, size * panels);
-      } else if (nest.IsReductionLoop(loop) || factor.strides[loop] != 0) {
+      } else if (nest.IsReductionLoop(loop) || rhs.strides[loop] != 0) {
         packed.index.strides[loop] = std::exchange(size, size * nest.extents[loop]);
         loops.insert(loops.begin(), loop);
       }
@@ -37,25 +37,25 @@ struct PanelLayout {
     loops.push_back(vector_loop);
     for (const int loop : loops) {
       from.dims.push_back(nest.extents[loop]);
-      from.strides.push_back(factor.strides[loop]);
+      from.strides.push_back(rhs.strides[loop]);
       to.strides.push_back(packed.index.strides[loop]);
     }
     to.dims = from.dims;
   }
 
-  // As the product will read it.
+  // How the matmul will read the packed copy.
   Access packed;
   int64_t size;
   int64_t columns;
   int64_t width;
   int64_t panels;
-  // The product's loops that select an element, the vector loop last, and both sides along them.
+  // The matmul's loops that select an element, the vector loop last, and both sides along them.
   std::vector<int> loops;
   StridedView from;
   StridedView to;
 };
 
-// Of float32 weights, whose transform has a single square of rows.
+// The weights are float32, and the transform has a single square of rows.
 absl::StatusOr<Tensor> Transformed(const Tensor& weights, const prim::Transform& transform) {
   const prim::Matrix& matrix = transform.matrix;
   const int64_t inner = transform.inner;
@@ -96,7 +96,7 @@ absl::StatusOr<Tensor> PackNow(const Buffer& buffer, const PanelLayout& layout) 
   return packed;
 }
 
-ScheduledNest MakePackingNest(const ScheduledNest& product, const PanelLayout& layout,
+ScheduledNest MakePackingNest(const ScheduledNest& matmul, const PanelLayout& layout,
                               Argument source, int destination, DType dtype) {
   ScheduledNest packer;
   auto& [nest, schedule] = packer;
@@ -106,14 +106,14 @@ ScheduledNest MakePackingNest(const ScheduledNest& product, const PanelLayout& l
       {.kind = Expr::Kind::kLoad, .dtype = dtype, .access = {0, {0, layout.from.strides}}}};
   nest.store = {1, {0, layout.to.strides}, layout.packed.tile_stride};
   nest.arguments = {source, {destination, 0}};
-  nest.source = product.nest.source;
-  nest.band = product.nest.band;
+  nest.source = matmul.nest.source;
+  nest.strip = matmul.nest.strip;
 
   schedule.loops.resize(nest.loop_count());
   schedule.loops.back().tile = layout.width;
   schedule.vector_loop = nest.loop_count() - 1;
-  schedule.lanes = product.schedule.lanes;
-  schedule.has_variable_sizes = product.schedule.has_variable_sizes;
+  schedule.lanes = matmul.schedule.lanes;
+  schedule.has_variable_sizes = matmul.schedule.has_variable_sizes;
   schedule.task_order.resize(nest.loop_count());
   std::iota(schedule.task_order.begin(), schedule.task_order.end(), 0);
   schedule.tile_order = schedule.task_order;
@@ -123,17 +123,17 @@ ScheduledNest MakePackingNest(const ScheduledNest& product, const PanelLayout& l
   return packer;
 }
 
-bool PaysToPackAtRunTime(const ScheduledNest& product, const Affine& factor, int64_t bytes,
+bool PaysToPackAtRunTime(const ScheduledNest& matmul, const Affine& rhs, int64_t bytes,
                          const Target& target) {
   int64_t reuse = 1;
   int64_t batches = 1;
-  for (int loop = 0; loop < product.schedule.vector_loop; ++loop) {
-    (factor.strides[loop] == 0 ? reuse : batches) *= product.schedule.TileCount(product.nest, loop);
+  for (int loop = 0; loop < matmul.schedule.vector_loop; ++loop) {
+    (rhs.strides[loop] == 0 ? reuse : batches) *= matmul.schedule.TileCount(matmul.nest, loop);
   }
   // Rows whose distance has a large power of two in it crowd into a few of the cache's sets.
-  const auto element_bytes = static_cast<int64_t>(ElementSize(product.nest.reduction()->dtype));
-  const int64_t spacing = std::gcd(factor.strides.back() * element_bytes, kCacheWayBytes);
-  const int64_t room = std::max(bytes / batches, product.nest.extents.back() * spacing);
+  const auto element_bytes = static_cast<int64_t>(ElementSize(matmul.nest.reduction()->dtype));
+  const int64_t spacing = std::gcd(rhs.strides.back() * element_bytes, kCacheWayBytes);
+  const int64_t room = std::max(bytes / batches, matmul.nest.extents.back() * spacing);
   return reuse >= kMinReuseForPacking && room > target.resources.l1_bytes;
 }
 
@@ -156,19 +156,18 @@ absl::StatusOr<Tensor> WeightCache::Get(const Tensor& source, const std::string&
   return packed;
 }
 
-absl::StatusOr<std::optional<ScheduledNest>> PackRightFactor(ScheduledNest& product,
-                                                             const Target& target,
-                                                             std::vector<Buffer>& buffers,
-                                                             WeightCache& cache) {
-  LoopNest& nest = product.nest;
-  Expr& factor = nest.exprs[Factors(nest).right];
-  const auto element_bytes = static_cast<int64_t>(ElementSize(factor.dtype));
-  Argument source = nest.arguments[factor.access.argument];
-  source.byte_offset += factor.access.index.offset * element_bytes;
-  PanelLayout layout(product, factor.access.index);
+absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, const Target& target,
+                                                     std::vector<Buffer>& buffers,
+                                                     WeightCache& cache) {
+  LoopNest& nest = matmul.nest;
+  Expr& rhs = nest.exprs[MatMulOperands(nest).rhs];
+  const auto element_bytes = static_cast<int64_t>(ElementSize(rhs.dtype));
+  Argument source = nest.arguments[rhs.access.argument];
+  source.byte_offset += rhs.access.index.offset * element_bytes;
+  PanelLayout layout(matmul, rhs.access.index);
   layout.from.offset = source.byte_offset / element_bytes;
 
-  Buffer packed{.kind = nest.band ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
+  Buffer packed{.kind = nest.strip ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
                 .bytes = layout.size * element_bytes};
   const int packed_buffer = static_cast<int>(buffers.size());
   std::optional<ScheduledNest> packer;
@@ -180,23 +179,23 @@ absl::StatusOr<std::optional<ScheduledNest>> PackRightFactor(ScheduledNest& prod
     packed.kind = Buffer::Kind::kConstant;
     ASSIGN_OR_RETURN(packed.constant,
                      cache.Get(weights.constant, key, [&] { return PackNow(weights, layout); }));
-  } else if (PaysToPackAtRunTime(product, factor.access.index, packed.bytes, target)) {
-    packer = MakePackingNest(product, layout, source, packed_buffer, factor.dtype);
+  } else if (PaysToPackAtRunTime(matmul, rhs.access.index, packed.bytes, target)) {
+    packer = MakePackingNest(matmul, layout, source, packed_buffer, rhs.dtype);
   } else {
-    if (!product.schedule.prefetch.row_loop) product.schedule.prefetch.step_bytes = 0;
+    if (!matmul.schedule.prefetch.row_loop) matmul.schedule.prefetch.step_bytes = 0;
     return std::nullopt;
   }
   buffers.push_back(std::move(packed));
 
-  // Another load may share the factor's argument, and then it must stay.
-  const int argument = factor.access.argument;
+  // Another load may share the RHS's argument, and then it must stay.
+  const int argument = rhs.access.argument;
   const auto sharers = std::ranges::count_if(nest.exprs, [&](const Expr& expr) {
     return expr.kind == Expr::Kind::kLoad && expr.access.argument == argument;
   });
-  factor.access = layout.packed;
-  factor.access.argument = sharers == 1 ? argument : static_cast<int>(nest.arguments.size());
-  nest.arguments.resize(std::max<size_t>(nest.arguments.size(), factor.access.argument + 1));
-  nest.arguments[factor.access.argument] = {packed_buffer, 0};
+  rhs.access = layout.packed;
+  rhs.access.argument = sharers == 1 ? argument : static_cast<int>(nest.arguments.size());
+  nest.arguments.resize(std::max<size_t>(nest.arguments.size(), rhs.access.argument + 1));
+  nest.arguments[rhs.access.argument] = {packed_buffer, 0};
   return packer;
 }
 

@@ -1,4 +1,4 @@
-// Lays out the right factor of a matrix product in the order in which its tiles read it.
+// Lays out the RHS of a matmul in the order in which its tiles read it.
 #pragma once
 
 #include <memory>
@@ -36,11 +36,10 @@ class WeightCache {
   absl::flat_hash_map<std::pair<const void*, std::string>, Entry> entries_;
 };
 
-// Points `product` at a packed copy of its right factor, where that pays. Constant weights are
-// packed now; for anything else, this returns the nest that must run first to do it.
-absl::StatusOr<std::optional<ScheduledNest>> PackRightFactor(ScheduledNest& product,
-                                                             const Target& target,
-                                                             std::vector<Buffer>& buffers,
-                                                             WeightCache& cache);
+// Points `matmul` at a packed copy of its RHS, where that pays. Constant weights are packed now;
+// for anything else, this returns the nest that must run first to do it.
+absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, const Target& target,
+                                                     std::vector<Buffer>& buffers,
+                                                     WeightCache& cache);
 
 }  // namespace planish::jit

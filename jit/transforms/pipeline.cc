@@ -16,7 +16,7 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
                                                  int threads, WeightCache& weights) {
   const bool may_recompute = options.level == JitLevel::kOn2;
   NestProgram fused = Fuse(program, {.may_recompute = may_recompute});
-  if (may_recompute) FormBands(fused, target, threads, options.shapes_vary);
+  if (may_recompute) FormStrips(fused, target, threads, options.shapes_vary);
   SplitLongReductions(fused, target);
 
   ScheduledProgram result{.buffers = std::move(fused.buffers), .guards = std::move(fused.guards)};
@@ -24,9 +24,9 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
     Poll();
     Schedule schedule = ChooseSchedule(nest, target, options.shapes_vary);
     ScheduledNest scheduled{std::move(nest), std::move(schedule)};
-    if (scheduled.nest.is_matrix_product) {
+    if (scheduled.nest.is_matmul) {
       ASSIGN_OR_RETURN(std::optional<ScheduledNest> packer,
-                       PackRightFactor(scheduled, target, result.buffers, weights));
+                       PackRhs(scheduled, target, result.buffers, weights));
       if (packer) result.nests.push_back(*std::move(packer));
     }
     result.nests.push_back(std::move(scheduled));

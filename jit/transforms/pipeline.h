@@ -18,7 +18,7 @@ struct ScheduledProgram {
   std::vector<int> guards;
 };
 
-// Fuses, forms bands, splits deep products, schedules and packs.
+// Fuses, forms strips, splits long reductions, schedules and packs.
 absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
                                                  CompileOptions options, const Target& target,
                                                  int threads, WeightCache& weights);

@@ -11,37 +11,37 @@
 namespace planish::jit {
 namespace {
 
-// With fewer, each panel is used once and has no need to stay in cache.
+// With fewer rows, each panel is used once and has no need to stay in cache.
 constexpr int64_t kMinRows = 24;
-// With less, storing and loading the partial sums would show.
-constexpr int64_t kMinDepth = 512;
-// Typically.
+// With a shorter K, storing and loading the partial sums would show.
+constexpr int64_t kMinK = 512;
+// The width of a typical panel.
 constexpr int64_t kVectorsInPanel = 3;
 // So that every part's innermost loop can be unrolled.
-constexpr int64_t kDepthMultiple = 4;
+constexpr int64_t kMultipleOfK = 4;
 // Terms times expressions. A tile then takes some tenths of a second at worst.
 constexpr int64_t kMaxWorkOfReduction = int64_t{1} << 26;
-// The sums of more parts are added up in float64.
+// With more parts than this, their sums are added up in float64.
 constexpr int64_t kMaxPartsOfFloatSum = 16;
 
 int64_t PartsToFitCache(const LoopNest& nest, const Target& target) {
-  if (!nest.is_matrix_product) return 1;
-  const Dims& right = nest.exprs[Factors(nest).right].access.index.strides;
+  if (!nest.is_matmul) return 1;
+  const Dims& rhs = nest.exprs[MatMulOperands(nest).rhs].access.index.strides;
   int64_t rows = 1;
   for (int loop = 0; loop < nest.parallel_loops; ++loop)
-    rows *= right[loop] == 0 ? nest.extents[loop] : 1;
+    rows *= rhs[loop] == 0 ? nest.extents[loop] : 1;
   if (rows < kMinRows) return 1;
-  const int64_t depth = Product(DimSpan(nest.extents).subspan(nest.parallel_loops));
+  const int64_t k = Product(DimSpan(nest.extents).subspan(nest.parallel_loops));
   const auto element_bytes = static_cast<int64_t>(ElementSize(nest.reduction()->dtype));
-  // The cache holds the panel in use, the next one, and as much of the left factor as it can.
+  // The cache holds the panel in use, the next one, and as much of the LHS as it can.
   const int64_t panel_row_bytes = 2 * kVectorsInPanel * target.resources.vector_bytes;
-  const int64_t room = target.resources.l2_bytes * 3 / 4 - Product({depth, panel_row_bytes});
-  if (Product({rows, depth, element_bytes}) <= room) return 1;
-  int64_t best_depth = std::max(kMinDepth, target.resources.l2_bytes / 4 / panel_row_bytes);
+  const int64_t room = target.resources.l2_bytes * 3 / 4 - Product({k, panel_row_bytes});
+  if (Product({rows, k, element_bytes}) <= room) return 1;
+  int64_t best_k = std::max(kMinK, target.resources.l2_bytes / 4 / panel_row_bytes);
   // Partial sums cost more once they leave the cache too.
   const int64_t sums = Product(DimSpan(nest.extents).first(nest.parallel_loops));
-  if (sums > target.resources.l2_bytes / element_bytes) best_depth *= 2;
-  return std::max<int64_t>((depth + best_depth / 2) / best_depth, 1);
+  if (sums > target.resources.l2_bytes / element_bytes) best_k *= 2;
+  return std::max<int64_t>((k + best_k / 2) / best_k, 1);
 }
 
 // The reduction loop to cut, and into how many parts.
@@ -54,7 +54,7 @@ std::pair<int, int64_t> ChooseSplit(const LoopNest& nest, const Target& target) 
   return {nest.parallel_loops + longest, std::max(for_cache, for_time)};
 }
 
-// Dense over the parallel loops.
+// Adds an argument for the totals, which are dense over the parallel loops.
 Access AddPartialTotals(LoopNest& nest, int buffer) {
   Access access{static_cast<int>(nest.arguments.size()),
                 {0, DenseStrides(DimSpan(nest.extents).first(nest.parallel_loops))}};
@@ -114,7 +114,7 @@ void CarryTotals(LoopNest& nest, std::optional<int> earlier, DType carried, DTyp
 void AddParts(const LoopNest& nest, int loop, int64_t count, NestProgram& program) {
   const int64_t extent = nest.extents[loop];
   const int64_t size =
-      RoundUp(CeilDiv(extent, count), loop == nest.loop_count() - 1 ? kDepthMultiple : 1);
+      RoundUp(CeilDiv(extent, count), loop == nest.loop_count() - 1 ? kMultipleOfK : 1);
   const Expr& reduction = *nest.reduction();
   const bool would_drift = reduction.opcode == prim::Opcode::kAdd && IsFloat(reduction.dtype) &&
                            CeilDiv(extent, size) > kMaxPartsOfFloatSum;
@@ -131,7 +131,7 @@ void AddParts(const LoopNest& nest, int loop, int64_t count, NestProgram& progra
     CarryTotals(part, earlier, totals.dtype, totals.dtype);
     // Each part has a buffer of its own, since tiles that overlap would add twice.
     earlier = static_cast<int>(program.buffers.size());
-    program.buffers.push_back({.kind = nest.band ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
+    program.buffers.push_back({.kind = nest.strip ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
                                .bytes = totals.byte_size()});
     part.store = AddPartialTotals(part, *earlier);
   }

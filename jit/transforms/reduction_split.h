@@ -3,8 +3,8 @@
 //   y = f(sum over all k)    ==>    t = sum over the first k
 //                                   y = f(t + sum over the rest)
 //
-// A tile keeps its accumulators for the whole reduction. So only this bounds the size of a matrix
-// product's panels, and the time until a run can be stopped.
+// A tile keeps its accumulators for the whole reduction. So only this bounds the size of a matmul's
+// panels, and the time until a run can be stopped.
 #pragma once
 
 #include "jit/ir/loop_nest.h"

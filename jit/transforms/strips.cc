@@ -22,9 +22,9 @@ constexpr int kMaxNestsSinceSpill = 12;
 // A step may lose this share of the chain's time, since it may open the way to a gain.
 constexpr double kTolerableLoss = 0.03;
 
-class BandFormer {
+class StripFormer {
  public:
-  BandFormer(NestProgram& program, const Target& target, int threads)
+  StripFormer(NestProgram& program, const Target& target, int threads)
       : program_(program),
         target_(target),
         threads_(threads),
@@ -49,8 +49,8 @@ class BandFormer {
       // Each buffer is written once, so it does no harm that the chain's other nests now run later.
       const auto& [chain, cut] = *found;
       for (const int nest : chain.nests()) is_taken_[nest] = true;
-      for (int64_t band = chain.BandCount(cut) - 1; band >= 0; --band) {
-        const std::vector<LoopNest> nests = Materialize(chain.WorkOf(cut, band), {id, band});
+      for (int64_t strip = chain.StripCount(cut) - 1; strip >= 0; --strip) {
+        const std::vector<LoopNest> nests = Materialize(chain.WorkOf(cut, strip), {id, strip});
         reversed.insert(reversed.end(), nests.rbegin(), nests.rend());
       }
     }
@@ -130,7 +130,7 @@ class BandFormer {
     return best;
   }
 
-  std::vector<LoopNest> Materialize(const Chain::Work& work, Band band) {
+  std::vector<LoopNest> Materialize(const Chain::Work& work, Strip strip) {
     // For each inner buffer, the local one that holds its window, and the way from one to the
     // other.
     std::map<int, Argument> locals;
@@ -143,7 +143,7 @@ class BandFormer {
     std::vector<LoopNest> nests;
     for (const NestPart& part : work.parts) {
       LoopNest& nest = nests.emplace_back(part.Extract());
-      nest.band = band;
+      nest.strip = strip;
       for (Argument& argument : nest.arguments) {
         const auto local = locals.find(argument.buffer);
         if (local == locals.end()) continue;
@@ -163,12 +163,12 @@ class BandFormer {
 
 }  // namespace
 
-void FormBands(NestProgram& program, const Target& target, int threads, bool shapes_vary) {
+void FormStrips(NestProgram& program, const Target& target, int threads, bool shapes_vary) {
   const auto reaches_memory = [&](const Buffer& buffer) {
     return buffer.kind == Buffer::Kind::kTemporary && Chain::ReachesMemory(buffer, target);
   };
   if (shapes_vary && std::ranges::none_of(program.buffers, reaches_memory)) return;
-  BandFormer(program, target, threads).Run();
+  StripFormer(program, target, threads).Run();
 }
 
 }  // namespace planish::jit

@@ -69,7 +69,7 @@ class ClusterCompiler {
   // Whether it has code ready for a graph with these feeds, in any order.
   virtual bool Expects(absl::Span<const TensorType> /*feeds*/) const { return false; }
   // How many clusters so far have had their code from a file.
-  virtual int stored_clusters() const { return 0; }
+  virtual int aot_clusters() const { return 0; }
 };
 
 }  // namespace planish

@@ -21,7 +21,7 @@ namespace {
 constexpr size_t kExactSpecializations = 3;
 constexpr size_t kMaxSpecializationsOfFunction = 32;
 constexpr size_t kMaxSpecializations = 1024;
-// Of graphs and folded constants. Only the most recent plans keep their arenas too.
+// The budget for graphs and folded constants. Only the most recent plans keep their arenas too.
 constexpr int64_t kMaxBytesOfSpecializations = int64_t{256} << 20;
 constexpr int64_t kBytesPerNode = 1 << 10;
 constexpr size_t kSpecializationsWithArenas = 4;
@@ -32,8 +32,8 @@ constexpr int kSightingsForOwnPlan = 4;
 constexpr size_t kMaxSightings = 4096;
 // Planning ahead recurses into nested functions.
 constexpr int kMaxDepthAhead = 8;
-constexpr int64_t kBaseTailoredNodes = int64_t{1} << 18;
-constexpr int64_t kTailoredNodesPerNode = 4;
+constexpr int64_t kBaseSpecializedNodes = int64_t{1} << 18;
+constexpr int64_t kSpecializedNodesPerNode = 4;
 
 // Gives `module` the functions of `source` that its main graph can reach.
 void CopyCallees(const Module& source, Module& module) {
@@ -166,8 +166,8 @@ bool GraphRunner::DeservesOwnPlan(const Types& types) {
   return ++sightings_[absl::HashOf(types)] == kSightingsForOwnPlan;
 }
 
-absl::Status GraphRunner::Tailor(Specialization& specialization) {
-  const WorkStopwatch tailoring;
+absl::Status GraphRunner::Specialize(Specialization& specialization) {
+  const WorkStopwatch specializing;
   Module& module = *specialization.module;
   CopyCallees(owner_.module_, module);
   if (const auto& specialize = owner_.root_.policy_.specialize) {
@@ -178,7 +178,7 @@ absl::Status GraphRunner::Tailor(Specialization& specialization) {
   specialization.functions.emplace(module, owner_);
   if (owner_.budget_ != nullptr) {
     owner_.budget_->nodes -= WeightInNodes(module);
-    owner_.budget_->seconds -= tailoring.seconds();
+    owner_.budget_->seconds -= specializing.seconds();
   }
   return absl::OkStatus();
 }
@@ -193,7 +193,7 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   for (size_t i = 0; i < specialization.argument_types.size(); ++i) {
     module.main.parameters()[i]->output()->set_type(specialization.argument_types[i]);
   }
-  if (owner_.MayTailorPlans()) RETURN_IF_ERROR(Tailor(specialization));
+  if (owner_.MaySpecialize()) RETURN_IF_ERROR(Specialize(specialization));
   ModuleRunner& functions = specialization.functions ? *specialization.functions : owner_;
 
   const WorkStopwatch compiling;
@@ -221,7 +221,7 @@ absl::StatusOr<GraphRunner::Prepared> GraphRunner::Prepare(absl::Span<const Tens
 absl::Status GraphRunner::PlanAhead() {
   // The root has the recursive functions, and one of them may be in the middle of being planned.
   const bool is_safe =
-      owner_.depth_ > 0 && owner_.depth_ <= kMaxDepthAhead && owner_.MayTailorPlans();
+      owner_.depth_ > 0 && owner_.depth_ <= kMaxDepthAhead && owner_.MaySpecialize();
   if (!is_safe || !std::ranges::all_of(declared_types_, &TensorType::is_static)) {
     return absl::OkStatus();
   }
@@ -254,7 +254,7 @@ absl::Status GraphRunner::Run(TypeSource type_of, absl::FunctionRef<void(int, Te
 }
 
 ModuleRunner::Budget::Budget(const Module& root)
-    : nodes(kBaseTailoredNodes + kTailoredNodesPerNode * WeightInNodes(root)),
+    : nodes(kBaseSpecializedNodes + kSpecializedNodesPerNode * WeightInNodes(root)),
       seconds(static_cast<double>(limits::compile_seconds.value())) {}
 
 ModuleRunner::ModuleRunner(const Module& module, PlanningPolicy policy)
@@ -268,12 +268,12 @@ ModuleRunner::ModuleRunner(const Module& module, ModuleRunner& parent)
       budget_(parent.budget_ ? parent.budget_ : std::make_shared<Budget>(root_.module_)),
       main_(module.main, *this) {}
 
-bool ModuleRunner::MayTailorPlans() const {
+bool ModuleRunner::MaySpecialize() const {
   return budget_ == nullptr || (budget_->nodes > 0 && budget_->seconds > 0);
 }
 
 absl::StatusOr<Callee*> ModuleRunner::Find(const FunctionRef& function) {
-  // No pass tailors a recursive function to its callers, so all its levels can share plans.
+  // No pass specializes a recursive function for its callers, so all its levels can share plans.
   if (calls_.has_value() && calls_->IsRecursive(function.name)) return root_.Find(function);
   const Function* definition = module_.FindFunction(function.name);
   if (definition == nullptr) return NotFound("function '", function.name, "' is missing");

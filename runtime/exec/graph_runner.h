@@ -81,7 +81,7 @@ class GraphRunner : public Callee {
   void Trim();
   bool DeservesOwnPlan(const Types& types);
   absl::Status Build(Specialization& specialization);
-  absl::Status Tailor(Specialization& specialization);
+  absl::Status Specialize(Specialization& specialization);
 
   const Graph& graph_;
   ModuleRunner& owner_;
@@ -120,7 +120,7 @@ class ModuleRunner : public CalleeTable {
   };
 
   // Once it is false, functions run as they are, and share the plans of their callees.
-  bool MayTailorPlans() const;
+  bool MaySpecialize() const;
 
   const Module& module_;
   // The root has a policy, and the others a call graph.

@@ -12,7 +12,7 @@
 namespace planish {
 
 // The host's own target, then every narrower one that it can run. Those have small caches, so that
-// small products take the paths of large ones.
+// small matmuls take the paths of large ones.
 std::vector<jit::Target> RunnableTargets();
 
 // Fails with kAborted if a guard does. Each argument and result ends at an unmapped page, so code

@@ -85,20 +85,20 @@ Tensor WholeNumbers(const Shape& shape) {
 
 Tensor Multiply(const Tensor& a, const Tensor& b) {
   const int64_t rows = a.shape()[0];
-  const int64_t depth = a.shape()[1];
+  const int64_t inner = a.shape()[1];
   const int64_t columns = b.shape()[1];
   std::vector<float> product(rows * columns);
   for (int64_t i = 0; i < rows * columns; ++i) {
-    for (int64_t k = 0; k < depth; ++k) {
+    for (int64_t k = 0; k < inner; ++k) {
       product[i] +=
-          a.data<float>()[i / columns * depth + k] * b.data<float>()[k * columns + i % columns];
+          a.data<float>()[i / columns * inner + k] * b.data<float>()[k * columns + i % columns];
     }
   }
   return Tensor::Of<float>({rows, columns}, product);
 }
 
-TEST(ProductTest, OddSizesAreExactWithPackedAndUnpackedFactors) {
-  for (const auto& [rows, depth, columns] : std::vector<std::array<int64_t, 3>>{{1, 1, 3},
+TEST(MatMulTest, OddSizesAreExactWithPackedAndUnpackedOperands) {
+  for (const auto& [rows, inner, columns] : std::vector<std::array<int64_t, 3>>{{1, 1, 3},
                                                                                 {1, 67, 131},
                                                                                 {5, 3, 17},
                                                                                 {13, 257, 33},
@@ -107,14 +107,13 @@ TEST(ProductTest, OddSizesAreExactWithPackedAndUnpackedFactors) {
                                                                                 {70, 300, 290},
                                                                                 {37, 1601, 53},
                                                                                 {131, 2500, 35}}) {
-    const Tensor a = WholeNumbers({rows, depth});
-    const Tensor w = WholeNumbers({depth, columns});
+    const Tensor a = WholeNumbers({rows, inner});
+    const Tensor w = WholeNumbers({inner, columns});
     const Tensor expected = Multiply(a, w);
     prim::Builder b;
-    const prim::Array left = b.Parameter(a.dtype(), a.shape().dims());
-    const prim::Array right = b.Parameter(w.dtype(), w.shape().dims());
-    const std::vector<prim::Array> products = {b.MatMul(left, right),
-                                               b.MatMul(left, b.Constant(w))};
+    const prim::Array lhs = b.Parameter(a.dtype(), a.shape().dims());
+    const prim::Array rhs = b.Parameter(w.dtype(), w.shape().dims());
+    const std::vector<prim::Array> products = {b.MatMul(lhs, rhs), b.MatMul(lhs, b.Constant(w))};
     const prim::Program program = std::move(b).Finish(products);
     for (const jit::Target& target : RunnableTargets()) {
       ASSERT_OK_AND_ASSIGN(
@@ -122,13 +121,13 @@ TEST(ProductTest, OddSizesAreExactWithPackedAndUnpackedFactors) {
           CompileAndRun(program, {a, w}, {expected.type(), expected.type()}, target));
       for (const Tensor& result : results) {
         EXPECT_TRUE(TensorsMatch(result, expected, kExact))
-            << rows << "x" << depth << "x" << columns << " on " << target.cpu;
+            << rows << "x" << inner << "x" << columns << " on " << target.cpu;
       }
     }
   }
 }
 
-TEST(ProductTest, TheEpilogueOfASplitProductSeesTheWholeSum) {
+TEST(MatMulTest, TheEpilogueOfASplitMatMulSeesTheWholeSum) {
   const Tensor a = WholeNumbers({41, 1603});
   const Tensor w = WholeNumbers({1603, 37});
   Tensor expected = Multiply(a, w);

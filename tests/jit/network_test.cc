@@ -42,7 +42,7 @@ Tensor ConvolveAndRectify(const Tensor& x, const Tensor& filter, const Layer& la
   const int64_t height = x.shape()[1];
   const int64_t width = x.shape()[2];
   const int64_t channels = x.shape()[3];
-  const int64_t depth = filter.shape()[2];
+  const int64_t group_channels = filter.shape()[2];
   std::vector<float> y;
   for (int64_t position = 0; position < shape.num_elements() / layer.outputs; ++position) {
     std::vector<double> totals(layer.outputs);
@@ -54,8 +54,8 @@ Tensor ConvolveAndRectify(const Tensor& x, const Tensor& filter, const Layer& la
       if (row < 0 || row >= height || column < 0 || column >= width) continue;
       const int64_t image = position / (shape[1] * shape[2]);
       const float* pixel = x.data<float>() + ((image * height + row) * width + column) * channels;
-      const float* weight = filter.data<float>() + tap * depth * layer.outputs;
-      for (int64_t c = 0; c < depth; ++c) {
+      const float* weight = filter.data<float>() + tap * group_channels * layer.outputs;
+      for (int64_t c = 0; c < group_channels; ++c) {
         for (int64_t k = 0; k < layer.outputs; ++k) {
           sums[k] += double{pixel[layer.is_depthwise ? k : c]} * *weight++;
         }
@@ -72,9 +72,9 @@ struct Network {
     prim::Builder b(/*may_change_algorithms=*/true);
     prim::Array x = b.Parameter(input.dtype(), image.dims());
     for (const Layer& layer : layers) {
-      const int64_t depth = layer.is_depthwise ? 1 : x.dims[3];
-      const Tensor filter = Uniform({layer.taps, layer.taps, depth, layer.outputs},
-                                    std::sqrt(6.0f / (layer.taps * layer.taps * depth)));
+      const int64_t group_channels = layer.is_depthwise ? 1 : x.dims[3];
+      const Tensor filter = Uniform({layer.taps, layer.taps, group_channels, layer.outputs},
+                                    std::sqrt(6.0f / (layer.taps * layer.taps * group_channels)));
       x = b.Binary(kMax, b.Conv(x, b.Constant(filter), layer.window()), 0);
       expected = ConvolveAndRectify(expected, filter, layer, Shape(x.dims));
     }
@@ -97,12 +97,12 @@ struct Network {
         [&](const auto& nest) { return has_feature(nest.schedule).has_value(); });
   }
 
-  int64_t CountBands(const jit::Target& target, CompileOptions options = {}) const {
-    std::set<std::pair<int, int64_t>> bands;
+  int64_t CountStrips(const jit::Target& target, CompileOptions options = {}) const {
+    std::set<std::pair<int, int64_t>> strips;
     for (const auto& [nest, schedule] : Schedule(target, options).nests) {
-      if (nest.band) bands.emplace(nest.band->chain, nest.band->index);
+      if (nest.strip) strips.emplace(nest.strip->chain, nest.strip->index);
     }
-    return std::ssize(bands);
+    return std::ssize(strips);
   }
 
   void Check(const jit::Target& target, CompileOptions options = {}) const {
@@ -175,7 +175,7 @@ TEST(SlideTest, OverlappingWindowsAgreeWithTheDirectSum) {
   }
 }
 
-TEST(BandsTest, AgreeWithTheDirectSum) {
+TEST(StripsTest, AgreeWithTheDirectSum) {
   for (const Network& network :
        {Network({1, 40, 24, 8}, {{1, 48}, {3, 48, 1, true}, {1, 8}}),
         Network({1, 53, 29, 5}, {{1, 37}, {5, 37, 2, true}, {1, 11}, {1, 40}, {3, 40, 1, true}}),
@@ -183,28 +183,28 @@ TEST(BandsTest, AgreeWithTheDirectSum) {
         Network({1, 61, 16, 64}, {{3, 72}, {1, 8}})}) {
     for (const int64_t kibibytes : {64, 192}) {
       const jit::Target target = WithCache(jit::HostTarget(), kibibytes);
-      EXPECT_GT(network.CountBands(target), 1) << network.input.shape().ToString();
+      EXPECT_GT(network.CountStrips(target), 1) << network.input.shape().ToString();
       network.Check(target);
     }
     network.Check(WithCache(jit::HostTarget(), 128), {.shapes_vary = true});
   }
 }
 
-TEST(BandsTest, FormForVaryingShapesOnlyWhereABufferReachesMainMemory) {
+TEST(StripsTest, FormForVaryingShapesOnlyWhereABufferReachesMainMemory) {
   const jit::Target target = WithCache(jit::HostTarget(), 64);
   const auto with_rows = [](int64_t rows) {
     return Network({1, rows, 24, 8}, {{1, 48}, {3, 48, 1, true}, {1, 8}});
   };
-  EXPECT_EQ(with_rows(40).CountBands(target, {.shapes_vary = true}), 0);
+  EXPECT_EQ(with_rows(40).CountStrips(target, {.shapes_vary = true}), 0);
   const Network tall = with_rows(251);
-  EXPECT_GT(tall.CountBands(target, {.shapes_vary = true}), 1);
+  EXPECT_GT(tall.CountStrips(target, {.shapes_vary = true}), 1);
   tall.Check(target, {.shapes_vary = true});
 }
 
-TEST(BandsTest, FormOnlyAtTheHighestLevelAndWhereTheCacheIsTooSmall) {
+TEST(StripsTest, FormOnlyAtTheHighestLevelAndWhereTheCacheIsTooSmall) {
   const Network network({1, 40, 24, 8}, {{1, 48}, {3, 48, 1, true}, {1, 8}});
-  EXPECT_EQ(network.CountBands(WithCache(jit::HostTarget(), 64), {JitLevel::kOn1}), 0);
-  EXPECT_EQ(network.CountBands(WithCache(jit::HostTarget(), 4096)), 0);
+  EXPECT_EQ(network.CountStrips(WithCache(jit::HostTarget(), 64), {JitLevel::kOn1}), 0);
+  EXPECT_EQ(network.CountStrips(WithCache(jit::HostTarget(), 4096)), 0);
 }
 
 TEST(TargetTest, EveryKindOfKernelCompilesForEveryInstructionSet) {

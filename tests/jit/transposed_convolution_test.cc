@@ -20,7 +20,7 @@ class RandomCase {
 
   GoldenCase Draw() {
     const int groups = Between(1, 2);
-    const int depth = Between(1, 5);
+    const int group_channels = Between(1, 5);
     Dims image = {Between(1, 2)};
     Dims output = image;
     Dims filter;
@@ -36,9 +36,9 @@ class RandomCase {
                          image.emplace_back(std::max(span - padding, 1) + Between(1, 6));
       output.push_back((padded - span) / stride + 1);
     }
-    image.push_back(groups * depth);
+    image.push_back(groups * group_channels);
     output.push_back(groups * Between(1, 4));
-    filter.insert(filter.end(), {depth, output.back()});
+    filter.insert(filter.end(), {group_channels, output.back()});
     strides.push_back(1);
     dilations.push_back(1);
     paddings.insert(paddings.end(), {0, 0});

@@ -1,4 +1,4 @@
-// A product's tile must stay in registers: one that spills runs five times slower.
+// A matmul's tile must stay in registers: one that spills runs five times slower.
 
 #include <array>
 #include <string>
@@ -37,25 +37,25 @@ std::vector<std::string> Disassemble(const std::string& object, const jit::Targe
   return instructions;
 }
 
-prim::Program ProductOf(int64_t rows, int64_t depth, int64_t columns) {
+prim::Program MatMulOf(int64_t rows, int64_t k, int64_t columns) {
   prim::Builder b;
   const prim::Array weights =
-      b.Constant(Tensor::Of<float>({depth, columns}, std::vector<float>(depth * columns)));
-  const prim::Array product = b.MatMul(b.Parameter(DType::kFloat32, {rows, depth}), weights);
+      b.Constant(Tensor::Of<float>({k, columns}, std::vector<float>(k * columns)));
+  const prim::Array product = b.MatMul(b.Parameter(DType::kFloat32, {rows, k}), weights);
   return std::move(b).Finish({product});
 }
 
-TEST(SpillTest, NoTileOfAProductPutsAVectorOnTheStack) {
+TEST(SpillTest, NoTileOfAMatMulPutsAVectorOnTheStack) {
   for (const jit::Target& target :
        {jit::Target{"x86_64-linux-gnu", "znver3", "", {32, 16}},
         jit::Target{"x86_64-linux-gnu", "icelake-server", "", {64, 32}}}) {
     for (int64_t vectors = 1; vectors <= 7; ++vectors) {
       // The tallest tile of that width, and sizes that leave the scheduler little other choice.
       const int64_t rows = (target.resources.vector_registers - 1) / vectors - 1;
-      for (const int64_t depth : {96, 420}) {
+      for (const int64_t k : {96, 420}) {
         jit::WeightCache weights;
         const prim::Program program =
-            ProductOf(rows * 17, depth, vectors * target.resources.vector_bytes / 4 * 11);
+            MatMulOf(rows * 17, k, vectors * target.resources.vector_bytes / 4 * 11);
         ASSERT_OK_AND_ASSIGN(const jit::ScheduledProgram scheduled,
                              jit::ScheduleProgram(program, {}, target, 1, weights));
         const jit::ScheduledNest& nest = scheduled.nests.back();

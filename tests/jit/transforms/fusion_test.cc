@@ -72,7 +72,7 @@ TEST_F(FusionTest, ConvolutionTakesItsEpilogueAndNeedsNoPatchBuffer) {
   const std::vector<LoopNest> nests =
       Nests({b_.Binary(kMax, b_.Binary(kAdd, conv, Input({16})), 0.0)});
   ASSERT_EQ(nests.size(), 1);
-  EXPECT_TRUE(nests[0].is_matrix_product);
+  EXPECT_TRUE(nests[0].is_matmul);
   EXPECT_EQ(nests[0].extents, (Dims{8, 10, 16, 3, 24}));
 }
 
