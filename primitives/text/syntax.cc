@@ -1,0 +1,167 @@
+#include "primitives/text/syntax.h"
+
+#include <cstring>
+#include <limits>
+#include <optional>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "graph/text/attr_syntax.h"
+#include "primitives/opcode_rules.h"
+
+namespace planish::prim {
+namespace {
+
+constexpr char kElided[] = "{...}";
+constexpr int64_t kMaxInt = int64_t{1} << 60;
+
+}  // namespace
+
+std::string PrintOperands(absl::Span<const int> ids) {
+  return absl::StrCat("(", ids.empty() ? "" : "%", absl::StrJoin(ids, ", %"), ")");
+}
+
+std::string PrintConstant(const Tensor& value, int64_t max_elements) {
+  return value.size() > max_elements ? value.type().ToString() + kElided : PrintTensor(value);
+}
+
+std::string PrintMatrix(const Matrix& matrix) {
+  return PrintTensor(Tensor::Of<double>({matrix.rows, matrix.columns}, matrix.values));
+}
+
+std::string PrintTransform(const Transform& transform) {
+  const auto& [matrix, outer, inner] = transform;
+  return absl::StrCat("{matrix = ", PrintMatrix(matrix), ", outer = ", outer, ", inner = ", inner,
+                      "}");
+}
+
+std::string PrintSource(int source) {
+  return source == 0 ? "" : absl::StrCat(" from(", source, ")");
+}
+
+std::string PrintComment(absl::string_view text) { return "# " + absl::Utf8SafeCEscape(text); }
+
+void TextReader::Fail(absl::string_view message) {
+  if (status_.ok()) status_ = scanner_.Error(message);
+}
+
+void TextReader::Expect(absl::string_view token) {
+  if (status_.ok()) status_ = scanner_.Expect(token);
+}
+
+void TextReader::ExpectEnd() {
+  if (!scanner_.AtEnd()) Fail("expected the end of the text");
+}
+
+void TextReader::ReadList(absl::string_view open, absl::string_view close,
+                          absl::FunctionRef<void()> item) {
+  status_.Update(scanner_.ReadList(open, close, [&] {
+    item();
+    return status_;
+  }));
+}
+
+TextReader& TextReader::Field(absl::string_view opening, absl::string_view name) {
+  for (const absl::string_view token : {opening, name, absl::string_view("=")}) Expect(token);
+  return *this;
+}
+
+std::string TextReader::ReadWord() { return Take(scanner_.ReadWord()); }
+
+std::string TextReader::ReadName() {
+  Expect("%");
+  return ReadWord();
+}
+
+void TextReader::Define(const std::string& name, Names& names) {
+  if (!names.emplace(name, names.size()).second)
+    Fail(absl::StrCat("'", name, "' is defined twice"));
+}
+
+int TextReader::ReadUse(const Names& names) {
+  const std::string name = ReadName();
+  const auto found = names.find(name);
+  if (found != names.end()) return found->second;
+  Fail(absl::StrCat("%", name, " is not defined"));
+  return 0;
+}
+
+int64_t TextReader::ToInt(absl::string_view word) {
+  int64_t value = 0;
+  if (absl::SimpleAtoi(word, &value) && value >= -kMaxInt && value <= kMaxInt) return value;
+  Fail(absl::StrCat("'", word, "' is not an integer of up to 60 bits"));
+  return 0;
+}
+
+int TextReader::ReadIndex() {
+  const int64_t value = ReadInt();
+  if (value >= 0 && value <= std::numeric_limits<int>::max()) return static_cast<int>(value);
+  Fail(absl::StrCat(value, " is out of range"));
+  return 0;
+}
+
+Dims TextReader::ReadInts() {
+  Dims values;
+  ReadList("[", "]", [&] { values.push_back(ReadInt()); });
+  return values;
+}
+
+DType TextReader::ReadDType() {
+  const std::string word = ReadWord();
+  const std::optional<DType> dtype = ParseDType(word);
+  if (dtype && IsCompilable(*dtype)) return *dtype;
+  Fail(absl::StrCat("'", word, "' is not a type that is compiled"));
+  return DType::kFloat32;
+}
+
+Opcode TextReader::ReadOpcode() {
+  const std::string word = ReadWord();
+  const std::optional<Opcode> opcode = ParseOpcode(word);
+  if (!opcode) Fail(absl::StrCat("'", word, "' is not an operation"));
+  return opcode.value_or(Opcode::kAdd);
+}
+
+Tensor TextReader::ReadConstant() {
+  TextReader ahead = *this;
+  const DType dtype = ahead.ReadDType();
+  const Shape shape = ahead.Take(CheckedShape(ahead.ReadInts()));
+  if (ahead.status_.ok() && !ahead.Consume(kElided)) {
+    const absl::StatusOr<Attr> attr = ParseAttr(scanner_);
+    status_.Update(attr.status());
+    return attr.ok() ? attr->as<Tensor>() : Tensor();
+  }
+  *this = ahead;
+  if (!status_.ok()) return {};
+  Tensor zeros = Take(Tensor::Allocate(dtype, shape));
+  if (zeros.size() > 0) std::memset(zeros.mutable_raw(), 0, zeros.byte_size());
+  return zeros;
+}
+
+Matrix TextReader::ReadMatrix() {
+  const Tensor tensor = ReadConstant();
+  if (tensor.dtype() != DType::kFloat64 || tensor.shape().rank() != 2) {
+    Fail("a matrix is float64, with two axes");
+    return {};
+  }
+  const absl::Span<const double> values = tensor.values<double>();
+  return {tensor.shape()[0], tensor.shape()[1], {values.begin(), values.end()}};
+}
+
+Transform TextReader::ReadTransform() {
+  Transform transform{Field("{", "matrix").ReadMatrix(), Field(",", "outer").ReadInt(),
+                      Field(",", "inner").ReadInt()};
+  Expect("}");
+  return transform;
+}
+
+int TextReader::ReadSource() {
+  if (!Consume("from")) return 0;
+  Expect("(");
+  const int source = ReadIndex();
+  Expect(")");
+  return source;
+}
+
+}  // namespace planish::prim
