@@ -23,7 +23,7 @@ _FOLDERS = {
     "passes": ["analysis", "rewrite", "symbolic", "control", "constants", "algebra", "prepare", "cluster"],
     "runtime": ["exec", "compare", "watch", "cache"],
     "offline": [],
-    "jit": ["ir", "schedule", "transforms", "exec", "codegen", "aot"],
+    "jit": ["ir", "schedule", "text", "transforms", "exec", "codegen", "aot"],
     "api": [
         "cpu",
         "options",

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "core/status.h"
+#include "jit/codegen/dump.h"
 #include "jit/exec/executable.h"
 #include "jit/exec/executable_memory.h"
+#include "jit/exec/perf_map.h"
 #include "jit/kernel_cache.h"
 #include "jit/transforms/pipeline.h"
 
@@ -21,11 +23,15 @@ class JitCompiler : public ClusterCompiler {
                                                            CompileOptions options,
                                                            ThreadPool& pool) override {
     if (!CanMakeMemoryExecutable()) return nullptr;
+    RETURN_IF_ERROR(DumpPrimitives(program, options));
     ASSIGN_OR_RETURN(
         const ScheduledProgram scheduled,
         ScheduleProgram(program, options, kernels_.target(), pool.threads(), weights_));
+    RETURN_IF_ERROR(DumpCode(scheduled, kernels_.target(), options));
     ASSIGN_OR_RETURN(std::vector<NestCode> kernels, kernels_.Get(scheduled.nests, pool));
-    return MakeExecutable(ListLaunches(scheduled), std::move(kernels), pool.threads());
+    LaunchList list = ListLaunches(scheduled);
+    RETURN_IF_ERROR(NameForPerf(list.launches, kernels, options.describe_source));
+    return MakeExecutable(std::move(list), std::move(kernels), pool.threads());
   }
 
  private:

@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <mutex>
-#include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -11,6 +10,7 @@
 #include "absl/types/span.h"
 #include "core/thread_pool.h"
 #include "jit/codegen/object_code.h"
+#include "jit/schedule/code_key.h"
 
 namespace planish::jit {
 
@@ -29,12 +29,13 @@ class KernelCache {
  private:
   struct Entry {
     NestFunction function;
+    int64_t bytes;
     std::weak_ptr<void> owner;
   };
 
   const Target target_;
   std::mutex mutex_;
-  absl::flat_hash_map<std::string, Entry> entries_;
+  absl::flat_hash_map<CodeKey, Entry> entries_;
 };
 
 }  // namespace planish::jit

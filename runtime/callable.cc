@@ -37,7 +37,8 @@ class Optimized {
     optimized->runner_.emplace(
         *optimized->module_,
         PlanningPolicy{std::bind_front(&SelectionOptimizer::Specialize, &optimizer),
-                       session.compiler.get(), session.options.jit_level(), &session.pool});
+                       session.compiler.get(), session.options.jit_level(), &session.pool,
+                       session.cluster_watcher});
     return optimized;
   }
 

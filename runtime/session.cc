@@ -51,6 +51,10 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Load(Model model, const Sessio
 
 void Session::UseCache(CacheFolder folder) { state_->cache = std::move(folder); }
 
+void Session::WatchClusters(ClusterWatcher watcher) {
+  state_->cluster_watcher = std::move(watcher);
+}
+
 const Model& Session::model() const { return state_->model; }
 
 const Module& Session::module() const { return state_->model.module; }

@@ -18,6 +18,7 @@
 #include "passes/pass.h"
 #include "runtime/callable.h"
 #include "runtime/exec/cluster_compiler.h"
+#include "runtime/exec/cluster_watcher.h"
 #include "runtime/selection_optimizer.h"
 #include "runtime/watch/profile.h"
 
@@ -38,6 +39,7 @@ class Session {
 
   // For the callables that are made afterwards. Not while another thread uses the session.
   void UseCache(CacheFolder folder);
+  void WatchClusters(ClusterWatcher watcher);
 
   // Without its setup runs, which have been made.
   const Model& model() const;

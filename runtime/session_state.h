@@ -12,6 +12,7 @@
 #include "ops/state/variable.h"
 #include "passes/analysis/variable_uses.h"
 #include "runtime/exec/cluster_compiler.h"
+#include "runtime/exec/cluster_watcher.h"
 #include "runtime/selection_optimizer.h"
 #include "runtime/watch/profile.h"
 
@@ -74,6 +75,7 @@ struct SessionState {
   // Signatures write these, so freezing them would only be undone.
   VariableSet live_variables;
   std::optional<CacheFolder> cache;
+  ClusterWatcher cluster_watcher;
 
   mutable std::mutex profile_mutex;
   Profile profile;

@@ -10,6 +10,7 @@
 #include "jit/aot/targets.h"
 #include "jit/exec/executable.h"
 #include "jit/exec/executable_memory.h"
+#include "jit/exec/perf_map.h"
 
 namespace planish {
 namespace jit {
@@ -33,6 +34,7 @@ class AotCompiler : public ClusterCompiler {
     }
     std::vector<NestCode> nests;
     for (const int function : entry->second.functions) nests.push_back(functions_.at(function));
+    RETURN_IF_ERROR(NameForPerf(entry->second.list.launches, nests, options.describe_source));
     ++found_;
     return MakeExecutable(entry->second.list, std::move(nests), pool.threads());
   }

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <memory>
+#include <set>
 
 #include "core/status.h"
 
@@ -21,9 +22,13 @@ absl::StatusOr<std::vector<NestCode>> LoadImage(const Image& image) {
   if (mprotect(memory, size, PROT_READ | PROT_EXEC) != 0)
     return absl::ErrnoToStatus(errno, "can't load machine code");
   __builtin___clear_cache(start, start + size);
+  // An image holds no lengths, so a function is taken to reach to the next one.
+  const std::set<int64_t> starts(image.functions.begin(), image.functions.end());
   functions.reserve(image.functions.size());
   for (const int64_t offset : image.functions) {
-    functions.push_back({reinterpret_cast<NestFunction>(start + offset), owner});
+    const auto next = starts.upper_bound(offset);
+    const int64_t end = next != starts.end() ? *next : std::ssize(image.bytes);
+    functions.push_back({reinterpret_cast<NestFunction>(start + offset), end - offset, owner});
   }
   return functions;
 }

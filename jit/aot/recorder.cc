@@ -6,8 +6,9 @@
 #include "core/status.h"
 #include "jit/aot/linker.h"
 #include "jit/aot/program_key.h"
+#include "jit/codegen/dump.h"
 #include "jit/codegen/object_code.h"
-#include "jit/schedule/variable_sizes.h"
+#include "jit/transforms/pipeline.h"
 
 namespace planish::jit {
 namespace {
@@ -34,11 +35,15 @@ absl::StatusOr<std::unique_ptr<CompiledCluster>> Recorder::Compile(const prim::P
                                                                    CompileOptions options,
                                                                    ThreadPool& pool) {
   const std::string key = ProgramKey(program, weights_);
+  RETURN_IF_ERROR(DumpPrimitives(program, options));
   const std::lock_guard lock(mutex_);
   for (auto& [target, code, nests, positions] : sections_) {
-    if (code.clusters.contains(key)) continue;
+    const bool is_known = code.clusters.contains(key);
+    if (is_known && !options.dump) continue;
     ASSIGN_OR_RETURN(ScheduledProgram scheduled,
                      ScheduleProgram(program, options, target.target, pool.threads(), packed_));
+    RETURN_IF_ERROR(DumpCode(scheduled, target.target, options, target.name));
+    if (is_known) continue;
     AotCluster& cluster = code.clusters[key] = {ListLaunches(scheduled)};
     for (ScheduledNest& nest : scheduled.nests) {
       const auto [entry, is_new] = positions.try_emplace(CodeKey(nest), nests.size());

@@ -8,6 +8,8 @@
 #include "formats/planish/container.h"
 #include "jit/aot/code_section.h"
 #include "jit/aot/targets.h"
+#include "jit/schedule/code_key.h"
+#include "jit/transforms/packing.h"
 #include "runtime/exec/cluster_compiler.h"
 
 namespace planish::jit {
@@ -32,9 +34,9 @@ class Recorder : public ClusterCompiler {
   struct Section {
     NamedTarget target;
     AotCode code;
-    // Each distinct nest, and its position by CodeKey.
+    // Each distinct nest, and its position.
     std::vector<ScheduledNest> nests;
-    absl::flat_hash_map<std::string, int> positions;
+    absl::flat_hash_map<CodeKey, int> positions;
   };
 
   const BlobIndex weights_;

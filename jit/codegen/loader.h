@@ -1,7 +1,6 @@
 // Links object code into this process, with LLVM's ORC.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,14 +10,8 @@
 
 namespace planish::jit {
 
-struct LoadedCode {
-  // In the order in which their symbols were asked for.
-  std::vector<NestFunction> functions;
-  // The code is unloaded when the last copy of this goes.
-  std::shared_ptr<void> owner;
-};
-
-absl::StatusOr<LoadedCode> LoadObjects(absl::Span<const std::string> objects,
-                                       absl::Span<const std::string> symbols);
+// The functions of `symbols`, in order. They share one owner.
+absl::StatusOr<std::vector<NestCode>> LoadObjects(absl::Span<const std::string> objects,
+                                                  absl::Span<const std::string> symbols);
 
 }  // namespace planish::jit

@@ -79,8 +79,7 @@ class NestEmitter {
     const size_t group = nest_.HasMathFunction() ? kInterleavedVectors : 1;
     for (size_t i = 0; i < points.size(); ++i) {
       if (i % group == 0) PointValues::Interleave(absl::MakeSpan(values).subspan(i, group), result);
-      cursor_.memory().Store(cursor_.Locate(nest_.store, nest_.exprs.back().dtype, points[i]),
-                             values[i].Get(result));
+      cursor_.memory().Store(cursor_.Locate(nest_.store_id(), points[i]), values[i].Get(result));
     }
   }
 

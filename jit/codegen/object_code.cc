@@ -66,9 +66,10 @@ absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
 
 // LLVM's own back end, less its instruction scheduler. That lifts loads until a tile no longer fits
 // the registers, and one spill then leads to all; a CPU that runs out of order has no need of it.
-absl::StatusOr<std::string> EmitObject(llvm::Module& module, llvm::LLVMTargetMachine& machine) {
-  llvm::SmallVector<char, 0> object;
-  llvm::raw_svector_ostream stream(object);
+absl::StatusOr<std::string> RunBackEnd(llvm::Module& module, llvm::LLVMTargetMachine& machine,
+                                       llvm::CodeGenFileType type) {
+  llvm::SmallVector<char, 0> file;
+  llvm::raw_svector_ostream stream(file);
   llvm::legacy::PassManager passes;
   llvm::TargetPassConfig* config = machine.createPassConfig(passes);
   auto* info = new llvm::MachineModuleInfoWrapperPass(&machine);
@@ -79,19 +80,17 @@ absl::StatusOr<std::string> EmitObject(llvm::Module& module, llvm::LLVMTargetMac
   if (config->addISelPasses()) return Internal("LLVM can't select instructions");
   config->addMachinePasses();
   config->setInitialized();
-  if (machine.addAsmPrinter(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile,
-                            info->getMMI().getContext())) {
-    return Unimplemented("LLVM can't write objects for ", module.getTargetTriple());
+  if (machine.addAsmPrinter(passes, stream, nullptr, type, info->getMMI().getContext())) {
+    return Unimplemented("LLVM can't write code for ", module.getTargetTriple());
   }
   passes.add(llvm::createFreeMachineFunctionPass());
   passes.run(module);
-  return std::string(object.begin(), object.end());
+  return std::string(file.begin(), file.end());
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> CompileToObject(absl::Span<const NamedNest> nests,
-                                            const Target& target) {
+// If `llvm_ir` is not null, it receives the optimized module.
+absl::StatusOr<std::string> Compile(absl::Span<const NamedNest> nests, const Target& target,
+                                    llvm::CodeGenFileType type, std::string* llvm_ir) {
   ASSIGN_OR_RETURN(const std::unique_ptr<llvm::LLVMTargetMachine> machine,
                    MakeTargetMachine(target));
   llvm::LLVMContext context;
@@ -111,8 +110,23 @@ absl::StatusOr<std::string> CompileToObject(absl::Span<const NamedNest> nests,
     return Internal("generated code is invalid: ", problems);
   }
   RETURN_IF_ERROR(Optimize(module, *machine));
+  if (llvm_ir != nullptr) llvm::raw_string_ostream(*llvm_ir) << module;
+  return RunBackEnd(module, *machine, type);
+}
 
-  return EmitObject(module, *machine);
+}  // namespace
+
+absl::StatusOr<std::string> CompileToObject(absl::Span<const NamedNest> nests,
+                                            const Target& target) {
+  return Compile(nests, target, llvm::CodeGenFileType::ObjectFile, nullptr);
+}
+
+absl::StatusOr<CodeListings> CompileToText(absl::Span<const NamedNest> nests,
+                                           const Target& target) {
+  CodeListings text;
+  ASSIGN_OR_RETURN(text.assembly,
+                   Compile(nests, target, llvm::CodeGenFileType::AssemblyFile, &text.llvm_ir));
+  return text;
 }
 
 absl::StatusOr<std::vector<std::string>> CompileToObjects(absl::Span<const NamedNest> nests,

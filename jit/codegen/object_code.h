@@ -24,6 +24,15 @@ absl::StatusOr<std::string> CompileToObject(absl::Span<const NamedNest> nests,
 absl::StatusOr<std::vector<std::string>> CompileToObjects(absl::Span<const NamedNest> nests,
                                                           const Target& target, ThreadPool& pool);
 
+struct CodeListings {
+  // As it goes to LLVM's back end.
+  std::string llvm_ir;
+  std::string assembly;
+};
+
+// What CompileToObject makes of the nests, as text.
+absl::StatusOr<CodeListings> CompileToText(absl::Span<const NamedNest> nests, const Target& target);
+
 // The CPU that this process runs on.
 Target HostTarget();
 

@@ -34,7 +34,7 @@ Vector WeightedSum(const prim::Matrix& matrix, int64_t row,
 }  // namespace
 
 Value* PointValues::Get(int expr) {
-  if (values_[expr] == nullptr) values_[expr] = Emit(cursor_.nest().exprs[expr]);
+  if (values_[expr] == nullptr) values_[expr] = Emit(expr);
   return values_[expr];
 }
 
@@ -62,9 +62,10 @@ void PointValues::Interleave(absl::Span<PointValues> points, int expr) {
   }
 }
 
-Value* PointValues::Emit(const Expr& expr) {
-  if (expr.kind == Expr::Kind::kLoad) return expr.operands.empty() ? Load(expr) : Gather(expr);
-  if (expr.kind == Expr::Kind::kTransform) return Transform(expr);
+Value* PointValues::Emit(int id) {
+  const Expr& expr = cursor_.nest().exprs[id];
+  if (expr.kind == Expr::Kind::kLoad) return expr.operands.empty() ? Load(id) : Gather(id);
+  if (expr.kind == Expr::Kind::kTransform) return Transform(id);
   if (expr.kind == Expr::Kind::kLiteral) {
     llvm::VectorType* type = cursor_.memory().RegisterType(expr.dtype);
     Value* bits = llvm::ConstantInt::get(llvm::VectorType::getInteger(type), expr.literal_bits);
@@ -76,22 +77,23 @@ Value* PointValues::Emit(const Expr& expr) {
                     cursor_.nest().exprs[expr.operands.back()].dtype, expr.dtype);
 }
 
-Value* PointValues::Load(const Expr& load) {
+Value* PointValues::Load(AccessId id) {
   const Schedule& schedule = cursor_.schedule();
   const std::optional<int> across = schedule.transposed_loop;
-  if (!across || !IsTransposed(load.access, schedule.vector_loop, *across)) {
-    return cursor_.memory().Load(cursor_.Locate(load.access, load.dtype, point_));
+  if (!across || !IsTransposed(cursor_.nest().access(id), schedule.vector_loop, *across)) {
+    return cursor_.memory().Load(cursor_.Locate(id, point_));
   }
   Point first = point_;
   first.offsets[*across] = 0;
-  return cursor_.memory().LoadColumn(cursor_.Locate(load.access, load.dtype, first),
-                                     point_.offsets[*across], schedule.loops[*across].tile);
+  return cursor_.memory().LoadColumn(cursor_.Locate(id, first), point_.offsets[*across],
+                                     schedule.loops[*across].tile);
 }
 
-Value* PointValues::Gather(const Expr& load) {
+Value* PointValues::Gather(AccessId id) {
+  const Expr& load = cursor_.nest().exprs[id];
   ScalarBuilder& ir = cursor_.ir();
   VectorMemory& memory = cursor_.memory();
-  VectorMemory::Lanes lanes = cursor_.Locate(load.access, load.dtype, point_);
+  VectorMemory::Lanes lanes = cursor_.Locate(id, point_);
   Value* picks = Get(load.operands[0]);
   if (cursor_.nest().Varies(load.operands[0], cursor_.schedule().vector_loop)) {
     Value* stride = llvm::ConstantInt::get(picks->getType(), load.gather_stride);
@@ -103,10 +105,11 @@ Value* PointValues::Gather(const Expr& load) {
   return memory.Load(lanes);
 }
 
-Value* PointValues::Transform(const Expr& transform) {
+Value* PointValues::Transform(AccessId id) {
+  const Expr& transform = cursor_.nest().exprs[id];
   const prim::Matrix& matrix = transform.matrix;
   const int64_t element =
-      llvm::cast<llvm::ConstantInt>(cursor_.OffsetAt(transform.access, point_))->getSExtValue();
+      llvm::cast<llvm::ConstantInt>(cursor_.OffsetAt(id, point_))->getSExtValue();
   const auto transformed_column = [&](int64_t column) {
     return WeightedSum(matrix, element / matrix.rows, [&](int64_t row) {
       return Vector(cursor_.ir(), Get(transform.operands[row * matrix.columns + column]));

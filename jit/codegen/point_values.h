@@ -25,10 +25,10 @@ class PointValues {
   static void Interleave(absl::Span<PointValues> points, int expr);
 
  private:
-  llvm::Value* Emit(const Expr& expr);
-  llvm::Value* Load(const Expr& load);
-  llvm::Value* Gather(const Expr& load);
-  llvm::Value* Transform(const Expr& transform);
+  llvm::Value* Emit(int id);
+  llvm::Value* Load(AccessId id);
+  llvm::Value* Gather(AccessId id);
+  llvm::Value* Transform(AccessId id);
 
   TileCursor& cursor_;
   const Point& point_;

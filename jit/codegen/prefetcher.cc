@@ -2,8 +2,6 @@
 
 #include <vector>
 
-#include "jit/schedule/matmul_schedule.h"
-
 namespace planish::jit {
 namespace {
 
@@ -13,24 +11,24 @@ constexpr int64_t kCacheLineBytes = 64;
 
 void Prefetcher::StartTask() {
   if (plan_.step_bytes == 0 || plan_.row_loop) return;
-  const Expr& panel = cursor_.nest().exprs[MatMulOperands(cursor_.nest()).rhs];
-  AimAt(panel, cursor_.TileStride(panel.access));
+  const AccessId panel = MatMulOperands(cursor_.nest()).rhs;
+  AimAt(panel, cursor_.TileStride(panel));
 }
 
 void Prefetcher::StartTile(const Points& points) {
   const LoopNest& nest = cursor_.nest();
   const std::vector<bool> in_body = nest.BodyMask();
-  for (size_t id = 0; id < nest.exprs.size(); ++id) {
-    const Expr& expr = nest.exprs[id];
-    if (expr.kind != Expr::Kind::kLoad) continue;
-    if (plan_.epilogue && !in_body[id]) FetchRows(expr.access, expr.dtype, points);
-    if (plan_.next_window_row && in_body[id]) FetchRows(expr.access, expr.dtype, Below(points));
+  for (const AccessId id : nest.MemoryAccesses()) {
+    if (id != nest.store_id() && in_body[id]) {
+      if (plan_.next_window_row) FetchRows(id, Below(points));
+    } else if (plan_.epilogue) {
+      FetchRows(id, points);
+    }
   }
-  if (plan_.epilogue) FetchRows(nest.store, nest.exprs.back().dtype, points);
   if (const std::optional<int> loop = plan_.row_loop) {
-    const Expr& lhs = nest.exprs[MatMulOperands(nest).lhs];
-    AimAt(lhs, ir_.CreateMul(ir_.Int(cursor_.schedule().loops[*loop].tile),
-                             cursor_.Stride(lhs.access, *loop)));
+    const AccessId lhs = MatMulOperands(nest).lhs;
+    AimAt(lhs,
+          ir_.CreateMul(ir_.Int(cursor_.schedule().loops[*loop].tile), cursor_.Stride(lhs, *loop)));
   }
 }
 
@@ -49,22 +47,23 @@ Points Prefetcher::Below(Points points) const {
   return points;
 }
 
-void Prefetcher::AimAt(const Expr& operand, llvm::Value* distance) {
-  llvm::Value* base = cursor_.Base(operand.access, operand.dtype);
-  next_address_ = ir_.Variable(cursor_.memory().Advance(operand.dtype, base, distance));
+void Prefetcher::AimAt(AccessId operand, llvm::Value* distance) {
+  const DType dtype = cursor_.nest().DTypeOf(operand);
+  next_address_ = ir_.Variable(cursor_.memory().Advance(dtype, cursor_.Base(operand), distance));
 }
 
-void Prefetcher::FetchRows(const Access& access, DType dtype, const Points& points) {
+void Prefetcher::FetchRows(AccessId id, const Points& points) {
+  const LoopNest& nest = cursor_.nest();
   const Schedule& schedule = cursor_.schedule();
   // What all rows share, a bias for instance, is there already.
   bool has_rows = false;
   for (int loop = 0; loop < schedule.vector_loop; ++loop) {
-    has_rows |= schedule.loops[loop].tile > 1 && access.index.strides[loop] != 0;
+    has_rows |= schedule.loops[loop].tile > 1 && nest.access(id).index.strides[loop] != 0;
   }
   if (!has_rows) return;
   for (const Point& point : points) {
-    const int64_t bytes = point.offsets[schedule.vector_loop] * ElementSize(dtype);
-    if (bytes % kCacheLineBytes == 0) Fetch(cursor_.Locate(access, dtype, point).first);
+    const int64_t bytes = point.offsets[schedule.vector_loop] * ElementSize(nest.DTypeOf(id));
+    if (bytes % kCacheLineBytes == 0) Fetch(cursor_.Locate(id, point).first);
   }
 }
 

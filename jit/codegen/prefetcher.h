@@ -19,8 +19,8 @@ class Prefetcher {
  private:
   // Each point, in the first row after its window.
   Points Below(Points points) const;
-  void AimAt(const Expr& operand, llvm::Value* distance);
-  void FetchRows(const Access& access, DType dtype, const Points& points);
+  void AimAt(AccessId operand, llvm::Value* distance);
+  void FetchRows(AccessId id, const Points& points);
   void Fetch(llvm::Value* address);
 
   TileCursor& cursor_;

@@ -1,8 +1,7 @@
 #include "jit/codegen/tile_cursor.h"
 
 #include <algorithm>
-
-#include "jit/schedule/variable_sizes.h"
+#include <variant>
 
 namespace planish::jit {
 
@@ -10,26 +9,28 @@ using llvm::Value;
 
 TileCursor::TileCursor(const ScheduledNest& code, ScalarBuilder& ir, Value* arguments)
     : code_(code),
+      sizes_(code),
       ir_(ir),
       memory_(ir, code.schedule.lanes),
-      starts_(code.nest.loop_count(), ir.Int(0)) {
+      starts_(code.nest.loop_count(), ir.Int(0)),
+      bases_(sizes_.accesses.size()) {
   for (size_t i = 0; i <= nest().arguments.size(); ++i) {
     Value* slot = ir_.CreateConstGEP1_64(ir_.getPtrTy(), arguments, i);
     arguments_.push_back(ir_.CreateLoad(ir_.getPtrTy(), slot));
   }
-  for (const int64_t* size : VariableSizes(code_)) {
-    Value* slot = ir_.CreateConstGEP1_64(ir_.getInt64Ty(), arguments_.back(), variables_.size());
-    variables_[size] = ir_.CreateLoad(ir_.getInt64Ty(), slot);
+  for (size_t i = 0; i < sizes_.table.size(); ++i) {
+    Value* slot = ir_.CreateConstGEP1_64(ir_.getInt64Ty(), arguments_.back(), i);
+    variables_.push_back(ir_.CreateLoad(ir_.getInt64Ty(), slot));
   }
 }
 
-Value* TileCursor::Size(const int64_t& field) {
-  const auto variable = variables_.find(&field);
-  return variable != variables_.end() ? variable->second : ir_.Int(field);
+Value* TileCursor::ValueOf(const Size& size) {
+  const auto* variable = std::get_if<VariableSize>(&size);
+  return variable != nullptr ? variables_[variable->slot] : ir_.Int(std::get<int64_t>(size));
 }
 
 Value* TileCursor::Extent(int loop) {
-  return schedule().wrap ? ir_.Int(schedule().Extent(nest(), loop)) : Size(nest().extents[loop]);
+  return schedule().wrap ? ir_.Int(schedule().Extent(nest(), loop)) : ValueOf(sizes_.extents[loop]);
 }
 
 Value* TileCursor::TileCount(int loop) {
@@ -55,7 +56,7 @@ void TileCursor::EnterTile(int loop, Value* tile) {
 
 void TileCursor::MoveTo(int loop, Value* start) {
   starts_[loop] = start;
-  bases_.clear();
+  std::ranges::fill(bases_, nullptr);
 }
 
 Points TileCursor::Spread(const Points& points, int loop) const {
@@ -72,45 +73,48 @@ Points TileCursor::Spread(const Points& points, int loop) const {
   return spread;
 }
 
-Value* TileCursor::Base(const Access& access, DType dtype) {
-  Value*& base = bases_[&access];
+Value* TileCursor::Base(AccessId id) {
+  Value*& base = bases_[id];
   if (base != nullptr) return base;
+  const Access& access = nest().access(id);
+  const DType dtype = nest().DTypeOf(id);
   base = arguments_[access.argument];
   for (int loop = 0; loop < nest().loop_count(); ++loop) {
     if (access.tile_stride != 0 && loop == schedule().vector_loop) {
-      base = memory_.Advance(dtype, base, ir_.CreateNSWMul(vector_tile_, TileStride(access)));
+      base = memory_.Advance(dtype, base, ir_.CreateNSWMul(vector_tile_, TileStride(id)));
     } else if (access.index.strides[loop] != 0) {
-      base = memory_.Advance(dtype, base, ir_.CreateNSWMul(starts_[loop], Stride(access, loop)));
+      base = memory_.Advance(dtype, base, ir_.CreateNSWMul(starts_[loop], Stride(id, loop)));
     }
   }
   return base;
 }
 
-Value* TileCursor::OffsetAt(const Access& access, const Point& point) {
-  Value* offset = Size(access.index.offset);
+Value* TileCursor::OffsetAt(AccessId id, const Point& point) {
+  Value* offset = ValueOf(sizes_.accesses[id].offset);
   for (int loop = 0; loop < nest().loop_count(); ++loop) {
     if (point.offsets[loop] == 0) continue;
-    offset =
-        ir_.CreateAdd(offset, ir_.CreateMul(Stride(access, loop), ir_.Int(point.offsets[loop])));
+    offset = ir_.CreateAdd(offset, ir_.CreateMul(Stride(id, loop), ir_.Int(point.offsets[loop])));
   }
   return offset;
 }
 
-Value* TileCursor::GapsBefore(const Access& access, const Point& point) {
+Value* TileCursor::GapsBefore(AccessId id, const Point& point) {
   if (!schedule().wrap) return ir_.Int(0);
   const auto [outer, inner] = *schedule().wrap;
   const int64_t length = nest().extents[inner];
-  const int64_t gap = access.index.strides[outer] - length * access.index.strides[inner];
+  const Dims& strides = nest().access(id).index.strides;
+  const int64_t gap = strides[outer] - length * strides[inner];
   if (gap == 0 || point.offsets[inner] == 0) return ir_.Int(0);
   Value* position = ir_.CreateAdd(starts_[inner], ir_.Int(point.offsets[inner]));
   return ir_.CreateMul(ir_.CreateUDiv(position, ir_.Int(length)), ir_.Int(gap));
 }
 
-VectorMemory::Lanes TileCursor::Locate(const Access& access, DType dtype, const Point& point) {
-  Value* row = memory_.Advance(dtype, Base(access, dtype), GapsBefore(access, point));
-  return {dtype, memory_.Advance(dtype, row, OffsetAt(access, point)),
-          Stride(access, schedule().vector_loop),
-          access.tile_stride != 0 ? schedule().lanes : point.lanes};
+VectorMemory::Lanes TileCursor::Locate(AccessId id, const Point& point) {
+  const DType dtype = nest().DTypeOf(id);
+  Value* row = memory_.Advance(dtype, Base(id), GapsBefore(id, point));
+  return {dtype, memory_.Advance(dtype, row, OffsetAt(id, point)),
+          Stride(id, schedule().vector_loop),
+          nest().access(id).tile_stride != 0 ? schedule().lanes : point.lanes};
 }
 
 }  // namespace planish::jit

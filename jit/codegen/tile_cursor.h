@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "jit/codegen/scalar_builder.h"
 #include "jit/codegen/vector_memory.h"
 #include "jit/schedule/schedule.h"
+#include "jit/schedule/variable_sizes.h"
 
 namespace planish::jit {
 
@@ -18,8 +18,7 @@ struct Point {
 };
 using Points = std::vector<Point>;
 
-// Sizes are constants, or else loaded from the table of variable sizes. Each Access must be the
-// nest's own, not a copy.
+// Sizes are constants, or else loaded from the table of variable sizes.
 class TileCursor {
  public:
   // Emits the loads from `arguments`, the function's array of pointers.
@@ -33,9 +32,9 @@ class TileCursor {
   bool has_variable_sizes() const { return !variables_.empty(); }
   llvm::Value* Extent(int loop);
   llvm::Value* TileCount(int loop);
-  llvm::Value* TilesInBlock(int loop) { return Size(schedule().loops[loop].block); }
-  llvm::Value* Stride(const Access& access, int loop) { return Size(access.index.strides[loop]); }
-  llvm::Value* TileStride(const Access& access) { return Size(access.tile_stride); }
+  llvm::Value* TilesInBlock(int loop) { return ValueOf(sizes_.blocks[loop]); }
+  llvm::Value* Stride(AccessId id, int loop) { return ValueOf(sizes_.accesses[id].strides[loop]); }
+  llvm::Value* TileStride(AccessId id) { return ValueOf(sizes_.accesses[id].tile_stride); }
 
   void EnterTile(int loop, llvm::Value* tile);
   // The tile starts at this iteration of a reduction loop.
@@ -47,26 +46,28 @@ class TileCursor {
   Points Spread(const Points& points, int loop) const;
 
   // Where the access is at the start of the current tile.
-  llvm::Value* Base(const Access& access, DType dtype);
+  llvm::Value* Base(AccessId id);
   // How many elements further it is at `point`.
-  llvm::Value* OffsetAt(const Access& access, const Point& point);
-  VectorMemory::Lanes Locate(const Access& access, DType dtype, const Point& point);
+  llvm::Value* OffsetAt(AccessId id, const Point& point);
+  VectorMemory::Lanes Locate(AccessId id, const Point& point);
 
  private:
-  // A variable is known by the address of the field that it stands for.
-  llvm::Value* Size(const int64_t& field);
+  llvm::Value* ValueOf(const Size& size);
   // What the access skips between the tile's start and `point`, at the ends of a wrapped loop.
-  llvm::Value* GapsBefore(const Access& access, const Point& point);
+  llvm::Value* GapsBefore(AccessId id, const Point& point);
 
   const ScheduledNest& code_;
+  const NestSizes sizes_;
   ScalarBuilder& ir_;
   VectorMemory memory_;
   std::vector<llvm::Value*> arguments_;
-  absl::flat_hash_map<const int64_t*, llvm::Value*> variables_;
+  // By slot.
+  std::vector<llvm::Value*> variables_;
   // The current tile: its first iteration in each loop, and its number along the vector loop.
   std::vector<llvm::Value*> starts_;
   llvm::Value* vector_tile_ = nullptr;
-  absl::flat_hash_map<const Access*, llvm::Value*> bases_;
+  // By AccessId. Null until asked for in the current tile.
+  std::vector<llvm::Value*> bases_;
 };
 
 }  // namespace planish::jit

@@ -70,7 +70,7 @@ LaunchList ListLaunches(const ScheduledProgram& program) {
                .output = nest.store.argument,
                .strip = nest.strip,
                .part = {nest.source, CountFlops(nest), CountBytes(nest, program.buffers)}});
-    for (const int64_t* size : VariableSizes(scheduled)) launch.sizes.push_back(*size);
+    if (schedule.has_variable_sizes) launch.sizes = NestSizes(scheduled).table;
     for (const Argument& argument : nest.arguments) keep(argument.buffer);
   }
   for (const int guard : list.guards) keep(guard);

@@ -6,7 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "jit/transforms/pipeline.h"
+#include "jit/schedule/schedule.h"
+#include "runtime/exec/cluster_compiler.h"
 
 namespace planish::jit {
 
@@ -16,6 +17,9 @@ using NestFunction = void (*)(const void* const* arguments, int64_t begin, int64
 
 struct NestCode {
   NestFunction function = nullptr;
+  // The length of the function.
+  int64_t bytes = 0;
+  // The code is unloaded when the last copy of this goes.
   std::shared_ptr<void> owner;
 };
 

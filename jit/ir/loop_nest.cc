@@ -3,39 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 
 namespace planish::jit {
-namespace {
-
-std::string ToString(const Access& access) {
-  return absl::StrCat("arg", access.argument, "[", access.index.offset, " + (",
-                      absl::StrJoin(access.index.strides, " "), ")",
-                      access.tile_stride != 0 ? absl::StrCat(" tile ", access.tile_stride) : "",
-                      "]");
-}
-
-std::string ToString(const Expr& expr) {
-  const std::string operands = absl::StrJoin(expr.operands, ", ");
-  const int opcode = static_cast<int>(expr.opcode);
-  switch (expr.kind) {
-    case Expr::Kind::kLiteral:
-      return absl::StrCat("0x", absl::Hex(expr.literal_bits));
-    case Expr::Kind::kLoad:
-      if (expr.operands.empty()) return ToString(expr.access);
-      return absl::StrCat(ToString(expr.access), " + ", expr.gather_stride, " * (", operands, ")");
-    case Expr::Kind::kApply:
-      return absl::StrCat("op", opcode, "(", operands, ")");
-    case Expr::Kind::kTransform:
-      return absl::StrCat("transform(", operands, ")", ToString(expr.access), " by ",
-                          absl::StrJoin(expr.matrix.values, " "));
-    case Expr::Kind::kReduce:
-      break;
-  }
-  return absl::StrCat("reduce", opcode, "(", operands, ")");
-}
-
-}  // namespace
 
 const Expr* LoopNest::reduction() const {
   const auto found = std::ranges::find(exprs, Expr::Kind::kReduce, &Expr::kind);
@@ -76,17 +45,43 @@ DType LoopNest::WidestFloat() const {
   return has_double ? DType::kFloat64 : DType::kFloat32;
 }
 
-std::string ToString(const LoopNest& nest) {
-  const DimSpan extents = nest.extents;
-  std::string text =
-      absl::StrCat("for (", absl::StrJoin(extents.first(nest.parallel_loops), " "), ") over (",
-                   absl::StrJoin(extents.subspan(nest.parallel_loops), " "), ") to ",
-                   ToString(nest.store), "\n");
-  for (size_t id = 0; id < nest.exprs.size(); ++id) {
-    absl::StrAppend(&text, "  ", id, " = ", DTypeName(nest.exprs[id].dtype), " ",
-                    ToString(nest.exprs[id]), "\n");
+std::vector<AccessId> LoopNest::MemoryAccesses() const {
+  std::vector<AccessId> ids;
+  for (AccessId id = 0; id <= store_id(); ++id) {
+    if (id == store_id() || exprs[id].kind == Expr::Kind::kLoad) ids.push_back(id);
   }
-  return text;
+  return ids;
+}
+
+MatMulOperands::MatMulOperands(const LoopNest& nest) {
+  const Expr& term = nest.exprs[nest.reduction()->operands[0]];
+  lhs = term.operands[0];
+  rhs = term.operands[1];
+}
+
+std::string BufferName(absl::Span<const Buffer> buffers, int buffer) {
+  switch (buffers[buffer].kind) {
+    case Buffer::Kind::kParameter:
+      return absl::StrCat("%in", buffers[buffer].position);
+    case Buffer::Kind::kResult:
+      return absl::StrCat("%out", buffers[buffer].position);
+    case Buffer::Kind::kConstant:
+      return absl::StrCat("%const", buffer);
+    case Buffer::Kind::kTemporary:
+      return absl::StrCat("%tmp", buffer);
+    case Buffer::Kind::kLocal:
+      break;
+  }
+  return absl::StrCat("%local", buffer);
+}
+
+std::string LoopName(const LoopNest& nest, int loop) {
+  return nest.IsReductionLoop(loop) ? absl::StrCat("k", loop - nest.parallel_loops)
+                                    : absl::StrCat("i", loop);
+}
+
+std::string AccessName(const LoopNest& nest, AccessId id) {
+  return id == nest.store_id() ? "store" : absl::StrCat("%", id);
 }
 
 }  // namespace planish::jit

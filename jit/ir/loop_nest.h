@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
 #include "core/tensor.h"
 #include "jit/ir/affine.h"
 #include "primitives/opcode_rules.h"
@@ -79,6 +80,9 @@ struct Strip {
   bool operator==(const Strip& other) const = default;
 };
 
+// The position in LoopNest::exprs of a load or a transform, or the nest's store_id().
+using AccessId = int;
+
 // for each point of the parallel loops: store = exprs.back()
 //
 // At most one expression is a reduction. What it combines is the nest's body, and the rest is its
@@ -98,12 +102,19 @@ struct LoopNest {
   DType WidestFloat() const;
   int BufferOf(const Access& access) const { return arguments[access.argument].buffer; }
 
+  AccessId store_id() const { return static_cast<AccessId>(exprs.size()); }
+  const Access& access(AccessId id) const { return id == store_id() ? store : exprs[id].access; }
+  DType DTypeOf(AccessId id) const { return (id == store_id() ? exprs.back() : exprs[id]).dtype; }
+  // The loads in order, then the store.
+  std::vector<AccessId> MemoryAccesses() const;
+
   // The parallel loops, of which there is at least one, then the reduction loops; outermost first.
   Dims extents;
   int parallel_loops = 0;
   // Each follows its operands.
   std::vector<Expr> exprs;
   Access store;
+  // One for each buffer that it touches.
   std::vector<Argument> arguments;
   // The body is a product of two loads, and the first does not vary along the last parallel loop.
   bool is_matmul = false;
@@ -112,8 +123,13 @@ struct LoopNest {
   std::optional<Strip> strip;
 };
 
-// Says all that decides the nest's code, and nothing else.
-std::string ToString(const LoopNest& nest);
+// The loads of a matmul's body.
+struct MatMulOperands {
+  explicit MatMulOperands(const LoopNest& nest);
+
+  AccessId lhs;
+  AccessId rhs;
+};
 
 // A cluster as nests that run one after another.
 struct NestProgram {
@@ -122,5 +138,11 @@ struct NestProgram {
   // Buffers of one bool each, which must all end up true.
   std::vector<int> guards;
 };
+
+// The names that the text form and the verifiers use: "%in0" or "%tmp3"; "i1" or "k0"; "%2" or
+// "store".
+std::string BufferName(absl::Span<const Buffer> buffers, int buffer);
+std::string LoopName(const LoopNest& nest, int loop);
+std::string AccessName(const LoopNest& nest, AccessId id);
 
 }  // namespace planish::jit

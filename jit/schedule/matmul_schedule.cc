@@ -249,12 +249,6 @@ class MatMulScheduler {
 
 }  // namespace
 
-MatMulOperands::MatMulOperands(const LoopNest& nest) {
-  const Expr& term = nest.exprs[nest.reduction()->operands[0]];
-  lhs = term.operands[0];
-  rhs = term.operands[1];
-}
-
 Schedule ScheduleMatMul(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
   return MatMulScheduler(nest, target, has_variable_sizes).Run();
 }

@@ -5,14 +5,6 @@
 
 namespace planish::jit {
 
-// The loads of a matmul's body, as positions in LoopNest::exprs.
-struct MatMulOperands {
-  explicit MatMulOperands(const LoopNest& nest);
-
-  int lhs;
-  int rhs;
-};
-
 // A tile is a few rows by a few vectors of accumulators, which stay in registers for all of K.
 // Each step loads one row of a panel of the RHS, and broadcasts one element of the LHS for each
 // row, straight from where it lies.

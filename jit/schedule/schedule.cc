@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "core/cancellation.h"
 #include "core/summation.h"
 #include "jit/schedule/matmul_schedule.h"
 
@@ -294,23 +294,15 @@ Schedule ChooseSchedule(const LoopNest& nest, const Target& target, bool has_var
   return schedule;
 }
 
-std::string ToString(const Schedule& schedule) {
-  const auto format = [](std::string* out, const Schedule::Loop& loop) {
-    absl::StrAppend(out, loop.tile, "x", loop.block);
-  };
-  std::string text = absl::StrCat(
-      "tiles (", absl::StrJoin(schedule.loops, " ", format), ") vector ", schedule.vector_loop, "/",
-      schedule.lanes, " across ", schedule.transposed_loop.value_or(-1), " tasks (",
-      absl::StrJoin(schedule.task_order, " "), ") inner (", absl::StrJoin(schedule.tile_order, " "),
-      ") prefetch ", schedule.prefetch.step_bytes, " ", schedule.prefetch.row_loop.value_or(-1),
-      " ", schedule.prefetch.epilogue, " ", schedule.prefetch.next_window_row);
-  if (const auto& wrap = schedule.wrap)
-    absl::StrAppend(&text, " wrap ", wrap->outer, " ", wrap->inner);
-  if (const auto& slide = schedule.slide)
-    absl::StrAppend(&text, " slide ", slide->loop, " ", slide->step);
-  if (const auto& block = schedule.sum_block)
-    absl::StrAppend(&text, " sum ", block->loop, " ", block->tiles);
-  return text;
+ScheduledProgram ChooseSchedules(NestProgram program, const Target& target,
+                                 bool has_variable_sizes) {
+  ScheduledProgram result{std::move(program.buffers), {}, std::move(program.guards)};
+  for (LoopNest& nest : program.nests) {
+    Poll();
+    Schedule schedule = ChooseSchedule(nest, target, has_variable_sizes);
+    result.nests.push_back({std::move(nest), std::move(schedule)});
+  }
+  return result;
 }
 
 bool IsTransposed(const Access& access, int vector_loop, int across) {

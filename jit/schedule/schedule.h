@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "jit/ir/loop_nest.h"
@@ -96,12 +95,18 @@ struct ScheduledNest {
   Schedule schedule;
 };
 
+// A NestProgram whose nests have schedules.
+struct ScheduledProgram {
+  std::vector<Buffer> buffers;
+  std::vector<ScheduledNest> nests;
+  std::vector<int> guards;
+};
+
 // With variable sizes, tiles depend as little as they can on the extents.
 Schedule ChooseSchedule(const LoopNest& nest, const Target& target,
                         bool has_variable_sizes = false);
-
-// Says all that decides the code, and nothing else.
-std::string ToString(const Schedule& schedule);
+ScheduledProgram ChooseSchedules(NestProgram program, const Target& target,
+                                 bool has_variable_sizes);
 
 // Whether the access is consecutive along `across`, and far from it along the vector loop.
 bool IsTransposed(const Access& access, int vector_loop, int across);

@@ -1,49 +1,38 @@
 #include "jit/schedule/variable_sizes.h"
 
 #include <cstdlib>
-#include <limits>
 
 namespace planish::jit {
-namespace {
 
-template <typename Code, typename Visitor>
-void ForEachVariableSize(Code& code, Visitor visit) {
-  auto& nest = code.nest;
-  auto& schedule = code.schedule;
-  if (!schedule.has_variable_sizes) return;
+NestSizes::NestSizes(const ScheduledNest& code) : accesses(code.nest.store_id() + 1) {
+  const auto& [nest, schedule] = code;
+  const auto size = [&](int64_t value, bool may_vary) -> Size {
+    if (!may_vary || !schedule.has_variable_sizes) return value;
+    table.push_back(value);
+    return VariableSize{static_cast<int>(table.size()) - 1};
+  };
+
   for (int loop = 0; loop < nest.loop_count(); ++loop) {
-    if (nest.extents[loop] == schedule.loops[loop].tile) continue;
-    visit(nest.extents[loop]);
-    if (!nest.IsReductionLoop(loop)) visit(schedule.loops[loop].block);
+    const bool is_loop = nest.extents[loop] != schedule.loops[loop].tile;
+    extents.push_back(size(nest.extents[loop], is_loop));
+    blocks.push_back(size(schedule.loops[loop].block, is_loop && !nest.IsReductionLoop(loop)));
   }
-  const auto visit_access = [&](auto& access) {
-    const bool is_packed = access.tile_stride != 0;
-    if (is_packed) visit(access.tile_stride);
-    if (access.index.offset != 0) visit(access.index.offset);
+  for (AccessId id = 0; id <= nest.store_id(); ++id) {
+    if (id != nest.store_id() && !nest.exprs[id].has_index()) continue;
+    // A transform's index chooses coefficients, which the code must know.
+    const bool is_address = id == nest.store_id() || nest.exprs[id].kind == Expr::Kind::kLoad;
+    const auto& [argument, index, tile_stride] = nest.access(id);
+    const auto& [offset, strides] = index;
+    const bool is_packed = tile_stride != 0;
+    accesses[id] = {size(tile_stride, is_packed), size(offset, is_address && offset != 0)};
     for (int loop = 0; loop < nest.loop_count(); ++loop) {
       // The rows of a panel are as long as a tile.
-      if (is_packed && loop == nest.loop_count() - 1) continue;
+      const bool is_panel_row = is_packed && loop == nest.loop_count() - 1;
       const int64_t largest_fixed = loop == schedule.vector_loop ? kMaxShuffledStride : 1;
-      if (std::abs(access.index.strides[loop]) > largest_fixed) visit(access.index.strides[loop]);
+      const bool is_large = std::abs(strides[loop]) > largest_fixed;
+      accesses[id].strides.push_back(size(strides[loop], is_address && is_large && !is_panel_row));
     }
-  };
-  for (auto& expr : nest.exprs) {
-    if (expr.kind == Expr::Kind::kLoad) visit_access(expr.access);
   }
-  visit_access(nest.store);
-}
-
-}  // namespace
-
-std::vector<const int64_t*> VariableSizes(const ScheduledNest& code) {
-  std::vector<const int64_t*> sizes;
-  ForEachVariableSize(code, [&](const int64_t& size) { sizes.push_back(&size); });
-  return sizes;
-}
-
-std::string CodeKey(ScheduledNest code) {
-  ForEachVariableSize(code, [](int64_t& size) { size = std::numeric_limits<int32_t>::min(); });
-  return ToString(code.nest) + ToString(code.schedule);
 }
 
 }  // namespace planish::jit

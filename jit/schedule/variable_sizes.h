@@ -5,17 +5,40 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <variant>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "jit/schedule/schedule.h"
 
 namespace planish::jit {
 
-// The numbers of `code` that its table holds, in order. None if its sizes are fixed.
-std::vector<const int64_t*> VariableSizes(const ScheduledNest& code);
+// A number that the code reads from its table.
+struct VariableSize {
+  int slot;
+};
 
-// Equal for nests that can share their machine code.
-std::string CodeKey(ScheduledNest code);
+// An extent, a stride or an offset, as the code knows it.
+using Size = std::variant<int64_t, VariableSize>;
+using Sizes = absl::InlinedVector<Size, 5>;
+
+struct AccessSizes {
+  Size tile_stride;
+  Size offset;
+  Sizes strides;
+};
+
+// Decides which of a nest's numbers are variables. Without variable sizes none is.
+struct NestSizes {
+  explicit NestSizes(const ScheduledNest& code);
+
+  // By loop.
+  Sizes extents;
+  Sizes blocks;
+  // By AccessId.
+  std::vector<AccessSizes> accesses;
+  // The variables' values in this nest, by slot.
+  std::vector<int64_t> table;
+};
 
 }  // namespace planish::jit

@@ -33,7 +33,7 @@ Chain::Chain(const NestProgram& program, const std::vector<double>& cycles, int 
     : program_(&program), cycles_(&cycles), nests_{last_nest} {}
 
 bool Chain::Spills(const Buffer& buffer, const Target& target) {
-  return MissRate(buffer, target) > 0;
+  return buffer.kind == Buffer::Kind::kTemporary && MissRate(buffer, target) > 0;
 }
 
 bool Chain::ReachesMemory(const Buffer& buffer, const Target& target) {

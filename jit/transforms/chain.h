@@ -33,7 +33,7 @@ class Chain {
   // `cycles` has an estimate for each of the program's nests.
   Chain(const NestProgram& program, const std::vector<double>& cycles, int last_nest);
 
-  // Whether a buffer is large enough for strips to save traffic.
+  // Whether a buffer is a temporary, and large enough for strips to save traffic.
   static bool Spills(const Buffer& buffer, const Target& target);
   // Whether it is likely to outgrow the last cache too.
   static bool ReachesMemory(const Buffer& buffer, const Target& target);

@@ -110,7 +110,7 @@ class Fuser {
   void BindResults() {
     for (int position = 0; position < std::ssize(program_.results); ++position) {
       const prim::Id id = program_.results[position];
-      const int buffer = AddBuffer({.kind = Buffer::Kind::kResult, .position = position});
+      const int buffer = AddBuffer({Buffer::Kind::kResult, BytesOf(id), position});
       if (values_[id].buffer || IsInMemoryAlready(program_[id])) {
         Fill(buffer, StridedView::Dense({program_[id].size}), id);
       } else {
@@ -118,6 +118,10 @@ class Fuser {
       }
     }
     for (const prim::Id id : program_.guards) fused_.guards.push_back(BufferOf(id));
+  }
+
+  int64_t BytesOf(prim::Id id) const {
+    return TensorType{program_[id].dtype, {program_[id].size}}.byte_size();
   }
 
   int AddBuffer(Buffer buffer) {
@@ -129,7 +133,7 @@ class Fuser {
   int BufferOf(prim::Id id) {
     if (values_[id].buffer) return *values_[id].buffer;
     const prim::Instruction& instruction = program_[id];
-    Buffer buffer{.bytes = TensorType{instruction.dtype, {instruction.size}}.byte_size()};
+    Buffer buffer{.bytes = BytesOf(id)};
     if (const auto* parameter = instruction.As<prim::Parameter>()) {
       buffer.kind = Buffer::Kind::kParameter;
       buffer.position = parameter->index;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <optional>
+#include <vector>
 
 #include "absl/strings/str_join.h"
+#include "core/cancellation.h"
 #include "core/status.h"
 #include "core/strided_copy.h"
-#include "jit/schedule/matmul_schedule.h"
 
 namespace planish::jit {
 namespace {
@@ -137,25 +139,7 @@ bool PaysToPackAtRunTime(const ScheduledNest& matmul, const Affine& rhs, int64_t
   return reuse >= kMinReuseForPacking && room > target.resources.l1_bytes;
 }
 
-}  // namespace
-
-absl::StatusOr<Tensor> WeightCache::Get(const Tensor& source, const std::string& layout,
-                                        Packer pack) {
-  const std::lock_guard lock(mutex_);
-  absl::erase_if(entries_, [](const auto& entry) {
-    return entry.second.source_owner.expired() || entry.second.packed_owner.expired();
-  });
-  Entry& entry = entries_[{source.raw(), layout}];
-  if (std::shared_ptr<void> owner = entry.packed_owner.lock()) {
-    return Tensor::Wrap(entry.packed.dtype(), entry.packed.shape(), entry.packed.mutable_raw(),
-                        std::move(owner));
-  }
-  ASSIGN_OR_RETURN(Tensor packed, pack());
-  entry = {source.owner(), packed.owner(),
-           Tensor::Wrap(packed.dtype(), packed.shape(), packed.mutable_raw())};
-  return packed;
-}
-
+// Returns the nest that packs at run time, if there is to be one.
 absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, const Target& target,
                                                      std::vector<Buffer>& buffers,
                                                      WeightCache& cache) {
@@ -197,6 +181,38 @@ absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, cons
   nest.arguments.resize(std::max<size_t>(nest.arguments.size(), rhs.access.argument + 1));
   nest.arguments[rhs.access.argument] = {packed_buffer, 0};
   return packer;
+}
+
+}  // namespace
+
+absl::StatusOr<Tensor> WeightCache::Get(const Tensor& source, const std::string& layout,
+                                        Packer pack) {
+  const std::lock_guard lock(mutex_);
+  absl::erase_if(entries_, [](const auto& entry) {
+    return entry.second.source_owner.expired() || entry.second.packed_owner.expired();
+  });
+  Entry& entry = entries_[{source.raw(), layout}];
+  if (std::shared_ptr<void> owner = entry.packed_owner.lock()) {
+    return Tensor::Wrap(entry.packed.dtype(), entry.packed.shape(), entry.packed.mutable_raw(),
+                        std::move(owner));
+  }
+  ASSIGN_OR_RETURN(Tensor packed, pack());
+  entry = {source.owner(), packed.owner(),
+           Tensor::Wrap(packed.dtype(), packed.shape(), packed.mutable_raw())};
+  return packed;
+}
+
+absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache) {
+  for (ScheduledNest& code : std::exchange(program.nests, {})) {
+    if (code.nest.is_matmul) {
+      Poll();
+      ASSIGN_OR_RETURN(std::optional<ScheduledNest> packer,
+                       PackRhs(code, target, program.buffers, cache));
+      if (packer) program.nests.push_back(*std::move(packer));
+    }
+    program.nests.push_back(std::move(code));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace planish::jit

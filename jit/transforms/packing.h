@@ -3,10 +3,8 @@
 
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
@@ -36,10 +34,8 @@ class WeightCache {
   absl::flat_hash_map<std::pair<const void*, std::string>, Entry> entries_;
 };
 
-// Points `matmul` at a packed copy of its RHS, where that pays. Constant weights are packed now;
-// for anything else, this returns the nest that must run first to do it.
-absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, const Target& target,
-                                                     std::vector<Buffer>& buffers,
-                                                     WeightCache& cache);
+// Points each matmul at a packed copy of its RHS, where that pays. Constant weights are packed now,
+// and anything else by a new nest before the matmul.
+absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache);
 
 }  // namespace planish::jit

@@ -1,37 +1,41 @@
 #include "jit/transforms/pipeline.h"
 
-#include <optional>
 #include <utility>
 
-#include "core/cancellation.h"
 #include "core/status.h"
+#include "jit/ir/verifier.h"
+#include "jit/schedule/verifier.h"
 #include "jit/transforms/fusion.h"
 #include "jit/transforms/reduction_split.h"
 #include "jit/transforms/strips.h"
+#include "primitives/verifier.h"
 
 namespace planish::jit {
 
 absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
-                                                 CompileOptions options, const Target& target,
-                                                 int threads, WeightCache& weights) {
-  const bool may_recompute = options.level == JitLevel::kOn2;
-  NestProgram fused = Fuse(program, {.may_recompute = may_recompute});
-  if (may_recompute) FormStrips(fused, target, threads, options.shapes_vary);
-  SplitLongReductions(fused, target);
+                                                 const CompileOptions& options,
+                                                 const Target& target, int threads,
+                                                 WeightCache& weights) {
+  const auto verify_after = [&](absl::string_view stage, const auto& result) {
+    return options.verifies ? WithContext(Verify(result), "after ", stage) : absl::OkStatus();
+  };
+  RETURN_IF_ERROR(verify_after("lowering", program));
 
-  ScheduledProgram result{.buffers = std::move(fused.buffers), .guards = std::move(fused.guards)};
-  for (LoopNest& nest : fused.nests) {
-    Poll();
-    Schedule schedule = ChooseSchedule(nest, target, options.shapes_vary);
-    ScheduledNest scheduled{std::move(nest), std::move(schedule)};
-    if (scheduled.nest.is_matmul) {
-      ASSIGN_OR_RETURN(std::optional<ScheduledNest> packer,
-                       PackRhs(scheduled, target, result.buffers, weights));
-      if (packer) result.nests.push_back(*std::move(packer));
-    }
-    result.nests.push_back(std::move(scheduled));
+  const bool may_recompute = options.level == JitLevel::kOn2;
+  NestProgram nests = Fuse(program, {.may_recompute = may_recompute});
+  RETURN_IF_ERROR(verify_after("fusion", nests));
+  if (may_recompute) {
+    FormStrips(nests, target, threads, options.shapes_vary);
+    RETURN_IF_ERROR(verify_after("forming strips", nests));
   }
-  return result;
+  SplitLongReductions(nests, target);
+  RETURN_IF_ERROR(verify_after("splitting reductions", nests));
+
+  ScheduledProgram scheduled = ChooseSchedules(std::move(nests), target, options.shapes_vary);
+  RETURN_IF_ERROR(verify_after("scheduling", scheduled));
+  RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights));
+  RETURN_IF_ERROR(verify_after("packing", scheduled));
+  return scheduled;
 }
 
 }  // namespace planish::jit

@@ -1,8 +1,6 @@
 // From primitives to nests that are ready to be emitted.
 #pragma once
 
-#include <vector>
-
 #include "absl/status/statusor.h"
 #include "jit/schedule/schedule.h"
 #include "jit/transforms/packing.h"
@@ -11,16 +9,10 @@
 
 namespace planish::jit {
 
-// As NestProgram.
-struct ScheduledProgram {
-  std::vector<Buffer> buffers;
-  std::vector<ScheduledNest> nests;
-  std::vector<int> guards;
-};
-
 // Fuses, forms strips, splits long reductions, schedules and packs.
 absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
-                                                 CompileOptions options, const Target& target,
-                                                 int threads, WeightCache& weights);
+                                                 const CompileOptions& options,
+                                                 const Target& target, int threads,
+                                                 WeightCache& weights);
 
 }  // namespace planish::jit

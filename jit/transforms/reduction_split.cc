@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "jit/ir/nest_part.h"
-#include "jit/schedule/matmul_schedule.h"
 
 namespace planish::jit {
 namespace {

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "core/options.h"
 #include "core/tensor.h"
@@ -49,11 +51,22 @@ class CompiledCluster {
                    std::byte* scratch, ThreadPool& pool, const ClusterHooks& hooks) const = 0;
 };
 
+// Names the node with this id in the cluster's function. The name may hold any bytes.
+using SourceDescriber = std::function<std::string(int source)>;
+// Receives one listing of a cluster. Its kind, such as "prim" or "ll", can end a file's name.
+using ListingWriter = std::function<absl::Status(absl::string_view kind, absl::string_view text)>;
+
 struct CompileOptions {
   // kOn1 or kOn2.
   JitLevel level = JitLevel::kOn2;
   // Many other shapes will follow, so code that they can share beats the fastest code for this one.
   bool shapes_vary = false;
+  // Whether to check the result of every stage.
+  bool verifies = false;
+  // For listings and profilers. It is called only during Compile.
+  SourceDescriber describe_source = [](int source) { return "node " + std::to_string(source); };
+  // If set, it gets the cluster's primitives, scheduled nests, LLVM IR and assembly.
+  ListingWriter dump;
 };
 
 class ClusterCompiler {

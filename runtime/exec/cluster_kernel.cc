@@ -6,13 +6,34 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/status.h"
+#include "graph/origin_path.h"
 #include "ops/lower.h"
 #include "runtime/exec/trace_sites.h"
 
 namespace planish {
 namespace {
+
+// Finds the nodes that a cluster's primitives and parts come from.
+class SourceNodes {
+ public:
+  explicit SourceNodes(const Graph& body) : body_(body) {}
+
+  const Node& Find(int source) {
+    if (nodes_.empty()) {
+      for (const Node* node : body_.Operations()) nodes_[node->id()] = node;
+    }
+    // A part that only copies a parameter has no node of its own.
+    const auto found = nodes_.find(source);
+    return found != nodes_.end() ? *found->second : *body_.results()[0]->node();
+  }
+
+ private:
+  const Graph& body_;
+  absl::flat_hash_map<int, const Node*> nodes_;
+};
 
 class Cluster {
  public:
@@ -53,15 +74,10 @@ class Cluster {
   };
 
   void DescribeParts() {
-    const Graph& body = module_.FindFunction(function_.name)->body;
-    absl::flat_hash_map<int, const Node*> nodes;
-    for (const Node& node : body) nodes[node.id()] = &node;
+    SourceNodes sources(module_.FindFunction(function_.name)->body);
     absl::flat_hash_set<int> seen;
     for (const ClusterPart& part : compiled_->parts()) {
-      // A part that only copies a parameter has no node of its own.
-      const auto source = nodes.find(part.source);
-      const bool has_node = source != nodes.end() && !body.IsBoundary(*source->second);
-      const Node& node = has_node ? *source->second : *body.results()[0]->node();
+      const Node& node = sources.Find(part.source);
       parts_.push_back({SiteOfPart(node, part), seen.insert(node.id()).second});
     }
   }
@@ -81,11 +97,21 @@ absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const No
                                                   const PlanningPolicy& policy, bool shapes_vary) {
   if (policy.compiler == nullptr) return Unimplemented(node.Describe(), " needs a compiler");
   const FunctionRef& function = node.attrs().Get<FunctionRef>("f");
-  ASSIGN_OR_RETURN(const prim::Program program,
-                   LowerGraph(module.FindFunction(function.name)->body, policy.jit_level));
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<CompiledCluster> compiled,
-      policy.compiler->Compile(program, {policy.jit_level, shapes_vary}, *policy.pool));
+  const Graph& body = module.FindFunction(function.name)->body;
+  ASSIGN_OR_RETURN(const prim::Program program, LowerGraph(body, policy.jit_level));
+
+  SourceNodes sources(body);
+  CompileOptions options{policy.jit_level, shapes_vary};
+  options.describe_source = [&](int source) {
+    const Node& origin = sources.Find(source);
+    return absl::StrCat(PathOf(origin), " (", origin.op().name(), ")");
+  };
+  if (policy.watcher) {
+    options.dump = policy.watcher(module, function.name);
+    options.verifies = true;
+  }
+  ASSIGN_OR_RETURN(std::unique_ptr<CompiledCluster> compiled,
+                   policy.compiler->Compile(program, std::move(options), *policy.pool));
   const CompiledCluster* code = compiled.get();
   const auto cluster = std::make_shared<Cluster>(module, function, std::move(compiled));
   ClusterKernels kernels{.uncompiled = {std::bind_front(&Cluster::RunOpByOp, cluster)}};

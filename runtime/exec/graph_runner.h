@@ -20,6 +20,7 @@
 #include "graph/module.h"
 #include "ops/kernel.h"
 #include "runtime/exec/cluster_compiler.h"
+#include "runtime/exec/cluster_watcher.h"
 #include "runtime/exec/executor.h"
 
 namespace planish {
@@ -33,6 +34,8 @@ struct PlanningPolicy {
   ClusterCompiler* compiler = nullptr;
   JitLevel jit_level = JitLevel::kOff;
   ThreadPool* pool = nullptr;
+  // May be empty.
+  ClusterWatcher watcher;
 };
 
 // The form in which kernels and callees take their tensors.

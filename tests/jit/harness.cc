@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 
@@ -10,6 +11,12 @@
 #include "core/status.h"
 #include "jit/codegen/object_code.h"
 #include "jit/compiler.h"
+#include "jit/schedule/code_key.h"
+#include "jit/text/parser.h"
+#include "jit/text/printer.h"
+#include "jit/transforms/pipeline.h"
+#include "primitives/text/parser.h"
+#include "primitives/text/printer.h"
 #include "runtime/exec/graph_runner.h"
 
 namespace planish {
@@ -26,7 +33,54 @@ Tensor BeforeGuardPage(const TensorType& type) {
   return Tensor::Wrap(type.dtype, type.shape, start + usable - type.byte_size(), std::move(owner));
 }
 
+// Weights would only make it slow.
+constexpr int64_t kMaxPrintedElements = 64;
+
+absl::Status CheckReadsBack(const prim::Program& program) {
+  const std::string text = PrintProgram(program, {kMaxPrintedElements});
+  ASSIGN_OR_RETURN(const prim::Program read, prim::ParseProgram(text));
+  if (PrintProgram(read, {kMaxPrintedElements}) == text) return absl::OkStatus();
+  return Internal("this reads back as another program:\n", text);
+}
+
+absl::Status CheckReadsBack(const jit::ScheduledProgram& program) {
+  const std::string text = PrintNests(program, {kMaxPrintedElements});
+  ASSIGN_OR_RETURN(const jit::ScheduledProgram read, jit::ParseScheduledNests(text));
+  const auto key = [](const jit::ScheduledNest& nest) { return jit::CodeKey(nest); };
+  if (PrintNests(read, {kMaxPrintedElements}) == text &&
+      std::ranges::equal(read.nests, program.nests, {}, key, key)) {
+    return absl::OkStatus();
+  }
+  return Internal("this reads back as other nests:\n", text);
+}
+
+class CheckedCompiler : public ClusterCompiler {
+ public:
+  explicit CheckedCompiler(const jit::Target& target)
+      : target_(target), jit_(MakeJitCompiler(target)) {}
+
+  absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
+                                                           CompileOptions options,
+                                                           ThreadPool& pool) override {
+    options.verifies = true;
+    jit::WeightCache weights;
+    ASSIGN_OR_RETURN(const jit::ScheduledProgram scheduled,
+                     ScheduleProgram(program, options, target_, pool.threads(), weights));
+    RETURN_IF_ERROR(CheckReadsBack(program));
+    RETURN_IF_ERROR(CheckReadsBack(scheduled));
+    return jit_->Compile(program, options, pool);
+  }
+
+ private:
+  const jit::Target target_;
+  const std::unique_ptr<ClusterCompiler> jit_;
+};
+
 }  // namespace
+
+std::unique_ptr<ClusterCompiler> MakeCheckedCompiler(const jit::Target& target) {
+  return std::make_unique<CheckedCompiler>(target);
+}
 
 std::vector<jit::Target> RunnableTargets() {
   const jit::Target host = jit::HostTarget();
@@ -43,10 +97,10 @@ absl::StatusOr<std::vector<Tensor>> CompileAndRun(const prim::Program& program,
                                                   absl::Span<const Tensor> arguments,
                                                   absl::Span<const TensorType> result_types,
                                                   const jit::Target& target,
-                                                  CompileOptions options) {
+                                                  const CompileOptions& options) {
   static auto* const pool = new ThreadPool(2);
   ASSIGN_OR_RETURN(const std::unique_ptr<CompiledCluster> cluster,
-                   MakeJitCompiler(target)->Compile(program, options, *pool));
+                   MakeCheckedCompiler(target)->Compile(program, options, *pool));
   std::vector<Tensor> parameters;
   for (const Tensor& argument : arguments)
     parameters.emplace_back(BeforeGuardPage(argument.type())).CopyFrom(argument);

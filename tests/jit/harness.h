@@ -1,6 +1,7 @@
 // Compiles and runs programs of primitives.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -15,12 +16,16 @@ namespace planish {
 // small matmuls take the paths of large ones.
 std::vector<jit::Target> RunnableTargets();
 
+// The JIT, which here verifies the result of every stage, and checks that the text forms of the
+// primitives and of the scheduled nests read back as what they were.
+std::unique_ptr<ClusterCompiler> MakeCheckedCompiler(const jit::Target& target);
+
 // Fails with kAborted if a guard does. Each argument and result ends at an unmapped page, so code
 // that runs past one crashes.
 absl::StatusOr<std::vector<Tensor>> CompileAndRun(const prim::Program& program,
                                                   absl::Span<const Tensor> arguments,
                                                   absl::Span<const TensorType> result_types,
                                                   const jit::Target& target,
-                                                  CompileOptions options = {});
+                                                  const CompileOptions& options = {});
 
 }  // namespace planish

@@ -26,7 +26,7 @@ std::vector<std::string> OpsWithLowerings() {
 
 // Returns whether the case could be lowered.
 bool CheckCompiled(const GoldenCase& golden, InputForm form, const jit::Target& target,
-                   CompileOptions options) {
+                   const CompileOptions& options) {
   const absl::StatusOr<GoldenGraph> graph = golden.Build(form);
   if (!graph.ok()) return false;
   const absl::StatusOr<prim::Program> program = LowerGraph(graph->module.main);
@@ -48,7 +48,7 @@ bool CheckCompiled(const GoldenCase& golden, InputForm form, const jit::Target& 
 absl::Status CompileAndLink(const prim::Program& program, const jit::Target& target) {
   jit::WeightCache weights;
   ASSIGN_OR_RETURN(const jit::ScheduledProgram scheduled,
-                   jit::ScheduleProgram(program, {}, target, 1, weights));
+                   jit::ScheduleProgram(program, {.verifies = true}, target, 1, weights));
   std::vector<jit::NamedNest> nests;
   nests.reserve(scheduled.nests.size());
   for (const jit::ScheduledNest& nest : scheduled.nests)

@@ -85,7 +85,8 @@ struct Network {
     return std::ranges::any_of(program.instructions, &prim::Instruction::As<prim::Transform>);
   }
 
-  jit::ScheduledProgram Schedule(const jit::Target& target, CompileOptions options = {}) const {
+  jit::ScheduledProgram Schedule(const jit::Target& target,
+                                 const CompileOptions& options = {}) const {
     jit::WeightCache weights;
     return *jit::ScheduleProgram(program, options, target, 2, weights);
   }
@@ -97,7 +98,7 @@ struct Network {
         [&](const auto& nest) { return has_feature(nest.schedule).has_value(); });
   }
 
-  int64_t CountStrips(const jit::Target& target, CompileOptions options = {}) const {
+  int64_t CountStrips(const jit::Target& target, const CompileOptions& options = {}) const {
     std::set<std::pair<int, int64_t>> strips;
     for (const auto& [nest, schedule] : Schedule(target, options).nests) {
       if (nest.strip) strips.emplace(nest.strip->chain, nest.strip->index);
@@ -105,7 +106,7 @@ struct Network {
     return std::ssize(strips);
   }
 
-  void Check(const jit::Target& target, CompileOptions options = {}) const {
+  void Check(const jit::Target& target, const CompileOptions& options = {}) const {
     ASSERT_OK_AND_ASSIGN(const auto results,
                          CompileAndRun(program, {input}, {expected.type()}, target, options));
     EXPECT_TRUE(TensorsMatch(results[0], expected, Tolerance{0, 3e-5}))
@@ -227,7 +228,7 @@ TEST(TargetTest, EveryKindOfKernelCompilesForEveryInstructionSet) {
     for (const prim::Program* program : {&network.program, &others}) {
       jit::WeightCache weights;
       ASSERT_OK_AND_ASSIGN(const jit::ScheduledProgram scheduled,
-                           jit::ScheduleProgram(*program, {}, target, 1, weights));
+                           jit::ScheduleProgram(*program, {.verifies = true}, target, 1, weights));
       std::vector<jit::NamedNest> nests;
       nests.reserve(scheduled.nests.size());
       for (const jit::ScheduledNest& nest : scheduled.nests) {

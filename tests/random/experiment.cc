@@ -6,10 +6,10 @@
 #include "core/status.h"
 #include "formats/tensorflow/graph_def/graph_def.h"
 #include "graph/text/printer.h"
-#include "jit/compiler.h"
 #include "offline/export.h"
 #include "runtime/compare/difference.h"
 #include "runtime/session.h"
+#include "tests/jit/harness.h"
 
 namespace planish::random_graphs {
 namespace {
@@ -36,7 +36,7 @@ std::vector<absl::StatusOr<Tensors>> RunAll(const Experiment& experiment, Model 
   const bool compiles = options.jit_level() != JitLevel::kOff;
   const auto session = Session::Load(
       std::move(model), {options, kThreads},
-      compiles ? MakeJitCompiler(experiment.target) : nullptr,
+      compiles ? MakeCheckedCompiler(experiment.target) : nullptr,
       options.opt_level == OptLevel::kL0 ? PipelineExtensions() : experiment.extensions);
   if (!session.ok()) return {session.status()};
   std::vector<absl::StatusOr<Tensors>> results;

@@ -8,10 +8,10 @@
 
 #include "core/status.h"
 #include "graph/builder.h"
-#include "jit/compiler.h"
 #include "ops/builtin_ops.h"
 #include "primitives/builder.h"
 #include "runtime/session.h"
+#include "tests/jit/harness.h"
 
 namespace planish::random_graphs {
 namespace {
@@ -132,7 +132,7 @@ std::optional<std::string> RandomConvolution::FindMismatch(const jit::Target& ta
                  {"padding", "EXPLICIT"},
                  {"explicit_paddings", Attr::ListOf(paddings)}});
   if (!y.ok()) return y.status().ToString();
-  Session session(std::move(module), {.threads = 2}, MakeJitCompiler(target));
+  Session session(std::move(module), {.threads = 2}, MakeCheckedCompiler(target));
   const absl::StatusOr<std::vector<Tensor>> results = session.Run({{"x", image_}}, {"y"});
   if (!results.ok()) return results.status().ToString();
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "jit/codegen/object_code.h"
+#include "jit/text/printer.h"
 #include "jit/transforms/pipeline.h"
 #include "llvm-c/Disassembler.h"
 #include "llvm/Object/ObjectFile.h"
@@ -68,7 +69,7 @@ TEST(SpillTest, NoTileOfAMatMulPutsAVectorOnTheStack) {
           spills += absl::StrContains(instruction, "mm") && absl::StrContains(instruction, "%rsp");
         }
         EXPECT_GT(fmas, 0);
-        EXPECT_EQ(spills, 0) << ToString(nest.schedule) << " on " << target.cpu;
+        EXPECT_EQ(spills, 0) << PrintNests(scheduled, {.max_elements = 0}) << "on " << target.cpu;
       }
     }
   }

@@ -1,9 +1,10 @@
 #include "jit/schedule/variable_sizes.h"
 
 #include <cmath>
-#include <set>
 
+#include "absl/container/flat_hash_set.h"
 #include "jit/compiler.h"
+#include "jit/schedule/code_key.h"
 #include "jit/transforms/pipeline.h"
 #include "primitives/builder.h"
 #include "tests/support/status_matchers.h"
@@ -52,8 +53,9 @@ TEST(VariableSizesTest, CodeMadeForOneLengthIsRightForTheOthers) {
     std::vector<float> values(length * kWidth);
     for (size_t i = 0; i < values.size(); ++i) values[i] = std::sin(1.7f * i) / 2;
     const Tensor x = Tensor::Of<float>({length, kWidth}, values);
-    ASSERT_OK_AND_ASSIGN(clusters.emplace_back(),
-                         compiler->Compile(Attention(length), {.shapes_vary = true}, pool));
+    ASSERT_OK_AND_ASSIGN(
+        clusters.emplace_back(),
+        compiler->Compile(Attention(length), {.shapes_vary = true, .verifies = true}, pool));
     ASSERT_OK_AND_ASSIGN(Tensor y, Tensor::Allocate(x.dtype(), x.shape()));
     ASSERT_OK_AND_ASSIGN(const auto scratch, AllocateBuffer(clusters.back()->scratch_bytes()));
     ASSERT_TRUE(clusters.back()->Run({&x}, {&y}, scratch.get(), pool, {}));
@@ -63,7 +65,7 @@ TEST(VariableSizesTest, CodeMadeForOneLengthIsRightForTheOthers) {
 
 TEST(VariableSizesTest, ManyLengthsNeedFewKernels) {
   const auto count_kernels = [](bool shapes_vary) {
-    std::set<std::string> keys;
+    absl::flat_hash_set<jit::CodeKey> keys;
     jit::WeightCache weights;
     for (int64_t length = 1; length <= 400; ++length) {
       const auto program =
