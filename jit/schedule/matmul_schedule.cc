@@ -14,7 +14,6 @@ namespace {
 constexpr double kIssueWidth = 2;
 constexpr double kFmaLatency = 4;
 constexpr double kL2BytesPerCycle = 32;
-constexpr double kL3BytesPerCycle = 16;
 constexpr double kTileOverhead = 20;
 // A wrapped tile works out the address of each row, and needs a register for it.
 constexpr int64_t kMaxWrappedRows = 8;
@@ -123,8 +122,9 @@ class MatMulScheduler {
     }
     const auto fmas = static_cast<double>(tile.rows * tile.vectors);
     const auto loads = static_cast<double>(tile.rows + tile.vectors);
-    const double bandwidth =
-        PanelBytes(tile) <= target_.resources.l2_bytes / 2 ? kL2BytesPerCycle : kL3BytesPerCycle;
+    const double bandwidth = PanelBytes(tile) <= target_.resources.l2_bytes / 2
+                                 ? kL2BytesPerCycle
+                                 : target_.resources.l3_bytes_per_cycle;
     const double streaming =
         static_cast<double>(tile.vectors * target_.resources.vector_bytes) / bandwidth;
     // Loads never hide entirely behind the arithmetic, least of all those from the second-level
