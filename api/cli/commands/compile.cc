@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "api/cli/commands/commands.h"
+#include "api/cli/output/pass_watcher.h"
 #include "api/cli/output/report.h"
 #include "api/cli/steps/declared_feeds.h"
 #include "api/cli/steps/files.h"
@@ -48,10 +49,11 @@ std::vector<jit::NamedTarget> ChooseTargets(const Arguments& arguments) {
 }
 
 absl::StatusOr<Container> Store(const Arguments& arguments, const OptimizerOptions& options,
-                                Model model) {
+                                const PipelineExtensions& watching, Model model) {
   ASSIGN_OR_RETURN(const ExportRequest request,
                    MakeRequest(arguments, ModelFormat::kSavedModel, model));
-  ASSIGN_OR_RETURN(ExportedModel exported, ExportModel(std::move(model), request, options));
+  ASSIGN_OR_RETURN(ExportedModel exported,
+                   ExportModel(std::move(model), request, options, watching));
   // Without its time, so that two runs write the same bytes.
   if (options.runs_further_passes()) exported.model.ahead_of_time_ms = 0;
   ASSIGN_OR_RETURN(const Model optimized, std::move(exported).ToModel());
@@ -129,13 +131,16 @@ class Rehearsal {
 absl::StatusOr<Compiled> CompileModel(const Arguments& arguments, Model original) {
   const SessionOptions& options = arguments.settings.session;
   const OpRegistry& ops = *original.module.ops;
+  ASSIGN_OR_RETURN(const Watchers watchers, MakeWatchers(arguments));
   Compiled result;
-  ASSIGN_OR_RETURN(result.container, Store(arguments, options.optimizer, std::move(original)));
+  ASSIGN_OR_RETURN(result.container,
+                   Store(arguments, options.optimizer, watchers.passes, std::move(original)));
   ASSIGN_OR_RETURN(Model model, UnpackModel(result.container, ops, ""));
   auto owned = std::make_unique<jit::Recorder>(result.container, ChooseTargets(arguments));
   jit::Recorder& recorder = *owned;
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,
-                   Session::Load(std::move(model), options, std::move(owned)));
+                   Session::Load(std::move(model), options, std::move(owned), watchers.passes));
+  session->WatchClusters(watchers.clusters);
   RETURN_IF_ERROR(Rehearsal(arguments, *session, recorder, result).Run());
   ThreadPool pool(AvailableThreads());
   RETURN_IF_ERROR(recorder.AddCodeTo(result.container, options.optimizer, pool));

@@ -69,7 +69,8 @@ void AddExportFlags(CLI::App& app, Arguments& arguments) {
 void AddWatchingFlags(CLI::App& app, Arguments& arguments) {
   app.add_flag("--explain", arguments.explain,
                "Say on standard error what each pass declines to do, and why");
-  AddPath(app, "--dump-ir", "Write the graph into this folder after each pass that changed it",
+  AddPath(app, "--dump-ir",
+          "Write the graph after each pass that changed it, and each cluster's code",
           arguments.ir_folder)
       ->type_name("FOLDER");
 }

@@ -131,6 +131,7 @@ void AddCompileFlags(CLI::App& app, Arguments& arguments) {
                             "A shape to compile an input for. Default: 1 where free", declare));
   AddInputFlags(app, arguments);
   AddExportFlags(app, arguments);
+  AddWatchingFlags(app, arguments);
   app.footer(
       "Examples:\n"
       "  planish compile saved_model/ -o model.planish\n"

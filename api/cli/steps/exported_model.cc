@@ -20,9 +20,9 @@ absl::StatusOr<ExportedModel> Optimize(const Arguments& arguments, ModelFormat f
   ASSIGN_OR_RETURN(ExportRequest request, MakeRequest(arguments, format, model));
   std::optional<Model> original;
   if (arguments.verify) original = model.Clone();
-  ASSIGN_OR_RETURN(const PipelineExtensions watching, WatchPasses(arguments));
+  ASSIGN_OR_RETURN(const Watchers watchers, MakeWatchers(arguments));
   ASSIGN_OR_RETURN(ExportedModel exported,
-                   ExportWithin(arguments.settings, std::move(model), request, watching));
+                   ExportWithin(arguments.settings, std::move(model), request, watchers.passes));
   if (original) verifier = {*std::move(original), request, exported.model.signatures};
   RETURN_IF_ERROR(FitToFormat(exported, request, arguments, format, source));
   return exported;

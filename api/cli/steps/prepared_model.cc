@@ -38,7 +38,7 @@ namespace {
 
 absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments, MissingValues missing) {
   const Settings& settings = arguments.settings;
-  ASSIGN_OR_RETURN(PipelineExtensions watching, WatchPasses(arguments));
+  ASSIGN_OR_RETURN(Watchers watchers, MakeWatchers(arguments));
   ASSIGN_OR_RETURN(ChosenRun chosen, ChooseRun(arguments, missing));
   const bool writes_trace = !arguments.chrome_trace.empty() || !arguments.run_metadata.empty();
   PreparedModel model{.path = arguments.model,
@@ -51,13 +51,14 @@ absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments, Missing
   const Stopwatch restoring;
   const auto start = [&] {
     return StartSession(std::move(chosen.loaded.model), chosen.loaded.source, settings,
-                        std::move(watching));
+                        std::move(watchers.passes));
   };
   absl::StatusOr<std::unique_ptr<Session>> session =
       settings.timeout_seconds ? start()
                                : Cancellable(Cancellation(settings.session.timeout_seconds), start);
   RETURN_IF_ERROR(model.Explain(session.status()));
   model.session = *std::move(session);
+  model.session->WatchClusters(std::move(watchers.clusters));
   model.load_ms += restoring.milliseconds();
   model.load_peak_bytes = PeakBytes();
 
