@@ -7,8 +7,8 @@
 
 #include "absl/strings/str_join.h"
 #include "api/cli/commands/commands.h"
-#include "api/cli/output/pass_watcher.h"
 #include "api/cli/output/report.h"
+#include "api/cli/output/watchers.h"
 #include "api/cli/steps/declared_feeds.h"
 #include "api/cli/steps/files.h"
 #include "api/cli/steps/inputs.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "api/cli/output/pass_watcher.h"
+#include "api/cli/output/watchers.h"
 #include "api/cli/steps/files.h"
 #include "api/cli/steps/loading.h"
 #include "api/export/exporting.h"

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "api/cli/output/pass_watcher.h"
 #include "api/cli/output/report.h"
+#include "api/cli/output/watchers.h"
 #include "api/cli/steps/chosen_run.h"
 #include "api/session/session.h"
 #include "core/file.h"

@@ -1,4 +1,4 @@
-#include "api/cli/output/pass_watcher.h"
+#include "api/cli/output/watchers.h"
 
 #include <filesystem>
 #include <iostream>
