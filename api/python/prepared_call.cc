@@ -51,7 +51,8 @@ class PreparedCall {
     empty_ = numpy.attr("empty");
     for (const TensorType& type : idle_[0]->fetch_types()) {
       AddSlot(type);
-      outputs_.push_back({type, ToTuple(type.shape), numpy.attr("dtype")(NumpyName(type.dtype))});
+      const nb::object dtype = numpy.attr("dtype")(NumpyName(type.dtype));
+      outputs_.push_back({type, nb::make_tuple(ToTuple(type.shape), dtype)});
     }
   }
 
@@ -76,9 +77,8 @@ class PreparedCall {
  private:
   struct Output {
     TensorType type;
-    // The arguments of numpy.empty.
-    nb::object shape;
-    nb::object dtype;
+    // For numpy.empty. Packing them once is cheaper than a call through nanobind.
+    nb::tuple arguments;
   };
 
   void AddSlot(const TensorType& type) {
@@ -111,7 +111,9 @@ class PreparedCall {
   }
 
   nb::object AddNewOutput(size_t index, Buffers& buffers) const {
-    nb::object array = empty_(outputs_[index].shape, outputs_[index].dtype);
+    nb::object array =
+        nb::steal(PyObject_Call(empty_.ptr(), outputs_[index].arguments.ptr(), nullptr));
+    if (!array.is_valid()) throw nb::python_error();
     const size_t slot = inputs_.size() + index;
     buffers.views[slot].OpenNew(array);
     buffers.starts[slot] = buffers.views[slot].data();
