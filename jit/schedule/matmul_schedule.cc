@@ -122,9 +122,11 @@ class MatMulScheduler {
     }
     const auto fmas = static_cast<double>(tile.rows * tile.vectors);
     const auto loads = static_cast<double>(tile.rows + tile.vectors);
-    const double bandwidth = PanelBytes(tile) <= target_.resources.l2_bytes / 2
-                                 ? kL2BytesPerCycle
-                                 : target_.resources.l3_bytes_per_cycle;
+    // A part of even a large panel stays in the second-level cache, so it comes at a mean speed.
+    const double bandwidth =
+        PanelBytes(tile) <= target_.resources.l2_bytes / 2
+            ? kL2BytesPerCycle
+            : std::sqrt(kL2BytesPerCycle * target_.resources.l3_bytes_per_cycle);
     const double streaming =
         static_cast<double>(tile.vectors * target_.resources.vector_bytes) / bandwidth;
     // Loads never hide entirely behind the arithmetic, least of all those from the second-level

@@ -135,6 +135,16 @@ TEST(ScheduleTest, WithALargeRhsEachPanelSweepsTheRows) {
     prefetch rhs 16 bytes, epilogue)");
 }
 
+// A panel of one vector would fit half the second-level cache, but its 4 accumulators would wait
+// for each other, and K would be gone through twice. The whole nest is one task.
+TEST(ScheduleTest, FewRowsKeepAWideTileThoughItsPanelIsLarge) {
+  ExpectSchedule("x86-64-v3", MatMul(4, 5408, 10), R"(
+    vectorize j by 8
+    tile i by 4, j by 10, k by 4
+    task_order i, j
+    sum k by 128)");
+}
+
 // A 1x1 convolution with a stride of 2. Ten tiles of 5 cover its 49 pixels, where row by row it
 // would take 14 tiles of 4.
 TEST(ScheduleTest, TilesWrapRoundTheRowsOfANarrowImage) {
