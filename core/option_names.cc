@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -53,6 +54,14 @@ absl::StatusOr<OptLevel> ParseOptLevel(absl::string_view text) {
 
 absl::StatusOr<JitLevel> ParseJitLevel(absl::string_view text) {
   return Parse<JitLevel>(kJitLevels, text);
+}
+
+absl::StatusOr<Precision> ParsePrecision(absl::string_view text) {
+  std::vector<Named<Precision>> choices;
+  choices.reserve(kPrecisionNames.size());
+  for (const absl::string_view name : kPrecisionNames)
+    choices.emplace_back(name, static_cast<Precision>(choices.size()));
+  return Parse<Precision>(choices, text);
 }
 
 absl::StatusOr<TraceLevel> ParseTraceLevel(absl::string_view text) {

@@ -10,6 +10,7 @@ namespace planish {
 // An error reads on from the text: "is not one of L0|L1".
 absl::StatusOr<OptLevel> ParseOptLevel(absl::string_view text);
 absl::StatusOr<JitLevel> ParseJitLevel(absl::string_view text);
+absl::StatusOr<Precision> ParsePrecision(absl::string_view text);
 absl::StatusOr<TraceLevel> ParseTraceLevel(absl::string_view text);
 // Modes with commas between them.
 absl::StatusOr<ProfilingMode> ParseProfilingMode(absl::string_view text);

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/precision.h"
 #include "core/thread_pool.h"
 
 namespace planish {
@@ -31,6 +33,10 @@ struct OptimizerOptions {
   bool disable_meta_optimizer = false;
   // Only exact rewrites: the results have the same bits as the unoptimized run's.
   bool strict_math = false;
+  // Anything but float32 takes effect in compiled clusters.
+  Precision precision = Precision::kFloat32;
+  // Exceptions to `precision`, by the layer's name.
+  std::map<std::string, Precision> layer_precisions;
   // What folding may add to the constants in all. 0 means the default.
   int64_t max_folded_growth_in_bytes = 0;
   // Passes that run whatever the level, and those that must not run whatever else is set.
@@ -54,6 +60,11 @@ struct OptimizerOptions {
     const auto is_in = [&](const auto& names) { return std::ranges::count(names, name) > 0; };
     if (is_in(disabled_passes)) return false;
     return is_in(enabled_passes) || (pass_order.empty() ? by_level_or_flag : is_in(pass_order));
+  }
+
+  Precision PrecisionOf(const std::string& layer) const {
+    const auto exception = layer_precisions.find(layer);
+    return exception != layer_precisions.end() ? exception->second : precision;
   }
 
   // kOff, kOn1 or kOn2.

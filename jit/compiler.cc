@@ -34,6 +34,11 @@ class JitCompiler : public ClusterCompiler {
     return MakeExecutable(std::move(list), std::move(kernels), pool.threads());
   }
 
+  Precision PrecisionFor(Precision precision) const override {
+    const bool has_bfloat16 = kernels_.target().Accumulates(prim::Opcode::kDotBFloat16);
+    return has_bfloat16 ? precision : ClusterCompiler::PrecisionFor(precision);
+  }
+
  private:
   KernelCache kernels_;
   WeightCache weights_;

@@ -77,7 +77,7 @@ absl::StatusOr<Arrays> LowerAlone(const Node& node, prim::Builder& builder) {
 
 }  // namespace
 
-absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level) {
+absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level, const PrecisionChooser& precision_of) {
   // A lowering may compute with constants.
   const ScopedKernelFloatMode float_mode;
   prim::Builder builder(/*may_change_algorithms=*/level == JitLevel::kOn2);
@@ -95,6 +95,7 @@ absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level) {
   }
   RETURN_IF_ERROR(builder.status());
   for (const Node* node : graph.Operations()) {
+    if (precision_of) builder.set_precision(precision_of(*node));
     absl::StatusOr<Arrays> lowered = LowerNode(*node, inputs_of(*node), builder);
     if (!lowered.ok()) return WithContext(lowered.status(), node->Describe());
     outputs[node] = *std::move(lowered);

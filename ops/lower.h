@@ -1,6 +1,7 @@
 // Turns nodes into primitives.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "absl/status/statusor.h"
@@ -11,8 +12,11 @@
 
 namespace planish {
 
+// Gives the arithmetic of a node's matmuls and convolutions. If it is empty, all are float32.
+using PrecisionChooser = std::function<Precision(const Node&)>;
+
 // The program that computes the graph's results from its parameters. Every shape must be static.
-absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level = JitLevel::kOn2);
+absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level = JitLevel::kOn2, const PrecisionChooser& precision_of = {});
 
 // The operations on floats in the node's lowering, if it has one. Any function counts as one.
 std::optional<int64_t> CountFlops(const Node& node);

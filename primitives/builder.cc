@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <type_traits>
 #include <utility>
 
 #include "core/status.h"
+#include "primitives/encoding.h"
 #include "primitives/opcode_rules.h"
 #include "primitives/widening.h"
 #include "primitives/winograd.h"
@@ -80,10 +82,12 @@ Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands)
   return Emit(Elementwise{opcode}, expanded, dtype, dims);
 }
 
-Array Builder::Unary(Opcode opcode, const Array& x) { return Map(opcode, x.dtype, {x}); }
+Array Builder::Unary(Opcode opcode, const Array& x) {
+  return Map(opcode, ResultType(opcode, x.dtype), {x});
+}
 
 Array Builder::Binary(Opcode opcode, const Array& a, const Array& b) {
-  return Map(opcode, IsComparison(opcode) ? DType::kBool : a.dtype, {a, b});
+  return Map(opcode, ResultType(opcode, a.dtype), {a, b});
 }
 
 Array Builder::Select(const Array& condition, const Array& if_true, const Array& if_false) {
@@ -125,7 +129,7 @@ Array Builder::Concat(absl::Span<const Array> parts, int axis) {
   return Emit(std::move(assemble), parts, parts[0].dtype, dims);
 }
 
-Array Builder::Pad(const Array& x, DimSpan before, DimSpan after, const Array& scalar) {
+Array Builder::Pad(const Array& x, DimSpan before, DimSpan after, const Array& padding) {
   Dims dims = x.dims;
   for (int axis = 0; axis < x.rank(); ++axis) dims[axis] += before[axis] + after[axis];
   if (dims == x.dims) return x;
@@ -135,7 +139,7 @@ Array Builder::Pad(const Array& x, DimSpan before, DimSpan after, const Array& s
   std::vector<Array> parts;
   const auto fill = [&](const StridedView& border) {
     if (border.size() == 0) return;
-    parts.push_back(Broadcast(scalar, border.dims));
+    parts.push_back(Broadcast(padding, border.dims));
     assemble.placements.push_back(border.Coalesced());
   };
   StridedView rest = StridedView::Dense(dims);
@@ -185,27 +189,54 @@ Array Builder::Reduce(Opcode combiner, const Array& x, DimSpan axes) {
 }
 
 Array Builder::MatMul(const Array& a, const Array& b) {
-  const int64_t rows = a.dims[a.rank() - 2];
+  const std::optional<Array> narrow =
+      status_.ok() ? narrower_.MatMul(a, b, precision_) : std::nullopt;
+  return narrow ? *narrow : DirectMatMul(a, b);
+}
+
+Array Builder::DirectMatMul(const Array& a, const Array& b) {
   const int64_t k = a.dims.back();
   const int64_t columns = b.dims.back();
-  const DimSpan a_batch = DimSpan(a.dims).first(a.rank() - 2);
   const DimSpan b_batch = DimSpan(b.dims).first(b.rank() - 2);
-  const Dims batch = BroadcastDims(a_batch, b_batch);
-  const Dims dims = Concatenated(batch, {rows, columns});
   if (IsFloat(a.dtype)) RoundDifferently();
   if (columns < kMinMatMulColumns || k == 1) {
     const Array products = Binary(Opcode::kMul, Reshape(a, Concatenated(a.dims, {1})),
                                   Reshape(b, Concatenated(b_batch, {1, k, columns})));
+    Dims dims = products.dims;
+    dims.erase(dims.end() - 2);
     // A sum starts from 0, which turns a lone product of -0 into 0.
     if (k == 1) return Reshape(Binary(Opcode::kAdd, products, 0), dims);
     return Reshape(Reduce(Opcode::kAdd, products, {products.rank() - 2}), dims);
   }
   if (!IsFloat(a.dtype)) Refuse("a product of " + DTypeName(a.dtype) + " matrices is not compiled");
-  return Emit(prim::MatMul{Product(batch), rows, k, columns},
+  return SumOfProducts(Opcode::kMul, a, b);
+}
+
+Array Builder::SumOfProducts(Opcode product, const Array& a, const Array& b) {
+  const int64_t rows = a.dims[a.rank() - 2];
+  const int64_t k = a.dims.back();
+  const int64_t columns = b.dims.back();
+  const Dims batch =
+      BroadcastDims(DimSpan(a.dims).first(a.rank() - 2), DimSpan(b.dims).first(b.rank() - 2));
+  RoundDifferently();
+  return Emit(prim::MatMul{Product(batch), rows, k, columns, product},
               {Broadcast(a, Concatenated(batch, {rows, k})),
                Broadcast(b, Concatenated(batch, {k, columns}))},
-              a.dtype, dims);
+              ResultType(product, a.dtype), Concatenated(batch, {rows, columns}));
 }
+
+Array Builder::Words(const Array& x) {
+  Dims dims = x.dims;
+  dims.back() /= static_cast<int64_t>(sizeof(int32_t) / ElementSize(x.dtype));
+  return Emit(prim::Words{}, {x}, DType::kInt32, dims);
+}
+
+Array Builder::Encoded(const Array& weights, const Encode& encode) {
+  const TensorType type = EncodedType(encode);
+  return Emit(encode, {weights}, type.dtype, type.shape.dims());
+}
+
+bool Builder::IsConstant(const Array& x) const { return program_.ConstantUnder(x.id) != nullptr; }
 
 Array Builder::Transform(const Array& x, const Matrix& matrix, int axis) {
   Dims dims = x.dims;
@@ -242,10 +273,22 @@ Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
   if (may_change_algorithms_ && status_.ok() && x.dtype == DType::kFloat32 &&
       program_[filter.id].As<prim::Constant>() != nullptr) {
     const Tensor weights = program_[filter.id].As<prim::Constant>()->value;
-    std::optional<Array> result = ConvolveByWinograd(*this, x, filter, weights, window);
+    std::optional<Array> result =
+        ConvolveByWinograd(*this, x, filter, weights, window, precision_);
     if (!result) result = ConvolveWidened(*this, x, weights, filter.dims, window);
     if (result) return *result;
   }
+  // Unless windows overlap, each is a row like any other.
+  if (std::ranges::equal(window.sizes, window.strides, std::less_equal()))
+    return DirectConv(x, filter, window, std::bind_front(&Builder::MatMul, this));
+  const std::optional<Array> narrow =
+      status_.ok() ? narrower_.Conv(x, filter, window, precision_) : std::nullopt;
+  return narrow ? *narrow
+                : DirectConv(x, filter, window, std::bind_front(&Builder::DirectMatMul, this));
+}
+
+Array Builder::DirectConv(const Array& x, const Array& filter, const Window& window,
+                          Multiplier multiply) {
   const Array patches = Patches(x, window, Scalar(x.dtype, 0));
   const DimSpan positions = DimSpan(patches.dims).first(x.rank() - 1);
   const Dims dims = Concatenated(positions, {filter.dims.back()});
@@ -256,14 +299,14 @@ Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
   const int64_t channels = filter.dims[filter.rank() - 2];
   const int64_t groups = x.dims.back() / channels;
   const int64_t columns = filter.dims.back() / groups;
-  if (groups > 1 && channels == 1) {
+  if (groups > 1 && channels == 1 && IsFloat(x.dtype)) {
     const Array products = Binary(Opcode::kMul, Reshape(patches, {rows, taps, groups, 1}),
                                   Reshape(filter, {taps, groups, columns}));
     return Reshape(Reduce(Opcode::kAdd, products, {1}), dims);
   }
   const Array lhs = Transpose(Reshape(patches, {rows, taps, groups, channels}), {2, 0, 1, 3});
   const Array rhs = Transpose(Reshape(filter, {taps * channels, groups, columns}), {1, 0, 2});
-  return Reshape(Transpose(MatMul(Reshape(lhs, {groups, rows, taps * channels}), rhs), {1, 0, 2}),
+  return Reshape(Transpose(multiply(Reshape(lhs, {groups, rows, taps * channels}), rhs), {1, 0, 2}),
                  dims);
 }
 

@@ -3,39 +3,24 @@
 
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "primitives/array.h"
+#include "primitives/narrowing.h"
 #include "primitives/program.h"
 
 namespace planish::prim {
-
-// A result under a shape. Programs hold flat arrays, so reshaping one costs nothing.
-struct Array {
-  Id id = 0;
-  DType dtype = DType::kUnknown;
-  Dims dims;
-
-  int rank() const { return static_cast<int>(dims.size()); }
-  int64_t size() const { return Product(dims); }
-};
-
-// A window that slides over the spatial axes of [batch, spatial..., channels]. One entry an axis.
-struct Window {
-  Dims sizes;
-  Dims strides;
-  Dims dilations;
-  Dims padding_before;
-  Dims padding_after;
-};
 
 // Shapes must be valid, as the op's shape rule has checked. What can't be compiled, such as an
 // empty array or an unsupported dtype, needs no check: it is recorded in status(), and building
 // goes on.
 class Builder {
  public:
-  Builder() = default;
   // `may_change_algorithms` allows those that take more memory and round worse, such as Winograd's.
-  explicit Builder(bool may_change_algorithms) : may_change_algorithms_(may_change_algorithms) {}
+  explicit Builder(bool may_change_algorithms = false) : may_change_algorithms_(may_change_algorithms) {}
+  // Its narrower points back to it.
+  Builder(const Builder&) = delete;
 
   const absl::Status& status() const { return status_; }
   // Records that the op can't be compiled as it is used here.
@@ -46,6 +31,8 @@ class Builder {
   void RoundDifferently() { is_exact_ = false; }
   // The node that the following instructions come from.
   void set_source(int node_id) { source_ = node_id; }
+  // The arithmetic of the matmuls and convolutions that follow.
+  void set_precision(Precision precision) { precision_ = precision; }
   Program Finish(absl::Span<const Array> results) &&;
 
   Array Parameter(DType dtype, DimSpan dims);
@@ -64,6 +51,7 @@ class Builder {
   }
   Array Select(const Array& condition, const Array& if_true, const Array& if_false);
   Array Convert(const Array& x, DType dtype);
+  Array Bitcast(const Array& x, DType dtype) { return Map(Opcode::kBitcast, dtype, {x}); }
 
   // What `view` selects from x's elements, with the view's dims.
   Array View(const Array& x, const StridedView& view);
@@ -73,7 +61,8 @@ class Builder {
   Array Transpose(const Array& x, DimSpan permutation);
   Array Broadcast(const Array& x, DimSpan dims);
   Array Concat(absl::Span<const Array> parts, int axis);
-  Array Pad(const Array& x, DimSpan before, DimSpan after, const Array& scalar);
+  // `padding` is a scalar, or varies only along axes that are not padded.
+  Array Pad(const Array& x, DimSpan before, DimSpan after, const Array& padding);
   // x with `axis` replaced by the axes of `indices`. An index out of range fails a guard.
   Array Gather(const Array& x, const Array& indices, int axis);
 
@@ -95,11 +84,27 @@ class Builder {
   void Guard(const Array& condition);
 
  private:
+  friend class Narrower;
+  using Multiplier = absl::FunctionRef<Array(const Array& lhs, const Array& rhs)>;
+
+  // MatMul and Conv as they are defined, in the operands' own arithmetic.
+  Array DirectMatMul(const Array& a, const Array& b);
+  Array DirectConv(const Array& x, const Array& filter, const Window& window, Multiplier multiply);
+  Array SumOfProducts(Opcode product, const Array& a, const Array& b);
+  // Joins the elements of the last axis.
+  Array Words(const Array& x);
+  // [batch, words or 1, columns]
+  Array Encoded(const Array& weights, const Encode& encode);
+  // Whether x is a constant, or views and transforms of one.
+  bool IsConstant(const Array& x) const;
+
   Array Emit(Instruction::Operation operation, absl::Span<const Array> operands, DType dtype,
              DimSpan dims);
   Array Map(Opcode opcode, DType dtype, absl::Span<const Array> operands);
 
-  bool may_change_algorithms_ = false;
+  const bool may_change_algorithms_;
+  Precision precision_ = Precision::kFloat32;
+  Narrower narrower_{*this};
   bool is_exact_ = true;
   Program program_;
   int parameter_count_ = 0;

@@ -7,10 +7,12 @@ namespace planish::prim {
 namespace {
 
 constexpr auto kNames = std::to_array<absl::string_view>(
-    {"neg",   "abs", "not",   "sqrt",      "floor",    "ceil",       "round_to_even", "exp",
-     "expm1", "log", "log1p", "tanh",      "logistic", "erf",        "erfc",          "convert",
-     "add",   "sub", "mul",   "div",       "rem",      "max",        "min",           "and",
-     "or",    "xor", "equal", "not_equal", "less",     "less_equal", "select"});
+    {"neg",           "abs",        "not",       "sqrt",     "floor",        "ceil",
+     "round_to_even", "exp",        "expm1",     "log",      "log1p",        "tanh",
+     "logistic",      "erf",        "erfc",      "convert", "bitcast",  "to_int32",     "to_bfloat16",
+     "add",           "sub",        "mul",       "div",      "rem",          "max",
+     "min",           "and",        "or",        "xor",      "equal",        "not_equal",
+     "less",          "less_equal", "dot_int16", "dot_int8", "dot_bfloat16", "select"});
 static_assert(kNames.size() == static_cast<size_t>(Opcode::kSelect) + 1);
 
 }  // namespace
@@ -29,12 +31,16 @@ bool IsCompilable(DType dtype) {
 
 int Arity(Opcode opcode) {
   if (opcode == Opcode::kSelect) return 3;
-  return opcode <= Opcode::kConvert ? 1 : 2;
+  return opcode < Opcode::kAdd ? 1 : 2;
 }
 
 bool Supports(Opcode opcode, DType dtype) {
   if (IsMathFunction(opcode)) return dtype == DType::kFloat32;
+  if (IsDot(opcode)) return dtype == DType::kInt32;
   switch (opcode) {
+    case Opcode::kToInt32:
+    case Opcode::kToBFloat16:
+      return dtype == DType::kFloat32;
     case Opcode::kSqrt:
     case Opcode::kFloor:
     case Opcode::kCeil:
@@ -54,6 +60,20 @@ bool Supports(Opcode opcode, DType dtype) {
       return true;
     default:
       return dtype != DType::kBool;
+  }
+}
+
+DType ResultType(Opcode opcode, DType dtype) {
+  if (IsComparison(opcode)) return DType::kBool;
+  switch (opcode) {
+    case Opcode::kToInt32:
+      return DType::kInt32;
+    case Opcode::kToBFloat16:
+      return DType::kUInt16;
+    case Opcode::kDotBFloat16:
+      return DType::kFloat32;
+    default:
+      return dtype;
   }
 }
 

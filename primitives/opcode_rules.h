@@ -19,7 +19,12 @@ bool IsCompilable(DType dtype);
 int Arity(Opcode opcode);
 // `dtype` is that of the last operand.
 bool Supports(Opcode opcode, DType dtype);
+// The type that any opcode but kConvert and kBitcast gives.
+DType ResultType(Opcode opcode, DType dtype);
 
+inline bool IsDot(Opcode opcode) {
+  return opcode >= Opcode::kDotInt16 && opcode <= Opcode::kDotBFloat16;
+}
 inline bool IsComparison(Opcode opcode) {
   return opcode >= Opcode::kEqual && opcode <= Opcode::kLessEqual;
 }

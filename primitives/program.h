@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "core/precision.h"
 #include "core/strided_view.h"
 #include "core/tensor.h"
 
@@ -32,6 +33,12 @@ enum class Opcode {
   // As x86 does it: a float goes to a narrow integer through int32, to uint32 through int64, and
   // one that is NaN or out of that range becomes its lowest value.
   kConvert,
+  // To another type of the same size, keeping the bits.
+  kBitcast,
+  // From float32 to the nearest int32, or to any if there is none.
+  kToInt32,
+  // From float32 to the bits of the nearest bfloat16, as a uint16.
+  kToBFloat16,
 
   kAdd,
   kSub,
@@ -49,6 +56,11 @@ enum class Opcode {
   kNotEqual,
   kLess,
   kLessEqual,
+  // The dot product of what two int32 words hold: two int16 each, giving an int32; four uint8 and
+  // four int8, giving an int32; two bfloat16 each, giving a float32.
+  kDotInt16,
+  kDotInt8,
+  kDotBFloat16,
 
   kSelect,
 };
@@ -72,6 +84,8 @@ struct Elementwise {
 // The elements that `view` selects from the operand.
 struct View {
   StridedView view;
+
+  bool operator==(const View& other) const = default;
 };
 
 // Operand i fills the elements of the result that `placements[i]` selects; each is filled once.
@@ -88,6 +102,8 @@ struct Reduce {
 // The LHS [batch, rows, k] times the RHS [batch, k, columns], summed in any order.
 struct MatMul {
   int64_t batch, rows, k, columns;
+  // kMul for floats, or a dot for words.
+  Opcode product = Opcode::kMul;
 };
 
 // Picks from [outer, choices, inner] along the middle axis, by int64 indices that are in range.
@@ -102,6 +118,8 @@ struct Matrix {
   int64_t rows = 0;
   int64_t columns = 0;
   std::vector<double> values;
+
+  bool operator==(const Matrix& other) const = default;
 };
 
 // Turns each square x of [outer, columns, columns, inner] into matrix x matrix'. A zero coefficient
@@ -109,11 +127,34 @@ struct Matrix {
 struct Transform {
   Matrix matrix;
   int64_t outer, inner;
+
+  bool operator==(const Transform& other) const = default;
+};
+
+// The operand's bytes, as int32 words.
+struct Words {};
+
+// A narrow form of constant float32 weights [batch, taps, channels, columns]. A code times its
+// column's scale stands for a weight.
+struct Encode {
+  enum class Part {
+    // [batch, taps, words, columns], where a word holds the codes of consecutive channels.
+    kWords,
+    // [batch, columns] each: the scales, and the sums of the codes.
+    kScales,
+    kSums,
+  };
+
+  Precision precision;
+  Part part;
+  int64_t batch, taps, channels, columns;
+
+  bool operator==(const Encode& other) const = default;
 };
 
 struct Instruction {
   using Operation = std::variant<Parameter, Constant, Elementwise, View, Assemble, Reduce, MatMul,
-                                 Gather, Transform>;
+                                 Gather, Transform, Words, Encode>;
 
   template <typename T>
   const T* As() const {
@@ -130,6 +171,14 @@ struct Instruction {
 
 struct Program {
   const Instruction& operator[](Id id) const { return instructions[id]; }
+
+  // The constant that the instruction is, or that views, transforms and encodings make it of.
+  const Constant* ConstantUnder(Id id) const {
+    while (instructions[id].As<View>() || instructions[id].As<Transform>() ||
+           instructions[id].As<Encode>())
+      id = instructions[id].operands[0];
+    return instructions[id].As<Constant>();
+  }
 
   // Each follows its operands. Some may be unused.
   std::vector<Instruction> instructions;

@@ -6,6 +6,7 @@
 #include "absl/numeric/int128.h"
 #include "absl/strings/str_format.h"
 #include "core/status.h"
+#include "primitives/encoding.h"
 #include "primitives/opcode_rules.h"
 
 namespace planish::prim {
@@ -100,12 +101,31 @@ class InstructionVerifier {
   }
 
   absl::Status Check(const MatMul& matmul) const {
-    const auto [batch, rows, k, columns] = matmul;
+    const auto [batch, rows, k, columns, product] = matmul;
     RETURN_IF_ERROR(CheckOperandCount(2));
-    RETURN_IF_ERROR(CheckIsFloat());
-    RETURN_IF_ERROR(CheckOperand(0, self_.dtype, {batch, rows, k}));
-    RETURN_IF_ERROR(CheckOperand(1, self_.dtype, {batch, k, columns}));
-    return CheckResult(self_.dtype, {batch, rows, columns});
+    if (product != Opcode::kMul && !IsDot(product))
+      return Internal(OpcodeName(product), " is not a product");
+    if (product == Opcode::kMul) RETURN_IF_ERROR(CheckIsFloat());
+    const DType dtype = IsDot(product) ? DType::kInt32 : self_.dtype;
+    RETURN_IF_ERROR(CheckOperand(0, dtype, {batch, rows, k}));
+    RETURN_IF_ERROR(CheckOperand(1, dtype, {batch, k, columns}));
+    return CheckResult(ResultType(product, dtype), {batch, rows, columns});
+  }
+
+  absl::Status Check(const Words& /*words*/) const {
+    RETURN_IF_ERROR(CheckOperandCount(1));
+    const DType dtype = operand(0).dtype;
+    RETURN_IF_ERROR(CheckOperand(
+        0, dtype, {self_.size, static_cast<int64_t>(sizeof(int32_t) / ElementSize(dtype))}));
+    return CheckResult(DType::kInt32, {self_.size});
+  }
+
+  absl::Status Check(const Encode& encode) const {
+    RETURN_IF_ERROR(CheckOperandCount(1));
+    if (program_.ConstantUnder(id_) == nullptr) return Internal("only a constant can be encoded");
+    RETURN_IF_ERROR(CheckEncode(encode, {operand(0).dtype, {operand(0).size}}));
+    const TensorType type = EncodedType(encode);
+    return CheckResult(type.dtype, type.shape.dims());
   }
 
   absl::Status Check(const Gather& gather) const {
@@ -161,7 +181,11 @@ absl::Status CheckElementwise(Opcode opcode, absl::Span<const DType> operands, D
     return Internal("operand ", i, " of ", name, " must be ", DTypeName(wanted), ", not ",
                     DTypeName(operands[i]));
   }
-  const DType given = IsComparison(opcode) ? DType::kBool : dtype;
+  if (opcode == Opcode::kBitcast) {
+    if (result != DType::kBool && ElementSize(result) == ElementSize(dtype)) return absl::OkStatus();
+    return Internal(name, " can't make ", DTypeName(result), " of ", DTypeName(dtype));
+  }
+  const DType given = ResultType(opcode, dtype);
   if (opcode == Opcode::kConvert || result == given) return absl::OkStatus();
   return Internal(name, " gives ", DTypeName(given), ", not ", DTypeName(result));
 }
@@ -183,6 +207,18 @@ absl::Status CheckMatrix(const Matrix& matrix) {
       return Internal("row ", row, " of the matrix has only zeros");
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckEncode(const Encode& encode, const TensorType& weights) {
+  const auto [precision, part, batch, taps, channels, columns] = encode;
+  const bool has_part = precision == Precision::kInt8 ||
+                        (precision == Precision::kInt16 && part != Encode::Part::kSums) ||
+                        (precision == Precision::kBFloat16 && part == Encode::Part::kWords);
+  if (!has_part) return Internal("an encoding in ", PrecisionName(precision), " has no such part");
+  const int64_t size = SizeOf({batch, taps, channels, columns});
+  if (weights.dtype == DType::kFloat32 && weights.shape.num_elements() == size)
+    return absl::OkStatus();
+  return Internal("it encodes float32[", size, "], not ", weights.ToString());
 }
 
 absl::Status CheckBounds(const StridedView& view, int64_t size) {

@@ -14,6 +14,7 @@ absl::Status Verify(const Program& program);
 absl::Status CheckElementwise(Opcode opcode, absl::Span<const DType> operands, DType result);
 absl::Status CheckCombiner(Opcode combiner, DType dtype);
 absl::Status CheckMatrix(const Matrix& matrix);
+absl::Status CheckEncode(const Encode& encode, const TensorType& weights);
 // Every element that the view selects must be among the first `size`.
 absl::Status CheckBounds(const StridedView& view, int64_t size);
 

@@ -48,7 +48,9 @@ double MatMulTime(double rows, double weights) {
   return std::max(arithmetic, fetching) + std::min(arithmetic, fetching) / 4;
 }
 
-bool Pays(DimSpan image, DimSpan filter, const Window& window) {
+bool Pays(DimSpan image, DimSpan filter, const Window& window, Precision precision) {
+  // The transforms magnify rounding errors, for which the narrowest types have no bits to spare.
+  if (precision > Precision::kInt16) return false;
   const Dims ones = {1, 1};
   if (window.sizes != Dims{kTaps, kTaps} || window.strides != ones || window.dilations != ones ||
       filter[2] != image[3] || std::min(filter[2], filter[3]) < kMinChannels) {
@@ -63,7 +65,8 @@ bool Pays(DimSpan image, DimSpan filter, const Window& window) {
       MatMulTime(squares(kSide), static_cast<double>(kSpan * kSpan * filter[2] * filter[3]));
   const double transforms = kTimeToTransformElement * squares(kSide) *
                             static_cast<double>(kSpan * kSpan * (filter[2] + filter[3]));
-  return kMinSpeedUp * (matmuls + transforms) < direct;
+  const auto rate = static_cast<double>(ElementsInWord(precision));
+  return kMinSpeedUp * (matmuls + rate * transforms) < direct;
 }
 
 // A zero beside other taps masks an input, which must then leave no trace, not even by rounding.
@@ -102,9 +105,10 @@ bool IsWhole(absl::Span<const float> weights) {
 }  // namespace
 
 std::optional<Array> ConvolveByWinograd(Builder& b, const Array& image, const Array& filter,
-                                        const Tensor& weights, const Window& window) {
+                                        const Tensor& weights, const Window& window,
+                                        Precision precision) {
   const absl::Span<const float> values = weights.values<float>();
-  if (!Pays(image.dims, filter.dims, window) || IsWhole(values) || MasksInputs(values) ||
+  if (!Pays(image.dims, filter.dims, window, precision) || IsWhole(values) || MasksInputs(values) ||
       !HasTapsOfLikeSize(values, filter.dims[3])) {
     return std::nullopt;
   }

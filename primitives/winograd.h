@@ -16,6 +16,7 @@ namespace planish::prim {
 // As Builder::Conv, for a float32 `filter` that is the constant `weights`. Nothing if it would not
 // pay, or could differ from the direct sum by more than rounding.
 std::optional<Array> ConvolveByWinograd(Builder& b, const Array& image, const Array& filter,
-                                        const Tensor& weights, const Window& window);
+                                        const Tensor& weights, const Window& window,
+                                        Precision precision);
 
 }  // namespace planish::prim

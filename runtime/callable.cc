@@ -34,11 +34,14 @@ class Optimized {
     SelectionOptimizer& optimizer = optimized->optimizer_;
     ASSIGN_OR_RETURN(optimized->module_, optimizer.Select(selection, freeze, caching));
     RETURN_IF_ERROR(CheckRunnable(*optimized->module_));
+    const auto precision_of = [&session](const Node& node) {
+      return session.compiler->PrecisionFor(session.options.PrecisionOf(node.name()));
+    };
     optimized->runner_.emplace(
         *optimized->module_,
         PlanningPolicy{std::bind_front(&SelectionOptimizer::Specialize, &optimizer),
-                       session.compiler.get(), session.options.jit_level(), &session.pool,
-                       session.cluster_watcher});
+                       session.compiler.get(), session.options.jit_level(),
+                       precision_of, &session.pool, session.cluster_watcher});
     return optimized;
   }
 

@@ -47,6 +47,12 @@ Value ValueOf(v1::JitLevel level, OptionType /*type*/) {
   return std::string(NameOf(static_cast<JitLevel>(level)));
 }
 
+Value ValueOf(v1::Precision precision, OptionType /*type*/) {
+  const auto index = static_cast<size_t>(precision);
+  return index < kPrecisionNames.size() ? std::string(kPrecisionNames[index])
+                                        : absl::StrCat(static_cast<int>(precision));
+}
+
 Value ValueOf(const std::map<std::string, v1::Tensor>& values, OptionType /*type*/) {
   std::vector<Pin> pins;
   for (const auto& [name, value] : values) {

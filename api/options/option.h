@@ -58,7 +58,8 @@ using PublicField =
                  std::vector<std::string> v1::LoadOptions::*, bool v1::Options::*,
                  std::optional<int> v1::Options::*, std::optional<int64_t> v1::Options::*,
                  std::optional<double> v1::Options::*, std::optional<v1::OptLevel> v1::Options::*,
-                 std::optional<v1::JitLevel> v1::Options::*, std::string v1::Options::*,
+                 std::optional<v1::JitLevel> v1::Options::*,
+                 std::optional<v1::Precision> v1::Options::*, std::string v1::Options::*,
                  std::vector<std::string> v1::Options::*,
                  std::map<std::string, v1::Tensor> v1::Options::*,
                  std::map<std::string, v1::Shape> v1::Options::*>;

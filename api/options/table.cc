@@ -111,6 +111,17 @@ absl::Status SetJitLevel(const std::string& word, Settings& settings) {
   return absl::OkStatus();
 }
 
+absl::Status SetPrecision(const std::string& word, Settings& settings) {
+  OptimizerOptions& options = settings.session.optimizer;
+  ASSIGN_OR_RETURN(options.precision, Parse(ParsePrecision, word));
+  if (options.precision == Precision::kFloat32) return absl::OkStatus();
+  if (options.strict_math)
+    return InvalidArgument(word, " changes the results' bits, which strict math forbids");
+  if (options.jit_level() == JitLevel::kOff)
+    return InvalidArgument(word, " is for compiled code, and the JIT is off");
+  return absl::OkStatus();
+}
+
 absl::Status AddProfilingModes(const Strings& words, Settings& settings) {
   for (const std::string& word : words) {
     if (word.empty()) continue;
@@ -285,6 +296,15 @@ std::vector<Option> MakeTable() {
        .tasks = kChoosingPasses,
        .help = "Make only rewrites that keep every bit of the results",
        .set = Takes<bool>([](bool on, Settings& s) { s.session.optimizer.strict_math = on; })},
+      // After the rows that it may contradict.
+      {.name = "precision",
+       .flag = "--precision",
+       .operand = "float32|int16|bfloat16|int8",
+       .field = &Options::precision,
+       .type = kWord,
+       .tasks = kCompiling | kMeasuringImpact | kRunning,
+       .help = "The arithmetic of matmuls and convolutions. Default: float32",
+       .set = Takes<std::string>(SetPrecision)},
       {.name = "drop_asserts",
        .flag = "--drop-asserts",
        .field = &Options::drop_asserts,

@@ -21,10 +21,14 @@ bool CpuRuns(Isa isa) {
     case Isa::kX86V3:
       return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
              __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    case Isa::kX86V3Vnni:
+      return CpuRuns(Isa::kX86V3) && __builtin_cpu_supports("avxvnni");
     case Isa::kX86V4:
       return CpuRuns(Isa::kX86V3) && __builtin_cpu_supports("avx512vl") &&
              __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
              __builtin_cpu_supports("avx512cd");
+    case Isa::kX86V4Vnni:
+      return CpuRuns(Isa::kX86V4) && __builtin_cpu_supports("avx512vnni");
     case Isa::kArmV8:
       break;
   }
@@ -41,6 +45,9 @@ CpuResources HostCpuResources() {
   if (__builtin_cpu_supports("avx")) cpu.vector_bytes = CpuRuns(Isa::kX86V4) ? 64 : 32;
   // AMD's last cache serves a few cores nearby, rather than all of them over a mesh.
   if (__builtin_cpu_is("amd")) cpu.l3_bytes_per_cycle = 24;
+  cpu.has_integer_dots = CpuRuns(CpuRuns(Isa::kX86V4) ? Isa::kX86V4Vnni : Isa::kX86V3Vnni);
+  // Intel's has half the rate of float32.
+  cpu.has_bfloat16_dot = __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
 #endif
   if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) cpu.l1_bytes = bytes;
   if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) cpu.l2_bytes = bytes;

@@ -92,6 +92,12 @@ void ApplyToggles(const proto::RewriterConfig& rewriter, OptimizerOptions& optio
   apply(rewriter.shape_optimization(), {"fold-shape-arithmetic"});
   apply(rewriter.remapping(), {"fold-affine-into-weights", "fold-pads-into-convolutions"});
   apply(rewriter.debug_stripper(), {"drop-asserts"});
+  for (const Toggle toggle :
+       {rewriter.auto_mixed_precision_onednn_bfloat16(), rewriter.auto_mixed_precision_mkl()}) {
+    const bool is_on =
+        toggle == proto::RewriterConfig::ON || toggle == proto::RewriterConfig::AGGRESSIVE;
+    if (is_on && !rewriter.disable_meta_optimizer()) options.precision = Precision::kBFloat16;
+  }
 }
 
 std::optional<double> TimeoutOf(int64_t milliseconds) {

@@ -12,7 +12,7 @@
 namespace planish::jit {
 namespace {
 
-constexpr int kCodeRevision = 3;
+constexpr int kCodeRevision = 4;
 
 void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
   out.Int(static_cast<int>(buffer.kind));

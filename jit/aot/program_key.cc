@@ -37,8 +37,8 @@ struct OperationWriter {
     out.Ints(Dims{static_cast<int>(combiner), extent});
   }
   void operator()(const prim::MatMul& matmul) const {
-    const auto& [batch, rows, k, columns] = matmul;
-    out.Ints(Dims{batch, rows, k, columns});
+    const auto& [batch, rows, k, columns, product] = matmul;
+    out.Ints(Dims{batch, rows, k, columns, static_cast<int>(product)});
   }
   void operator()(const prim::Gather& gather) const {
     const auto& [outer, choices, inner] = gather;
@@ -48,6 +48,12 @@ struct OperationWriter {
     const auto& [matrix, outer, inner] = transform;
     out.Ints(Dims{matrix.rows, matrix.columns, outer, inner});
     for (const double value : matrix.values) out.Int(std::bit_cast<int64_t>(value));
+  }
+  void operator()(const prim::Words& /*words*/) const {}
+  void operator()(const prim::Encode& encode) const {
+    const auto& [precision, part, batch, taps, channels, columns] = encode;
+    out.Ints(
+        Dims{static_cast<int>(precision), static_cast<int>(part), batch, taps, channels, columns});
   }
 
   void Write(const StridedView& view) const {

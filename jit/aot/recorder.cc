@@ -67,8 +67,12 @@ absl::Status Recorder::AddCodeTo(Container& container, const OptimizerOptions& o
   return absl::OkStatus();
 }
 
-NamedTarget DefaultTarget() {
-  const std::vector<NamedTarget> targets = NamedTargets();
+NamedTarget DefaultTarget(Precision precision) {
+  std::vector<NamedTarget> targets = NamedTargets();
+  // Float32 has no use for dots, and its file runs on more CPUs without them.
+  std::erase_if(targets, [&](const NamedTarget& each) {
+    return precision == Precision::kFloat32 && each.target.resources.has_integer_dots;
+  });
   const auto here = std::ranges::find(targets, true, &NamedTarget::runs_here);
   NamedTarget chosen = here != targets.end() ? *here : targets.front();
   const Target host = HostTarget();

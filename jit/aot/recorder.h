@@ -47,6 +47,6 @@ class Recorder : public ClusterCompiler {
 };
 
 // The fastest target that runs here, with the sizes of this CPU's caches.
-NamedTarget DefaultTarget();
+NamedTarget DefaultTarget(Precision precision);
 
 }  // namespace planish::jit

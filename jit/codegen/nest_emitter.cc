@@ -16,9 +16,10 @@ using llvm::Value;
 // The parallel loops: tasks, and the tiles of each.
 class NestEmitter {
  public:
-  NestEmitter(const ScheduledNest& code, llvm::Function& function)
+  NestEmitter(const ScheduledNest& code, const Target& target, llvm::Function& function)
       : nest_(code.nest),
         schedule_(code.schedule),
+        target_(target),
         function_(function),
         ir_(function),
         cursor_(code, ir_, function.getArg(0)),
@@ -71,7 +72,7 @@ class NestEmitter {
     values.reserve(points.size());
     for (const Point& point : points) values.emplace_back(cursor_, point);
     if (const Expr* reduction = nest_.reduction()) {
-      const std::vector<Value*> totals = EmitReduction(points, cursor_, prefetcher_);
+      const std::vector<Value*> totals = EmitReduction(points, cursor_, prefetcher_, target_);
       for (size_t i = 0; i < points.size(); ++i)
         values[i].Set(static_cast<int>(reduction - nest_.exprs.data()), totals[i]);
     }
@@ -85,6 +86,7 @@ class NestEmitter {
 
   const LoopNest& nest_;
   const Schedule& schedule_;
+  const Target& target_;
   llvm::Function& function_;
   ScalarBuilder ir_;
   TileCursor cursor_;
@@ -93,14 +95,15 @@ class NestEmitter {
 
 }  // namespace
 
-void EmitNest(const ScheduledNest& code, const std::string& name, llvm::Module& module) {
+void EmitNest(const ScheduledNest& code, const Target& target, const std::string& name,
+              llvm::Module& module) {
   llvm::IRBuilder<> types(module.getContext());
   auto* type = llvm::FunctionType::get(
       types.getVoidTy(), {types.getPtrTy(), types.getInt64Ty(), types.getInt64Ty()}, false);
   llvm::Function* function =
       llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   function->setDoesNotThrow();
-  NestEmitter(code, *function).Run();
+  NestEmitter(code, target, *function).Run();
 }
 
 }  // namespace planish::jit

@@ -10,6 +10,7 @@
 namespace planish::jit {
 
 // Adds a function of type NestFunction. It holds no address: all memory arrives as arguments.
-void EmitNest(const ScheduledNest& code, const std::string& name, llvm::Module& module);
+void EmitNest(const ScheduledNest& code, const Target& target, const std::string& name,
+              llvm::Module& module);
 
 }  // namespace planish::jit

@@ -98,7 +98,7 @@ absl::StatusOr<std::string> Compile(absl::Span<const NamedNest> nests, const Tar
   llvm::Module module("cluster", context);
   module.setTargetTriple(target.triple);
   module.setDataLayout(machine->createDataLayout());
-  for (const auto& [symbol, code] : nests) EmitNest(*code, symbol, module);
+  for (const auto& [symbol, code] : nests) EmitNest(*code, target, symbol, module);
   for (llvm::Function& function : module) {
     // Otherwise LLVM halves 512-bit vectors on CPUs that it believes slow down for them.
     if (!function.isDeclaration())

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "jit/codegen/dots.h"
 #include "jit/codegen/opcodes.h"
 #include "jit/codegen/point_values.h"
 #include "jit/codegen/vector.h"
@@ -14,9 +15,10 @@ using llvm::Value;
 
 class ReductionEmitter {
  public:
-  ReductionEmitter(TileCursor& cursor, Prefetcher& prefetcher)
+  ReductionEmitter(TileCursor& cursor, Prefetcher& prefetcher, const Target& target)
       : cursor_(cursor),
         prefetcher_(prefetcher),
+        target_(target),
         ir_(cursor.ir()),
         nest_(cursor.nest()),
         schedule_(cursor.schedule()),
@@ -175,6 +177,9 @@ class ReductionEmitter {
   Value* Accumulate(Value* total, const Point& point) {
     const Expr& term = nest_.exprs[reduction_.operands[0]];
     PointValues values(cursor_, point);
+    if (nest_.is_matmul && IsDot(term.opcode) && target_.Accumulates(term.opcode))
+      return EmitDotInstruction(ir_, term.opcode, total, values.Get(term.operands[0]),
+                                values.Get(term.operands[1]));
     if (reduction_.opcode != prim::Opcode::kAdd || !IsFloat(term.dtype) ||
         term.kind != Expr::Kind::kApply || term.opcode != prim::Opcode::kMul) {
       return Combine(total, values.Get(reduction_.operands[0]));
@@ -200,6 +205,7 @@ class ReductionEmitter {
 
   TileCursor& cursor_;
   Prefetcher& prefetcher_;
+  const Target& target_;
   ScalarBuilder& ir_;
   const LoopNest& nest_;
   const Schedule& schedule_;
@@ -211,9 +217,9 @@ class ReductionEmitter {
 
 }  // namespace
 
-std::vector<Value*> EmitReduction(const Points& points, TileCursor& cursor,
-                                  Prefetcher& prefetcher) {
-  ReductionEmitter emitter(cursor, prefetcher);
+std::vector<Value*> EmitReduction(const Points& points, TileCursor& cursor, Prefetcher& prefetcher,
+                                  const Target& target) {
+  ReductionEmitter emitter(cursor, prefetcher, target);
   return cursor.nest().IsReductionLoop(cursor.schedule().vector_loop)
              ? emitter.ReduceAcrossLanes(points)
              : emitter.ReduceInLanes(points);

@@ -17,6 +17,9 @@ int64_t CountFlops(const LoopNest& nest) {
   int64_t flops = 0;
   for (size_t i = 0; i < nest.exprs.size(); ++i) {
     const Expr& expr = nest.exprs[i];
+    // A dot counts as the float operations that it replaces, with its share of the sum.
+    if (IsDot(expr.opcode))
+      return Product(nest.extents) * (expr.opcode == prim::Opcode::kDotInt8 ? 8 : 4);
     if (!IsFloat(expr.dtype)) continue;
     const int64_t times =
         is_in_body[i] || expr.kind == Expr::Kind::kReduce ? Product(nest.extents) : points;

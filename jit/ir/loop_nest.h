@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -26,12 +27,15 @@ struct Buffer {
     kLocal,
   };
 
+  using Step = std::variant<prim::View, prim::Transform, prim::Encode>;
+
   Kind kind = Kind::kTemporary;
   int64_t bytes = 0;
   int position = 0;  // Among the parameters or results.
   Tensor constant;
-  // If set, the buffer stands for this transform of `constant`, and only packing can read it.
-  std::optional<prim::Transform> transform;
+  // The buffer stands for what these make of `constant`, one after another. That is computed last,
+  // and not at all if another cluster has it.
+  std::vector<Step> derivation;
 };
 
 // A pointer that a nest receives. Equal nests share code, whatever their arguments point to.
@@ -116,7 +120,8 @@ struct LoopNest {
   Access store;
   // One for each buffer that it touches.
   std::vector<Argument> arguments;
-  // The body is a product of two loads, and the first does not vary along the last parallel loop.
+  // The body is a product or a dot of two loads, and the first does not vary along the last
+  // parallel loop.
   bool is_matmul = false;
   // The id of the node that does most of the work.
   int source = 0;

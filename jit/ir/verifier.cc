@@ -8,6 +8,7 @@
 
 #include "core/status.h"
 #include "jit/ir/nest_part.h"
+#include "primitives/encoding.h"
 #include "primitives/verifier.h"
 
 namespace planish::jit {
@@ -87,22 +88,42 @@ absl::Status CheckEpilogue(const LoopNest& nest) {
 }
 
 absl::Status CheckMatMul(const LoopNest& nest) {
-  const auto is = [](const Expr& expr, Kind kind, prim::Opcode opcode) {
-    return expr.kind == kind && expr.opcode == opcode;
+  const auto multiplies = [](const Expr& expr) {
+    return expr.kind == Kind::kApply &&
+           (IsDot(expr.opcode) || (expr.opcode == prim::Opcode::kMul && IsFloat(expr.dtype)));
   };
   const auto is_plain_load = [&](int id) {
     return nest.exprs[id].kind == Kind::kLoad && nest.exprs[id].operands.empty();
   };
   const Expr* sum = nest.reduction();
   const Expr* term = sum != nullptr ? &nest.exprs[sum->operands[0]] : nullptr;
-  if (sum == nullptr || !IsFloat(sum->dtype) || !is(*sum, Kind::kReduce, prim::Opcode::kAdd) ||
-      !is(*term, Kind::kApply, prim::Opcode::kMul) ||
+  if (sum == nullptr || sum->opcode != prim::Opcode::kAdd || !multiplies(*term) ||
       !std::ranges::all_of(term->operands, is_plain_load)) {
-    return Internal("a matmul must sum the products of two loads of floats");
+    return Internal("a matmul must sum the products of two loads of floats, or the dots of words");
   }
   const int columns = nest.parallel_loops - 1;
   if (!nest.Varies(MatMulOperands(nest).lhs, columns)) return absl::OkStatus();
   return Internal("the LHS of a matmul must not vary along ", LoopName(nest, columns));
+}
+
+absl::StatusOr<TensorType> TypeAfter(const prim::View& step, const TensorType& type) {
+  RETURN_IF_ERROR(prim::CheckBounds(step.view, type.shape.num_elements()));
+  return TensorType{type.dtype, {step.view.size()}};
+}
+
+absl::StatusOr<TensorType> TypeAfter(const prim::Transform& step, const TensorType& type) {
+  const auto& [matrix, outer, inner] = step;
+  RETURN_IF_ERROR(prim::CheckMatrix(matrix));
+  if (type.dtype != DType::kFloat32 || outer < 1 || inner < 1 ||
+      Product({outer, matrix.columns, matrix.columns, inner}) != type.shape.num_elements()) {
+    return Internal("its transform must take its value as squares of float32 rows");
+  }
+  return TensorType{type.dtype, {outer, matrix.rows, matrix.rows, inner}};
+}
+
+absl::StatusOr<TensorType> TypeAfter(const prim::Encode& step, const TensorType& type) {
+  RETURN_IF_ERROR(prim::CheckEncode(step, type));
+  return prim::EncodedType(step);
 }
 
 absl::Status CheckBuffer(const Buffer& buffer) {
@@ -110,16 +131,12 @@ absl::Status CheckBuffer(const Buffer& buffer) {
   if ((buffer.kind == Buffer::Kind::kConstant) != buffer.constant.has_value())
     return Internal("it must have a value exactly if it is a constant");
   if (!buffer.constant.has_value()) return absl::OkStatus();
-  int64_t bytes = buffer.constant.byte_size();
-  if (buffer.transform) {
-    const auto& [matrix, outer, inner] = *buffer.transform;
-    RETURN_IF_ERROR(prim::CheckMatrix(matrix));
-    if (buffer.constant.dtype() != DType::kFloat32 || outer != 1 || inner < 1 ||
-        Product({matrix.columns, matrix.columns, inner}) != buffer.constant.size()) {
-      return Internal("its transform must take its value as one square of float32 rows");
-    }
-    bytes = Product({matrix.rows, matrix.rows, inner, sizeof(float)});
+  TensorType type = buffer.constant.type();
+  for (const Buffer::Step& step : buffer.derivation) {
+    ASSIGN_OR_RETURN(type,
+                     std::visit([&](const auto& each) { return TypeAfter(each, type); }, step));
   }
+  const int64_t bytes = type.byte_size();
   return bytes == buffer.bytes ? absl::OkStatus() : Internal("its value has ", bytes, " bytes");
 }
 
@@ -216,8 +233,6 @@ class ProgramVerifier {
     const int buffer = nest.BufferOf(nest.access(id));
     // Generated code tells LLVM that what it loads never changes.
     if (buffer == nest.BufferOf(nest.store)) return Internal("the nest also writes ", Name(buffer));
-    if (buffers_[buffer].transform && !(nest.is_matmul && id == MatMulOperands(nest).rhs))
-      return Internal("only the RHS of a matmul can be a transformed constant");
     return CheckWritten(buffer, Reach(nest, id));
   }
 

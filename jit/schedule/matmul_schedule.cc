@@ -151,14 +151,22 @@ class MatMulScheduler {
     return cost * static_cast<double>(points) / static_cast<double>(schedule_.lanes);
   }
 
+  // Beside the accumulators, the registers hold one row of the panel and one broadcast element. A
+  // dot without an instruction needs one for its result, and may split each word in two.
+  int64_t FittingRows(int64_t vectors) const {
+    const prim::Opcode product = nest_.exprs[nest_.reduction()->operands[0]].opcode;
+    const bool is_emulated = !target_.Accumulates(product);
+    const int64_t halves = is_emulated && product != prim::Opcode::kDotInt16 ? 2 : 1;
+    const int64_t spare = halves + (is_emulated ? halves : 0);
+    return std::max<int64_t>((target_.resources.vector_registers - spare) / vectors - halves, 1);
+  }
+
   Tile BestTile(DimSpan extents) const {
     Tile best;
     const auto consider = [&](int row_loop, int64_t max_rows) {
       for (int64_t vectors = 1; vectors <= std::min(kMaxVectors, schedule_.MaxVectors(nest_));
            ++vectors) {
-        // Beside the accumulators: one row of the panel, and one broadcast element.
-        const int64_t fitting_rows =
-            std::max<int64_t>((target_.resources.vector_registers - 1) / vectors - 1, 1);
+        const int64_t fitting_rows = FittingRows(vectors);
         for (int64_t rows = 1; rows <= std::min(max_rows, fitting_rows); ++rows) {
           if (const Tile tile{row_loop, rows, vectors};
               Cycles(tile, extents) < Cycles(best, extents))

@@ -7,6 +7,7 @@
 
 #include "core/dtype.h"
 #include "core/host/cpu.h"
+#include "primitives/program.h"
 
 namespace planish::jit {
 
@@ -18,6 +19,13 @@ struct Target {
   // a value keeps its lanes through conversions.
   int64_t Lanes(DType widest) const {
     return resources.vector_bytes / std::max<int64_t>(4, ElementSize(widest));
+  }
+
+  // Whether one instruction adds this product or dot to a sum.
+  bool Accumulates(prim::Opcode product) const {
+    if (product == prim::Opcode::kMul) return true;
+    return product == prim::Opcode::kDotBFloat16 ? resources.has_bfloat16_dot
+                                                 : resources.has_integer_dots;
   }
 
   // In LLVM's words.

@@ -17,6 +17,13 @@ namespace {
 
 using prim::TextReader;
 
+std::optional<Buffer::Step> ReadStep(TextReader& in) {
+  if (in.Consume("view")) return prim::View{in.ReadView()};
+  if (in.Consume("transform")) return in.ReadTransform();
+  if (in.Consume("encode")) return in.ReadEncode();
+  return std::nullopt;
+}
+
 Buffer ReadBuffer(TextReader& in) {
   Buffer buffer;
   if (in.Consume("parameter")) {
@@ -25,7 +32,8 @@ Buffer ReadBuffer(TextReader& in) {
     buffer = {.kind = Buffer::Kind::kResult, .position = in.ReadIndex()};
   } else if (in.Consume("constant")) {
     buffer = {.kind = Buffer::Kind::kConstant, .constant = in.ReadConstant()};
-    if (in.Consume("transform")) buffer.transform = in.ReadTransform();
+    while (const std::optional<Buffer::Step> step = ReadStep(in))
+      buffer.derivation.push_back(*step);
   } else if (in.Consume("local")) {
     buffer.kind = Buffer::Kind::kLocal;
   } else if (!in.Consume("temporary")) {

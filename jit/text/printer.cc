@@ -22,8 +22,14 @@ void AppendTerm(std::string& sum, int64_t stride, absl::string_view name) {
   absl::StrAppend(&sum, std::abs(stride) == 1 ? "" : absl::StrCat(std::abs(stride), "*"), name);
 }
 
+std::string PrintStep(const prim::View& step) { return " view " + prim::PrintView(step.view); }
+std::string PrintStep(const prim::Transform& step) {
+  return " transform " + prim::PrintTransform(step);
+}
+std::string PrintStep(const prim::Encode& step) { return " encode " + prim::PrintEncode(step); }
+
 std::string PrintBuffer(const Buffer& buffer, int64_t max_elements) {
-  const auto& [kind, bytes, position, constant, transform] = buffer;
+  const auto& [kind, bytes, position, constant, derivation] = buffer;
   switch (kind) {
     case Buffer::Kind::kParameter:
       return absl::StrCat("parameter ", position);
@@ -36,8 +42,10 @@ std::string PrintBuffer(const Buffer& buffer, int64_t max_elements) {
     case Buffer::Kind::kConstant:
       break;
   }
-  return absl::StrCat("constant ", prim::PrintConstant(constant, max_elements),
-                      transform ? " transform " + prim::PrintTransform(*transform) : "");
+  std::string text = "constant " + prim::PrintConstant(constant, max_elements);
+  for (const Buffer::Step& step : derivation)
+    text += std::visit([](const auto& each) { return PrintStep(each); }, step);
+  return text;
 }
 
 class NestPrinter {

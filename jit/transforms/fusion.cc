@@ -74,14 +74,24 @@ class Fuser {
     double recompute_cost = 0;
   };
 
-  bool IsInMemoryAlready(const prim::Instruction& instruction) const {
-    return instruction.As<prim::Parameter>() != nullptr || ConstantOf(instruction) != nullptr;
+  // Whether it needs no nest of its own.
+  bool IsInMemoryAlready(prim::Id id) const {
+    const prim::Instruction& instruction = program_[id];
+    return instruction.As<prim::Parameter>() || instruction.As<prim::Words>() ||
+           (!instruction.As<prim::View>() && program_.ConstantUnder(id));
   }
 
-  // The constant that the instruction is, or is a transform of.
-  const prim::Constant* ConstantOf(const prim::Instruction& instruction) const {
-    const bool is_transform = instruction.As<prim::Transform>() != nullptr;
-    return (is_transform ? program_[instruction.operands[0]] : instruction).As<prim::Constant>();
+  std::vector<Buffer::Step> DerivationOf(prim::Id id) const {
+    std::vector<Buffer::Step> steps;
+    for (; !program_[id].As<prim::Constant>(); id = program_[id].operands[0]) {
+      std::visit(
+          [&]<typename Operation>(const Operation& operation) {
+            if constexpr (std::is_constructible_v<Buffer::Step, Operation>)
+              steps.emplace(steps.begin(), operation);
+          },
+          program_[id].operation);
+    }
+    return steps;
   }
 
   void Analyze() {
@@ -99,10 +109,9 @@ class Fuser {
         for (const prim::Id operand : instruction.operands)
           value.recompute_cost += values_[operand].recompute_cost;
       } else {
-        value.is_constant = ConstantOf(instruction) != nullptr;
+        value.is_constant = program_.ConstantUnder(id) != nullptr;
         const bool is_assembled = instruction.As<prim::Assemble>() != nullptr;
-        value.recompute_cost =
-            is_assembled || IsInMemoryAlready(instruction) ? 0 : kMaxRecomputeCost + 1;
+        value.recompute_cost = is_assembled || IsInMemoryAlready(id) ? 0 : kMaxRecomputeCost + 1;
       }
     }
   }
@@ -111,7 +120,7 @@ class Fuser {
     for (int position = 0; position < std::ssize(program_.results); ++position) {
       const prim::Id id = program_.results[position];
       const int buffer = AddBuffer({Buffer::Kind::kResult, BytesOf(id), position});
-      if (values_[id].buffer || IsInMemoryAlready(program_[id])) {
+      if (values_[id].buffer || IsInMemoryAlready(id)) {
         Fill(buffer, StridedView::Dense({program_[id].size}), id);
       } else {
         values_[id].buffer = buffer;
@@ -133,14 +142,16 @@ class Fuser {
   int BufferOf(prim::Id id) {
     if (values_[id].buffer) return *values_[id].buffer;
     const prim::Instruction& instruction = program_[id];
+    if (instruction.As<prim::Words>())
+      return values_[id].buffer.emplace(BufferOf(instruction.operands[0]));
     Buffer buffer{.bytes = BytesOf(id)};
     if (const auto* parameter = instruction.As<prim::Parameter>()) {
       buffer.kind = Buffer::Kind::kParameter;
       buffer.position = parameter->index;
-    } else if (const prim::Constant* constant = ConstantOf(instruction)) {
+    } else if (IsInMemoryAlready(id)) {
       buffer.kind = Buffer::Kind::kConstant;
-      buffer.constant = constant->value;
-      if (const auto* transform = instruction.As<prim::Transform>()) buffer.transform = *transform;
+      buffer.constant = program_.ConstantUnder(id)->value;
+      buffer.derivation = DerivationOf(id);
     }
     return values_[id].buffer.emplace(AddBuffer(std::move(buffer)));
   }
@@ -173,7 +184,7 @@ class Fuser {
       demand.draft->DefineLoad(demand.expr, {.dtype = instruction.dtype}, BufferOf(id),
                                demand.index);
     }
-    if (!values_[id].buffer || IsInMemoryAlready(instruction)) return;
+    if (!values_[id].buffer || IsInMemoryAlready(id)) return;
 
     if (const auto* assemble = instruction.As<prim::Assemble>()) {
       for (size_t i = instruction.operands.size(); i-- > 0;) {
@@ -189,12 +200,9 @@ class Fuser {
     const prim::Instruction& instruction = program_[id];
     const std::vector<Demand>& demands = values_[id].demands;
     if (instruction.As<prim::View>() != nullptr) return true;
-    if (instruction.As<prim::Parameter>() != nullptr ||
-        instruction.As<prim::Assemble>() != nullptr ||
-        std::ranges::any_of(demands, &Demand::is_matmul_operand)) {
-      return false;
-    }
+    if (std::ranges::any_of(demands, &Demand::is_matmul_operand)) return false;
     if (instruction.As<prim::Constant>() != nullptr) return instruction.size == 1;
+    if (IsInMemoryAlready(id) || instruction.As<prim::Assemble>() != nullptr) return false;
 
     double evaluations = 0;
     for (const Demand& demand : demands) {
@@ -229,10 +237,8 @@ class Fuser {
         instruction.operation);
   }
 
-  static bool Compute(const prim::Parameter&, const prim::Instruction&, const Demand&) {
-    return false;
-  }
-  static bool Compute(const prim::Assemble&, const prim::Instruction&, const Demand&) {
+  // Any other operation is only ever loaded.
+  static bool Compute(const auto& /*operation*/, const prim::Instruction&, const Demand&) {
     return false;
   }
 
@@ -313,7 +319,7 @@ class Fuser {
   bool Compute(const prim::MatMul& matmul, const prim::Instruction& instruction,
                const Demand& demand) {
     NestDraft& draft = *demand.draft;
-    const auto [batch, rows, k, columns] = matmul;
+    const auto [batch, rows, k, columns, product] = matmul;
     const Dims dims = {batch, rows, columns};
     const std::optional<IndexId> row = draft.Through(demand.index, {dims, {rows * k, k, 0}});
     const std::optional<IndexId> column = draft.Through(demand.index, {dims, {k * columns, 0, 1}});
@@ -326,7 +332,7 @@ class Fuser {
     draft.Define(term,
                  {Expr::Kind::kApply,
                   instruction.dtype,
-                  prim::Opcode::kMul,
+                  product,
                   {Need(draft, instruction.operands[0], draft.AlongReduction(*row, 1), Role::kLhs),
                    Need(draft, instruction.operands[1], draft.AlongReduction(*column, columns),
                         Role::kRhs)}});

@@ -57,33 +57,7 @@ struct PanelLayout {
   StridedView to;
 };
 
-// The weights are float32, and the transform has a single square of rows.
-absl::StatusOr<Tensor> Transformed(const Tensor& weights, const prim::Transform& transform) {
-  const prim::Matrix& matrix = transform.matrix;
-  const int64_t inner = transform.inner;
-  ASSIGN_OR_RETURN(Tensor result,
-                   Tensor::Allocate(weights.dtype(), {matrix.rows, matrix.rows, inner}));
-  // Each sum is rounded once.
-  std::vector<double> sums(inner);
-  for (int64_t to = 0; to < matrix.rows * matrix.rows; ++to) {
-    std::ranges::fill(sums, 0);
-    for (int64_t from = 0; from < matrix.columns * matrix.columns; ++from) {
-      const double coefficient = matrix(to / matrix.rows, from / matrix.columns) *
-                                 matrix(to % matrix.rows, from % matrix.columns);
-      if (coefficient == 0) continue;
-      const float* row = weights.data<float>() + from * inner;
-      for (int64_t i = 0; i < inner; ++i) sums[i] += coefficient * row[i];
-    }
-    std::ranges::copy(sums, result.mutable_data<float>() + to * inner);
-  }
-  return result;
-}
-
-absl::StatusOr<Tensor> PackNow(const Buffer& buffer, const PanelLayout& layout) {
-  Tensor source = buffer.constant;
-  if (buffer.transform) {
-    ASSIGN_OR_RETURN(source, Transformed(buffer.constant, *buffer.transform));
-  }
+absl::StatusOr<Tensor> PackNow(const Tensor& source, const PanelLayout& layout) {
   ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(source.dtype(), {layout.size}));
   if (layout.to.strides[layout.to.rank() - 2] != layout.width)
     std::memset(packed.mutable_raw(), 0, packed.byte_size());
@@ -156,13 +130,14 @@ absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, cons
   const int packed_buffer = static_cast<int>(buffers.size());
   std::optional<ScheduledNest> packer;
   if (const Buffer& weights = buffers[source.buffer]; weights.kind == Buffer::Kind::kConstant) {
-    const std::string key = absl::StrCat(
-        weights.transform ? weights.transform->matrix.rows : 0, " ", layout.from.offset, " ",
-        absl::StrJoin(layout.from.dims, ","), " ", absl::StrJoin(layout.from.strides, ","), " ",
-        layout.width, " ", absl::StrJoin(layout.to.strides, ","));
+    const std::string key =
+        absl::StrCat(layout.from.offset, " ", absl::StrJoin(layout.from.dims, ","), " ",
+                     absl::StrJoin(layout.from.strides, ","), " ", layout.width, " ",
+                     absl::StrJoin(layout.to.strides, ","));
     packed.kind = Buffer::Kind::kConstant;
-    ASSIGN_OR_RETURN(packed.constant,
-                     cache.Get(weights.constant, key, [&] { return PackNow(weights, layout); }));
+    ASSIGN_OR_RETURN(packed.constant, cache.Get(weights, key, [&](const Tensor& value) {
+      return PackNow(value, layout);
+    }));
   } else if (PaysToPackAtRunTime(matmul, rhs.access.index, packed.bytes, target)) {
     packer = MakePackingNest(matmul, layout, source, packed_buffer, rhs.dtype);
   } else {
@@ -184,23 +159,6 @@ absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, cons
 }
 
 }  // namespace
-
-absl::StatusOr<Tensor> WeightCache::Get(const Tensor& source, const std::string& layout,
-                                        Packer pack) {
-  const std::lock_guard lock(mutex_);
-  absl::erase_if(entries_, [](const auto& entry) {
-    return entry.second.source_owner.expired() || entry.second.packed_owner.expired();
-  });
-  Entry& entry = entries_[{source.raw(), layout}];
-  if (std::shared_ptr<void> owner = entry.packed_owner.lock()) {
-    return Tensor::Wrap(entry.packed.dtype(), entry.packed.shape(), entry.packed.mutable_raw(),
-                        std::move(owner));
-  }
-  ASSIGN_OR_RETURN(Tensor packed, pack());
-  entry = {source.owner(), packed.owner(),
-           Tensor::Wrap(packed.dtype(), packed.shape(), packed.mutable_raw())};
-  return packed;
-}
 
 absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache) {
   for (ScheduledNest& code : std::exchange(program.nests, {})) {

@@ -66,16 +66,20 @@ class ProgramParser {
 
     if (in_.Consume("parameter")) return Parameter{in_.ReadIndex()};
     if (in_.Consume("constant")) return Constant{in_.ReadConstant()};
-    if (calls("view")) return View{ReadView()};
+    if (calls("view")) return View{in_.ReadView()};
     if (calls("transform")) return in_.ReadTransform();
+    if (calls("words")) return Words{};
+    if (calls("encode")) return in_.ReadEncode();
     if (calls("assemble")) {
       Assemble assemble;
-      in_.ReadList("[", "]", [&] { assemble.placements.push_back(ReadView()); });
+      in_.ReadList("[", "]", [&] { assemble.placements.push_back(in_.ReadView()); });
       return assemble;
     }
     if (calls("matmul")) {
-      return Closed(
-          MatMul{field("{", "batch"), field(",", "rows"), field(",", "k"), field(",", "columns")});
+      MatMul matmul{field("{", "batch"), field(",", "rows"), field(",", "k"),
+                    field(",", "columns")};
+      if (in_.Peek(",")) matmul.product = in_.Field(",", "product").ReadOpcode();
+      return Closed(matmul);
     }
     if (calls("gather"))
       return Closed(Gather{field("{", "outer"), field(",", "choices"), field(",", "inner")});
@@ -84,12 +88,6 @@ class ProgramParser {
     read_operands();
     if (reduces) return Closed(Reduce{opcode, field("{", "extent")});
     return Elementwise{opcode};
-  }
-
-  StridedView ReadView() {
-    StridedView view{in_.Field("{", "dims").ReadInts(), in_.Field(",", "strides").ReadInts()};
-    if (in_.Peek(",")) view.offset = in_.Field(",", "offset").ReadInt();
-    return Closed(std::move(view));
   }
 
   // Reads the brace after the last field.

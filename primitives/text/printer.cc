@@ -11,13 +11,6 @@
 namespace planish::prim {
 namespace {
 
-std::string PrintView(const StridedView& view) {
-  const auto& [dims, strides, offset] = view;
-  return absl::StrCat("{dims = [", absl::StrJoin(dims, ", "), "], strides = [",
-                      absl::StrJoin(strides, ", "), "]",
-                      offset != 0 ? absl::StrCat(", offset = ", offset) : "", "}");
-}
-
 struct OperationPrinter {
   std::string operator()(const Parameter& parameter) const {
     return absl::StrCat("parameter ", parameter.index);
@@ -41,9 +34,11 @@ struct OperationPrinter {
     return absl::StrCat("reduce ", OpcodeName(combiner), operands, " {extent = ", extent, "}");
   }
   std::string operator()(const MatMul& matmul) const {
-    const auto [batch, rows, k, columns] = matmul;
+    const auto [batch, rows, k, columns, product] = matmul;
     return absl::StrCat("matmul", operands, " {batch = ", batch, ", rows = ", rows, ", k = ", k,
-                        ", columns = ", columns, "}");
+                        ", columns = ", columns,
+                        IsDot(product) ? absl::StrCat(", product = ", OpcodeName(product)) : "",
+                        "}");
   }
   std::string operator()(const Gather& gather) const {
     const auto [outer, choices, inner] = gather;
@@ -52,6 +47,10 @@ struct OperationPrinter {
   }
   std::string operator()(const Transform& transform) const {
     return absl::StrCat("transform", operands, " ", PrintTransform(transform));
+  }
+  std::string operator()(const Words& /*words*/) const { return "words" + operands; }
+  std::string operator()(const Encode& encode) const {
+    return absl::StrCat("encode", operands, " ", PrintEncode(encode));
   }
 
   std::string operands;

@@ -16,6 +16,7 @@ namespace {
 
 constexpr char kElided[] = "{...}";
 constexpr int64_t kMaxInt = int64_t{1} << 60;
+constexpr absl::string_view kPartNames[] = {"words", "scales", "sums"};
 
 }  // namespace
 
@@ -35,6 +36,20 @@ std::string PrintTransform(const Transform& transform) {
   const auto& [matrix, outer, inner] = transform;
   return absl::StrCat("{matrix = ", PrintMatrix(matrix), ", outer = ", outer, ", inner = ", inner,
                       "}");
+}
+
+std::string PrintView(const StridedView& view) {
+  const auto& [dims, strides, offset] = view;
+  return absl::StrCat("{dims = [", absl::StrJoin(dims, ", "), "], strides = [",
+                      absl::StrJoin(strides, ", "), "]",
+                      offset != 0 ? absl::StrCat(", offset = ", offset) : "", "}");
+}
+
+std::string PrintEncode(const Encode& encode) {
+  const auto [precision, part, batch, taps, channels, columns] = encode;
+  return absl::StrCat("{precision = ", PrecisionName(precision),
+                      ", part = ", kPartNames[static_cast<int>(part)], ", batch = ", batch,
+                      ", taps = ", taps, ", channels = ", channels, ", columns = ", columns, "}");
 }
 
 std::string PrintSource(int source) {
@@ -154,6 +169,32 @@ Transform TextReader::ReadTransform() {
                       Field(",", "inner").ReadInt()};
   Expect("}");
   return transform;
+}
+
+StridedView TextReader::ReadView() {
+  StridedView view{Field("{", "dims").ReadInts(), Field(",", "strides").ReadInts()};
+  if (Peek(",")) view.offset = Field(",", "offset").ReadInt();
+  Expect("}");
+  return view;
+}
+
+int TextReader::ReadChoice(absl::Span<const absl::string_view> names) {
+  const std::string word = ReadWord();
+  const auto found = std::ranges::find(names, word);
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  Fail(absl::StrCat("'", word, "' is not one of ", absl::StrJoin(names, ", ")));
+  return 0;
+}
+
+Encode TextReader::ReadEncode() {
+  const Encode encode{static_cast<Precision>(Field("{", "precision").ReadChoice(kPrecisionNames)),
+                      static_cast<Encode::Part>(Field(",", "part").ReadChoice(kPartNames)),
+                      Field(",", "batch").ReadInt(),
+                      Field(",", "taps").ReadInt(),
+                      Field(",", "channels").ReadInt(),
+                      Field(",", "columns").ReadInt()};
+  Expect("}");
+  return encode;
 }
 
 int TextReader::ReadSource() {

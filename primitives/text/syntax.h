@@ -21,6 +21,10 @@ std::string PrintConstant(const Tensor& value, int64_t max_elements);
 std::string PrintMatrix(const Matrix& matrix);
 // "{matrix = float64[1,1]{2}, outer = 1, inner = 8}"
 std::string PrintTransform(const Transform& transform);
+// "{dims = [2, 3], strides = [1, 2], offset = 4}"
+std::string PrintView(const StridedView& view);
+// "{precision = int8, part = words, batch = 1, taps = 9, channels = 3, columns = 8}"
+std::string PrintEncode(const Encode& encode);
 // " from(7)", or nothing for node 0.
 std::string PrintSource(int source);
 // "# text", on one line whatever the text holds.
@@ -66,9 +70,14 @@ class TextReader {
   Tensor ReadConstant();
   Matrix ReadMatrix();
   Transform ReadTransform();
+  StridedView ReadView();
+  Encode ReadEncode();
   int ReadSource();
 
  private:
+  // The position of the next word among the names.
+  int ReadChoice(absl::Span<const absl::string_view> names);
+
   template <typename T>
   T Take(absl::StatusOr<T> result) {
     status_.Update(result.status());

@@ -79,6 +79,11 @@ class ClusterCompiler {
                                                                    CompileOptions options,
                                                                    ThreadPool& pool) = 0;
 
+  // What it computes in when asked for `precision`: that, or one that is faster and no less
+  // accurate.
+  virtual Precision PrecisionFor(Precision precision) const {
+    return precision == Precision::kBFloat16 ? Precision::kInt16 : precision;
+  }
   // Whether it has code ready for a graph with these feeds, in any order.
   virtual bool Expects(absl::Span<const TensorType> /*feeds*/) const { return false; }
   // How many clusters so far have had their code from a file.

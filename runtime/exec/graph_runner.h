@@ -22,6 +22,7 @@
 #include "runtime/exec/cluster_compiler.h"
 #include "runtime/exec/cluster_watcher.h"
 #include "runtime/exec/executor.h"
+#include "ops/lower.h"
 
 namespace planish {
 
@@ -33,6 +34,7 @@ struct PlanningPolicy {
   // These are needed if there will be clusters.
   ClusterCompiler* compiler = nullptr;
   JitLevel jit_level = JitLevel::kOff;
+  PrecisionChooser precision_of;
   ThreadPool* pool = nullptr;
   // May be empty.
   ClusterWatcher watcher;

@@ -40,7 +40,8 @@ struct Compiled {
 };
 
 std::vector<jit::NamedTarget> ChooseTargets(const Arguments& arguments) {
-  if (arguments.targets.empty()) return {jit::DefaultTarget()};
+  if (arguments.targets.empty())
+    return {jit::DefaultTarget(arguments.settings.session.optimizer.precision)};
   std::vector<jit::NamedTarget> targets = jit::NamedTargets();
   std::erase_if(targets, [&](const jit::NamedTarget& target) {
     return std::ranges::count(arguments.targets, target.name) == 0;

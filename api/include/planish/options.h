@@ -16,6 +16,7 @@ namespace planish::v1 {
 
 enum class OptLevel { kL0 = -1, kL1 = 0 };
 enum class JitLevel { kOff = -1, kDefault = 0, kOn1 = 1, kOn2 = 2 };
+enum class Precision { kFloat32, kInt16, kBFloat16, kInt8 };
 
 // The host's own threads, in place of those that a session would start.
 struct ThreadPool {
@@ -65,6 +66,7 @@ struct Options {
   std::optional<int64_t> max_frozen_bytes;
   // For sessions.
   std::optional<int64_t> max_cache_bytes;
+  std::optional<Precision> precision;
 };
 
 // Changes a bound on what any model in this process may take, such as "total_bytes" or "nodes".

@@ -201,6 +201,7 @@ struct PublicOptions {
     set("timeout", rest.timeout_seconds);
     if (options.value("opt_level", "") == "L0") rest.opt_level = v1::OptLevel::kL0;
     if (options.value("jit", "") == "OFF") rest.jit = v1::JitLevel::kOff;
+    if (options.value("precision", "") == "int8") rest.precision = v1::Precision::kInt8;
     rest.profiling_mode = absl::StrJoin(options.value("profiling_mode", Words()), ",");
     for (const auto& [name, value] : options.value("pin", std::map<std::string, int64_t>()))
       rest.pin[name] = v1::Tensor({}, std::vector{value});

@@ -26,6 +26,8 @@ TEST(CpuTest, KnowsTheInstructionSetsThatTheKernelLists) {
   const bool has_v4 = KernelLists({"avx512vl", "avx512bw", "avx512dq", "avx512cd"});
   EXPECT_EQ(CpuRuns(Isa::kX86V3), KernelLists({"avx2", "fma", "bmi1", "bmi2"}));
   EXPECT_EQ(CpuRuns(Isa::kX86V4), has_v4);
+  EXPECT_EQ(CpuRuns(Isa::kX86V3Vnni), KernelLists({"avx2", "avx_vnni"}));
+  EXPECT_EQ(CpuRuns(Isa::kX86V4Vnni), has_v4 && KernelLists({"avx512_vnni"}));
   EXPECT_EQ(HostCpuResources().vector_bytes, has_v4 ? 64 : KernelLists({"avx"}) ? 32 : 16);
 }
 

@@ -86,6 +86,20 @@ TEST(Config, ReadsTextHoweverItWasSaved) {
   EXPECT_ERROR(ParseConfig(big_endian), "save it as UTF-8");
 }
 
+TEST(Config, MixedPrecisionAsksForBFloat16) {
+  const auto precision = [](const std::string& toggles) {
+    return ParseConfig("graph_options { rewrite_options { " + toggles + " } }")
+        .value()
+        .optimizer.precision;
+  };
+  EXPECT_EQ(precision(""), Precision::kFloat32);
+  EXPECT_EQ(precision("auto_mixed_precision_onednn_bfloat16: ON"), Precision::kBFloat16);
+  EXPECT_EQ(precision("auto_mixed_precision_mkl: ON"), Precision::kBFloat16);
+  EXPECT_EQ(precision("auto_mixed_precision_onednn_bfloat16: OFF"), Precision::kFloat32);
+  EXPECT_EQ(precision("auto_mixed_precision_onednn_bfloat16: ON disable_meta_optimizer: true"),
+            Precision::kFloat32);
+}
+
 TEST(Config, NoMistakeIsIgnored) {
   EXPECT_ERROR(ParseConfig("do_constant_foldng: true"), "did you mean 'do_constant_folding'");
   EXPECT_ERROR(ParseConfig("graph_options { optimizer_options {\n speed: 11 } }"), "line 2");

@@ -1,0 +1,27 @@
+// What lowerings compute with.
+#pragma once
+
+#include "primitives/program.h"
+
+namespace planish::prim {
+
+// A result under a shape. Programs hold flat arrays, so reshaping one costs nothing.
+struct Array {
+  Id id = 0;
+  DType dtype = DType::kUnknown;
+  Dims dims;
+
+  int rank() const { return static_cast<int>(dims.size()); }
+  int64_t size() const { return Product(dims); }
+};
+
+// A window that slides over the spatial axes of [batch, spatial..., channels]. One entry an axis.
+struct Window {
+  Dims sizes;
+  Dims strides;
+  Dims dilations;
+  Dims padding_before;
+  Dims padding_after;
+};
+
+}  // namespace planish::prim

@@ -1,0 +1,24 @@
+// Weights in the narrow forms that dot instructions read.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "core/tensor.h"
+#include "primitives/program.h"
+
+namespace planish::prim {
+
+// The 2-norm to which an int16 row is scaled. It keeps each element in range, with room for
+// rounding. Columns take what is left of an int32, so by Cauchy-Schwarz no sum overflows.
+inline constexpr double kInt16RowNorm = 32760;
+// Beyond this K an int16 row has too few bits for each element, and an int8 sum could overflow.
+inline constexpr int64_t kMaxNarrowK = 1 << 15;
+
+// The type of what `encode` gives.
+TensorType EncodedType(const Encode& encode);
+
+// `weights` are the float32 operand of `encode`.
+absl::StatusOr<Tensor> EncodeWeights(const Tensor& weights, const Encode& encode);
+
+}  // namespace planish::prim

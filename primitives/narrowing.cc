@@ -1,0 +1,203 @@
+#include "primitives/narrowing.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "primitives/builder.h"
+#include "primitives/encoding.h"
+
+namespace planish::prim {
+namespace {
+
+using enum Opcode;
+
+// Quantizing an element pays if it then meets this many of the other operand's.
+constexpr int64_t kMinReuse = 32;
+// With a shorter K, scaling the sums back costs what the dots save.
+constexpr int64_t kMinK = 24;
+// With fewer, starting the nests that quantize takes longer than the matmul.
+constexpr int64_t kMinProducts = 8192;
+// Keeps a scale's inverse finite, and what is flushed to zero far below one step.
+constexpr double kMinScale = 0x1p-100;
+// One step is spare, since the zero point is rounded up to a whole number.
+constexpr double kInt8Steps = 254;
+
+bool Pays(const Array& lhs, int64_t k, int64_t reuse_of_lhs, Precision precision) {
+  return precision != Precision::kFloat32 && lhs.dtype == DType::kFloat32 && k >= kMinK &&
+         k <= kMaxNarrowK && reuse_of_lhs >= kMinReuse && Product({lhs.size(), reuse_of_lhs}) >= kMinProducts;
+}
+
+Opcode DotOf(Precision precision) {
+  return precision == Precision::kInt8    ? kDotInt8
+         : precision == Precision::kInt16 ? kDotInt16
+                                          : kDotBFloat16;
+}
+
+// Knows a rectifier, also behind a cap, padding or max pooling.
+bool IsNeverNegative(const Program& program, Id id, int depth = 8) {
+  const Instruction& instruction = program[id];
+  if (const auto* constant = instruction.As<Constant>()) return instruction.size == 1 && *constant->value.data<float>() >= 0;
+  const auto operand_is = [&](Id operand) { return depth > 0 && IsNeverNegative(program, operand, depth - 1); };
+  const auto* map = instruction.As<Elementwise>();
+  if (map != nullptr && map->opcode == kMax) return std::ranges::any_of(instruction.operands, operand_is);
+  const auto* reduce = instruction.As<Reduce>();
+  const bool only_selects = instruction.As<View>() || instruction.As<Assemble>() || (map != nullptr && map->opcode == kMin) || (reduce != nullptr && reduce->combiner == kMax);
+  return only_selects && std::ranges::all_of(instruction.operands, operand_is);
+}
+
+Dims WithLast(DimSpan dims, int64_t last) {
+  return Concatenated(dims.first(dims.size() - 1), {last});
+}
+
+Array SwapLastAxes(Builder& b, const Array& x) {
+  Dims order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[x.rank() - 1], order[x.rank() - 2]);
+  return b.Transpose(x, order);
+}
+
+}  // namespace
+
+// NaN or infinity in x makes the scale so, and through it every result that x is part of.
+Narrower::Quantized Narrower::Quantize(const Array& x, int outer_rank, Precision precision,
+                                       const Window* window) {
+  if (precision == Precision::kBFloat16) return {b_.Unary(kToBFloat16, x)};
+  Dims axes(x.rank() - outer_rank);
+  std::iota(axes.begin(), axes.end(), outer_rank);
+  return precision == Precision::kInt8 ? ToInt8(x, axes) : ToInt16(x, axes, window);
+}
+
+Narrower::Quantized Narrower::ToInt16(const Array& x, DimSpan axes, const Window* window) {
+  // In float32 the squares could overflow or vanish.
+  const Array wide = b_.Convert(x, DType::kFloat64);
+  Array squares = b_.Reduce(kAdd, b_.Binary(kMul, wide, wide), axes.last(1));
+  if (window != nullptr)
+    squares = b_.Reduce(kMax, b_.Pool(kAdd, squares, *window, b_.Scalar(wide.dtype, 0)), axes);
+  // Each use computes it anew, in vectors across the rows, which a reduction's epilogue can't.
+  const auto scale = [&] {
+    const Array exact = b_.Binary(kMul, b_.Unary(kSqrt, squares), 1 / kInt16RowNorm);
+    return b_.Binary(kMax, b_.Convert(exact, DType::kFloat32), kMinScale);
+  };
+  const Array codes = b_.Unary(kToInt32, b_.Binary(kMul, x, b_.Binary(kDiv, 1, scale())));
+  return {b_.Convert(codes, DType::kInt16), scale()};
+}
+
+// The extremes are found among the floats' bits, in a third of the time. Those of positive floats
+// have their order, those of negative ones are larger if unsigned, and a NaN's lie beyond infinity's.
+Narrower::Quantized Narrower::ToInt8(const Array& x, DimSpan axes) {
+  const auto largest_as = [&](DType integer, const Array& values) {
+    return b_.Bitcast(b_.Reduce(kMax, b_.Bitcast(values, integer), axes), DType::kFloat32);
+  };
+  const auto steps = [&](const Array& inverse) { return b_.Unary(kToInt32, b_.Binary(kMul, x, inverse)); };
+  if (IsNeverNegative(b_.program_, x.id)) {
+    const Array highest = largest_as(DType::kInt32, b_.Unary(kAbs, x));
+    const Array scale = b_.Binary(kMax, b_.Binary(kMul, highest, 1.0 / UINT8_MAX), kMinScale);
+    return {b_.Convert(steps(b_.Binary(kDiv, 1, scale)), DType::kUInt8), scale};
+  }
+  const Array above = b_.Binary(kMul, b_.Binary(kMax, largest_as(DType::kInt32, x), 0), 1 / kInt8Steps);
+  const Array below = b_.Binary(kMul, b_.Binary(kMin, largest_as(DType::kUInt32, x), 0), 1 / kInt8Steps);
+  const Array scale = b_.Binary(kMax, b_.Binary(kSub, above, below), kMinScale);
+  const Array inverse = b_.Binary(kDiv, 1, scale);
+  const Array zero_point = b_.Unary(kToInt32, b_.Unary(kCeil, b_.Binary(kMul, b_.Binary(kMul, below, inverse), -kInt8Steps)));
+  return {b_.Convert(b_.Binary(kAdd, steps(inverse), zero_point), DType::kUInt8), scale, zero_point};
+}
+
+const Narrower::Quantized& Narrower::QuantizeRows(const Array& x, Precision precision) {
+  const auto [entry, is_new] = rows_.try_emplace({x.id, x.dims.back(), precision});
+  Quantized& rows = entry->second;
+  if (is_new) rows = Quantize(x, x.rank() - 1, precision);
+  rows.codes.dims = x.dims;
+  for (std::optional<Array>* each : {&rows.scale, &rows.zero_point}) {
+    if (*each) (*each)->dims = WithLast(x.dims, 1);
+  }
+  return rows;
+}
+
+Array Narrower::ToWords(const Quantized& x, Dims before, Dims after, Precision precision) {
+  before.push_back(0);
+  after.push_back(RoundUp(x.codes.dims.back(), ElementsInWord(precision)) - x.codes.dims.back());
+  const Array zero =
+      x.zero_point ? b_.Convert(*x.zero_point, x.codes.dtype) : b_.Scalar(x.codes.dtype, 0);
+  return b_.Words(b_.Pad(x.codes, before, after, zero));
+}
+
+Array Narrower::RowWords(const Quantized& x, Precision precision) {
+  const Dims none(x.codes.rank() - 1);
+  return ToWords(x, none, none, precision);
+}
+
+Narrower::Columns Narrower::EncodeColumns(const Array& weights, int64_t taps, Precision precision) {
+  const DimSpan batch = DimSpan(weights.dims).first(weights.rank() - 2);
+  const auto part = [&](Encode::Part which) {
+    const Array encoded =
+        b_.Encoded(weights, {precision, which, Product(batch), taps,
+                             weights.dims[batch.size()] / taps, weights.dims.back()});
+    return Builder::Reshape(encoded, Concatenated(batch, DimSpan(encoded.dims).last(2)));
+  };
+  Columns columns{part(Encode::Part::kWords)};
+  if (precision != Precision::kBFloat16) columns.scale = part(Encode::Part::kScales);
+  if (precision == Precision::kInt8) columns.sums = part(Encode::Part::kSums);
+  return columns;
+}
+
+Narrower::Columns Narrower::QuantizeColumns(const Array& rhs, Precision precision) {
+  const Quantized rows = QuantizeRows(SwapLastAxes(b_, rhs), precision);
+  Columns columns{SwapLastAxes(b_, RowWords(rows, precision))};
+  if (rows.scale) columns.scale = SwapLastAxes(b_, *rows.scale);
+  return columns;
+}
+
+Array Narrower::Dequantize(Array sums, const Quantized& lhs, const Columns& rhs) {
+  if (!lhs.scale) return sums;
+  if (lhs.zero_point) sums = b_.Binary(kSub, sums, b_.Binary(kMul, *lhs.zero_point, *rhs.sums));
+  return b_.Binary(kMul, b_.Binary(kMul, b_.Convert(sums, DType::kFloat32), *rhs.scale),
+                   *lhs.scale);
+}
+
+std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs, Precision precision) {
+  if (!Pays(lhs, lhs.dims.back(), rhs.dims.back(), precision)) return std::nullopt;
+  const bool has_weights = b_.IsConstant(rhs);
+  if (!has_weights) {
+    if (lhs.dims[lhs.rank() - 2] < kMinReuse) return std::nullopt;
+    // Two activations in int8, as in attention, would lose too much for the time that they take.
+    if (precision == Precision::kInt8) precision = Precision::kInt16;
+  }
+  const Quantized rows = QuantizeRows(lhs, precision);
+  const Columns columns =
+      has_weights ? EncodeColumns(rhs, 1, precision) : QuantizeColumns(rhs, precision);
+  return Dequantize(b_.SumOfProducts(DotOf(precision), RowWords(rows, precision), columns.words),
+                    rows, columns);
+}
+
+std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, const Window& window,
+                                    Precision precision) {
+  const int64_t taps = Product(window.sizes);
+  const int64_t channels = filter.dims[filter.rank() - 2];
+  const int64_t groups = image.dims.back() / channels;
+  const int64_t outputs = filter.dims.back();
+  const int64_t group = ElementsInWord(precision);
+  // A word can't span taps or groups, so with one channel it would save nothing.
+  if (channels == 1 || (groups > 1 && channels % group != 0) || !b_.IsConstant(filter) ||
+      !Pays(image, taps * channels, taps * outputs / groups / Product(window.strides),
+            precision)) {
+    return std::nullopt;
+  }
+  const Quantized pixels = Quantize(image, 1, precision, &window);
+  const Array words = ToWords(pixels, Concatenated({0}, window.padding_before),
+                              Concatenated({0}, window.padding_after), precision);
+  Window unpadded = window;
+  unpadded.padding_before = unpadded.padding_after = Dims(window.sizes.size());
+  const Columns columns =
+      EncodeColumns(Builder::Reshape(filter, {taps * channels, outputs}), taps, precision);
+  const Array sums = b_.DirectConv(
+      words,
+      Builder::Reshape(columns.words,
+                       Concatenated(window.sizes, {CeilDiv(channels, group), outputs})),
+      unpadded, [&](const Array& lhs, const Array& rhs) {
+        return b_.SumOfProducts(DotOf(precision), lhs, rhs);
+      });
+  return Dequantize(sums, pixels, columns);
+}
+
+}  // namespace planish::prim

@@ -1,0 +1,285 @@
+// Narrow matmuls and convolutions: the dots against integer arithmetic, and the rest against the
+// sum in float64.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "absl/strings/str_format.h"
+#include "jit/aot/targets.h"
+#include "jit/codegen/object_code.h"
+#include "primitives/builder.h"
+#include "primitives/encoding.h"
+#include "primitives/opcode_rules.h"
+#include "primitives/text/parser.h"
+#include "tests/jit/harness.h"
+#include "tests/support/status_matchers.h"
+
+namespace planish {
+namespace {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+// Each vector width that the host runs, with and without the dot instructions.
+std::vector<jit::Target> DotTargets() {
+  std::vector<jit::Target> targets = RunnableTargets();
+  for (const jit::NamedTarget& named : jit::NamedTargets()) {
+    if (named.runs_here) targets.push_back(named.target);
+  }
+  return targets;
+}
+
+// Multiplies [rows, k] by [k, columns], whose words hold `A`s and `B`s, drawn from the extremes.
+template <typename A, typename B>
+void CheckDots(prim::Opcode dot, int64_t rows, int64_t k, int64_t columns) {
+  constexpr int64_t kGroup = sizeof(int32_t) / sizeof(A);
+  std::mt19937 random(1);
+  const auto draw = [&]<typename T>(int64_t words, T) {
+    std::vector<T> values(words * kGroup);
+    const T choices[] = {std::numeric_limits<T>::min(), std::numeric_limits<T>::max(), 0};
+    for (T& value : values)
+      value = random() % 4 == 0 ? static_cast<T>(random()) : choices[random() % 3];
+    return values;
+  };
+  std::vector<A> a = draw(rows * k, A{});
+  std::vector<B> b = draw(k * columns, B{});
+  // The sums wrap, as int32 arithmetic does.
+  std::vector<int32_t> expected(rows * columns);
+  for (int64_t i = 0; i < rows * columns; ++i) {
+    int64_t sum = 0;
+    for (int64_t j = 0; j < k * kGroup; ++j)
+      sum += int64_t{a[i / columns * k * kGroup + j]} *
+             b[(j / kGroup * columns + i % columns) * kGroup + j % kGroup];
+    expected[i] = static_cast<int32_t>(sum);
+  }
+  ASSERT_OK_AND_ASSIGN(const prim::Program program,
+                       prim::ParseProgram(absl::StrFormat(R"(program {
+      %%a = parameter 0 : int32[%d]
+      %%b = parameter 1 : int32[%d]
+      %%c = matmul(%%a, %%b) {batch = 1, rows = %d, k = %d, columns = %d, product = %s} : int32[%d]
+      return %%c })",
+                                                          rows * k, k * columns, rows, k, columns,
+                                                          OpcodeName(dot), rows * columns)));
+  for (const jit::Target& target : DotTargets()) {
+    ASSERT_OK_AND_ASSIGN(const auto results,
+                         CompileAndRun(program,
+                                       {Tensor::Wrap(DType::kInt32, {rows, k}, a.data()),
+                                        Tensor::Wrap(DType::kInt32, {k, columns}, b.data())},
+                                       {{DType::kInt32, {rows, columns}}}, target));
+    EXPECT_TRUE(std::ranges::equal(results[0].template values<int32_t>(), expected))
+        << OpcodeName(dot) << " on " << target.cpu << target.resources.has_integer_dots;
+  }
+}
+
+TEST(Dots, AreExactAtTheExtremes) {
+  for (const Dims& size : {Dims{1, 1, 5}, {7, 3, 37}, {50, 1100, 70}}) {
+    CheckDots<int16_t, int16_t>(prim::Opcode::kDotInt16, size[0], size[1], size[2]);
+    CheckDots<uint8_t, int8_t>(prim::Opcode::kDotInt8, size[0], size[1], size[2]);
+  }
+}
+
+Tensor Normal(const Shape& shape) {
+  static std::mt19937 random(1);
+  std::vector<float> values(shape.num_elements());
+  for (float& value : values) value = std::normal_distribution<float>()(random);
+  return Tensor::Of<float>(shape, values);
+}
+
+// [batch, height, width, channels] by a square filter, padded to keep its size.
+struct Convolution {
+  Tensor image;
+  Tensor filter;
+  int64_t stride = 1;
+  bool has_constant_filter = true;
+  // Whether the program applies max(x, 0) first, and so knows the image's sign.
+  bool rectifies = false;
+
+  int64_t taps() const { return filter.shape()[0]; }
+  int64_t outputs() const { return filter.shape()[3]; }
+  Shape result_shape() const {
+    const auto side = [&](int axis) { return CeilDiv(image.shape()[axis], stride); };
+    return {image.shape()[0], side(1), side(2), outputs()};
+  }
+
+  std::vector<double> Exact() const {
+    const Shape shape = result_shape();
+    const int64_t channels = filter.shape()[2];
+    const int64_t outputs_in_group = outputs() / (image.shape()[3] / channels);
+    std::vector<double> sums(shape.num_elements());
+    for (int64_t position = 0; position < std::ssize(sums) / outputs(); ++position) {
+      const float* weight = filter.data<float>();
+      for (int64_t tap = 0; tap < taps() * taps(); ++tap, weight += channels * outputs()) {
+        const int64_t row = position / shape[2] % shape[1] * stride + tap / taps() - taps() / 2;
+        const int64_t column = position % shape[2] * stride + tap % taps() - taps() / 2;
+        if (row < 0 || row >= image.shape()[1] || column < 0 || column >= image.shape()[2])
+          continue;
+        const int64_t pixel =
+            (position / (shape[1] * shape[2]) * image.shape()[1] + row) * image.shape()[2] + column;
+        const float* x = image.data<float>() + pixel * image.shape()[3];
+        double* sum = &sums[position * outputs()];
+        for (int64_t i = 0, count = outputs(); i < channels * count; ++i)
+          sum[i % count] +=
+              double{x[i % count / outputs_in_group * channels + i / count]} * weight[i];
+      }
+    }
+    return sums;
+  }
+
+  prim::Program Lower(Precision precision) const {
+    prim::Builder b(/*may_change_algorithms=*/true);
+    b.set_precision(precision);
+    prim::Array x = b.Parameter(DType::kFloat32, image.shape().dims());
+    if (rectifies) x = b.Binary(prim::Opcode::kMax, x, 0);
+    const prim::Array fed = b.Parameter(DType::kFloat32, filter.shape().dims());
+    const Dims padding(2, taps() / 2);
+    const prim::Array y = b.Conv(x, has_constant_filter ? b.Constant(filter) : fed,
+                                 {{taps(), taps()}, {stride, stride}, {1, 1}, padding, padding});
+    return std::move(b).Finish({y});
+  }
+
+  Tensor Run(Precision precision, const jit::Target& target = jit::HostTarget(),
+             const CompileOptions& options = {}) const {
+    const prim::Program program = Lower(precision);
+    EXPECT_TRUE(std::ranges::any_of(program.instructions, &prim::Instruction::As<prim::Words>));
+    return CompileAndRun(program, {image, filter}, {{DType::kFloat32, result_shape()}}, target,
+                         options)
+        .value()[0];
+  }
+};
+
+// A matmul is a convolution of one pixel in each image.
+Convolution MatMul(int64_t rows, int64_t k, int64_t columns) {
+  return {Normal({rows, 1, 1, k}), Normal({1, 1, k, columns})};
+}
+
+// The largest relative 2-norm of any one image's error.
+double WorstError(const Tensor& result, const std::vector<double>& exact) {
+  const int64_t size = result.size() / result.shape()[0];
+  double worst = 0;
+  for (int64_t start = 0; start < result.size(); start += size) {
+    double error = 0;
+    double norm = 0;
+    for (int64_t i = start; i < start + size; ++i) {
+      error += std::pow(result.data<float>()[i] - exact[i], 2);
+      norm += std::pow(exact[i], 2);
+    }
+    if (std::isnan(error)) return kInfinity;
+    if (error > 0) worst = std::max(worst, std::sqrt(error / norm));
+  }
+  return worst;
+}
+
+// Rounding to steps of s errs by s / sqrt(12). Both operands are rounded, and one image's error may
+// be twice the mean.
+double Tolerance(Precision precision, int64_t k) {
+  // In standard deviations: a norm is sqrt(k) of them, and a range at most 9.
+  const double step = precision == Precision::kInt16  ? std::sqrt(k) / prim::kInt16RowNorm
+                      : precision == Precision::kInt8 ? 9.0 / 254
+                                                      : 0x1p-7;
+  return 2 * std::sqrt(2.0 / 12) * step;
+}
+
+class Narrow : public testing::TestWithParam<Precision> {
+ protected:
+  void Check(const Convolution& convolution) const {
+    const std::vector<double> exact = convolution.Exact();
+    const int64_t k = convolution.taps() * convolution.taps() * convolution.image.shape()[3];
+    const std::vector<jit::Target> targets = DotTargets();
+    const Tensor first = convolution.Run(GetParam(), targets[0], {.shapes_vary = true});
+    EXPECT_LE(WorstError(first, exact), Tolerance(GetParam(), k))
+        << convolution.filter.type().ToString();
+    for (const jit::Target& target : targets) {
+      EXPECT_LE(WorstError(convolution.Run(GetParam(), target), exact), Tolerance(GetParam(), k))
+          << convolution.filter.type().ToString() << " on " << target.cpu;
+    }
+  }
+};
+
+TEST_P(Narrow, MatMulsErrByTheirRounding) {
+  Check(MatMul(1, 64, 200));
+  Check(MatMul(13, 37, 33));
+  Check(MatMul(40, 2301, 50));
+  Convolution of_activations = MatMul(35, 51, 40);
+  of_activations.has_constant_filter = false;
+  Check(of_activations);
+}
+
+TEST_P(Narrow, ConvolutionsErrByTheirRounding) {
+  Check({Normal({2, 9, 11, 18}), Normal({3, 3, 18, 20})});
+  Check({Normal({1, 17, 12, 3}), Normal({7, 7, 3, 16}), 2});
+  Check({Normal({1, 8, 8, 24}), Normal({3, 3, 8, 48})});
+  Check({Normal({2, 6, 7, 32}), Normal({1, 1, 32, 40}), 2});
+}
+
+TEST_P(Narrow, RectifiedImagesErrByTheirRounding) {
+  for (Convolution convolution : {MatMul(9, 45, 40), {Normal({2, 7, 6, 10}), Normal({3, 3, 10, 16})}}) {
+    convolution.rectifies = true;
+    float* x = convolution.image.mutable_data<float>();
+    std::transform(x, x + convolution.image.size(), x, [](float each) { return each > 0 ? each : -0.0F; });
+    Check(convolution);
+    x[0] = -kNan;
+    EXPECT_TRUE(std::isnan(convolution.Run(GetParam()).data<float>()[0]));
+  }
+}
+
+// A row that is parallel to a column has the largest sum that their norms and ranges allow.
+TEST_P(Narrow, NoSumOverflows) {
+  for (const int64_t k : {int64_t{24}, int64_t{1000}, prim::kMaxNarrowK}) {
+    Convolution product = MatMul(4, k, 96);
+    for (int64_t i = 0; i < k; ++i) {
+      const float patterns[] = {1, -1, i == 0 ? 1.0F : 0.0F,
+                                product.image.data<float>()[3 * k + i]};
+      for (int64_t row = 0; row < 4; ++row)
+        product.image.mutable_data<float>()[row * k + i] = patterns[row];
+      for (int64_t column = 0; column < 96; ++column)
+        product.filter.mutable_data<float>()[i * 96 + column] = patterns[column % 4];
+    }
+    EXPECT_LE(WorstError(product.Run(GetParam()), product.Exact()), Tolerance(GetParam(), k)) << k;
+  }
+}
+
+TEST_P(Narrow, ImagesOfAnyMagnitudeKeepTheirDigits) {
+  for (Convolution convolution :
+       {MatMul(5, 48, 64), {Normal({5, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
+    const float magnitudes[] = {0, 1e-25F, 1, 1e20F, 1e36F};
+    const int64_t size = convolution.image.size() / 5;
+    for (int64_t i = 0; i < 5 * size; ++i)
+      convolution.image.mutable_data<float>()[i] *= magnitudes[i / size];
+    Check(convolution);
+  }
+}
+
+TEST_P(Narrow, NanAndInfinityShowInTheirOwnImageAlone) {
+  for (Convolution convolution :
+       {MatMul(4, 48, 64), {Normal({4, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
+    const Tensor before = convolution.Run(GetParam());
+    float* x = convolution.image.mutable_data<float>();
+    const int64_t size = convolution.image.size() / 4;
+    x[3] = -kNan, x[size + 5] = kInfinity, x[2 * size + 7] = -kInfinity;
+    const Tensor after = convolution.Run(GetParam());
+    const std::vector<double> exact = convolution.Exact();
+    for (int64_t i = 0; i < after.size(); ++i) {
+      if (!std::isfinite(exact[i])) ASSERT_FALSE(std::isfinite(after.data<float>()[i])) << i;
+      if (i >= after.size() / 4 * 3) ASSERT_EQ(after.data<float>()[i], before.data<float>()[i]);
+    }
+  }
+}
+
+TEST_P(Narrow, AWeightThatIsNotFiniteShowsInItsColumnAlone) {
+  Convolution product = MatMul(7, 40, 32);
+  product.filter.mutable_data<float>()[5 * 32] = kNan;
+  product.filter.mutable_data<float>()[9 * 32 + 1] = kInfinity;
+  const Tensor result = product.Run(GetParam());
+  for (int64_t i = 0; i < result.size(); ++i)
+    EXPECT_EQ(std::isfinite(result.data<float>()[i]), i % 32 >= 2) << i;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Narrow,
+                         testing::Values(Precision::kInt16, Precision::kBFloat16, Precision::kInt8),
+                         [](const auto& info) { return std::string(PrecisionName(info.param)); });
+
+}  // namespace
+}  // namespace planish
