@@ -31,7 +31,8 @@ std::vector<std::string> ListFolder(const fs::path& folder) {
 
 std::string StartOfFile(const fs::path& file) {
   if (!IsFile(file)) return "";
-  std::string start(256 << 10, '\0');
+  std::error_code unknown;
+  std::string start(std::min<uintmax_t>(fs::file_size(file, unknown), 256 << 10), '\0');
   std::ifstream input(file, std::ios::binary);
   start.resize(input.read(start.data(), std::ssize(start)).gcount());
   return start;

@@ -6,7 +6,8 @@ namespace {
 // A number that is no precision stands for float32, which is always right.
 Precision ReadPrecision(ByteReader& in) {
   const int64_t number = in.Int();
-  return number > 0 && number < std::ssize(kPrecisionNames) ? static_cast<Precision>(number) : Precision::kFloat32;
+  return number > 0 && number < std::ssize(kPrecisionNames) ? static_cast<Precision>(number)
+                                                            : Precision::kFloat32;
 }
 
 }  // namespace
