@@ -1,6 +1,7 @@
 #include "tools/op_list.h"
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -74,15 +75,17 @@ absl::StatusOr<std::string> WithOpList(absl::string_view page,
     return InvalidArgument("the page lacks the line ", kOpListMarker);
   }
   std::string text(page.substr(0, marker + kOpListMarker.size()));
+  // A family may build on the ops of those before it.
+  OpTable ops;
+  std::set<const OpDef*> listed;
   for (const OpFamily& family : families) {
-    OpTable ops;
     family.add_to(ops);
     RETURN_IF_ERROR(ops.status());
     absl::StrAppend(
         &text, "\n## ", family.title,
         "\n\n| Op | Inputs | Outputs | Attributes | Compiled |\n|---|---|---|---|---|\n");
     for (const OpDef* op : ops.registry().List()) {
-      if (!IsInternal(*op)) text += Row(static_cast<const Op&>(*op));
+      if (listed.insert(op).second && !IsInternal(*op)) text += Row(static_cast<const Op&>(*op));
     }
   }
   return text;
