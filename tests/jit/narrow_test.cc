@@ -215,10 +215,12 @@ TEST_P(Narrow, ConvolutionsErrByTheirRounding) {
 }
 
 TEST_P(Narrow, RectifiedImagesErrByTheirRounding) {
-  for (Convolution convolution : {MatMul(9, 45, 40), {Normal({2, 7, 6, 10}), Normal({3, 3, 10, 16})}}) {
+  for (Convolution convolution :
+       {MatMul(9, 45, 40), {Normal({2, 7, 6, 10}), Normal({3, 3, 10, 16})}}) {
     convolution.rectifies = true;
     float* x = convolution.image.mutable_data<float>();
-    std::transform(x, x + convolution.image.size(), x, [](float each) { return each > 0 ? each : -0.0F; });
+    std::transform(x, x + convolution.image.size(), x,
+                   [](float each) { return each > 0 ? each : -0.0F; });
     Check(convolution);
     x[0] = -kNan;
     EXPECT_TRUE(std::isnan(convolution.Run(GetParam()).data<float>()[0]));

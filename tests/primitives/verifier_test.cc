@@ -28,6 +28,22 @@ TEST(PrimitiveVerifierTest, ElementwiseTypesAndSizes) {
   EXPECT_ERROR(With("exp(%n) : int64[6]"), "%4: exp does not take int64");
 }
 
+TEST(PrimitiveVerifierTest, WordsAndEncodings) {
+  EXPECT_OK(With("bitcast(%x) : uint32[6]"));
+  EXPECT_ERROR(With("bitcast(%x) : int64[6]"), "%4: bitcast can't make int64 of float32");
+  EXPECT_ERROR(With("dot_int8(%x, %x) : int32[6]"), "%4: dot_int8 does not take float32");
+  EXPECT_ERROR(With("words(%flags) : int32[1]"), "%4: %3 must be bool[4], not bool[6]");
+  const auto encoded = [](absl::string_view weights, absl::string_view part, int size) {
+    return With(absl::StrCat(
+        "constant float32[6]{1} %z = encode(", weights, ") {precision = int16, part = ", part,
+        ", batch = 1, taps = 1, channels = 3, columns = 2} : int32[", size, "]"));
+  };
+  EXPECT_OK(encoded("%y", "words", 4));
+  EXPECT_ERROR(encoded("%y", "words", 3), "%5: the result must be int32[4], not int32[3]");
+  EXPECT_ERROR(encoded("%x", "words", 4), "%5: only a constant can be encoded");
+  EXPECT_ERROR(encoded("%y", "sums", 2), "%5: an encoding in int16 has no such part");
+}
+
 TEST(PrimitiveVerifierTest, AViewStaysWithinItsOperand) {
   EXPECT_OK(With("view(%x) {dims = [3], strides = [-2], offset = 4} : float32[3]"));
   EXPECT_OK(With("view(%x) {dims = [3], strides = [2], offset = 1} : float32[3]"));

@@ -100,10 +100,16 @@ TEST(NestVerifierTest, BuffersAndGuards) {
   EXPECT_ERROR(With("72 bytes", "80 bytes"), "%const1: its value has 72 bytes");
   EXPECT_ERROR(With("nest(%t, %y)", "nest(%t, %y, %t)"), "nest 1: %tmp2 is passed twice");
   EXPECT_ERROR(With("%y[n] = %e\n  }", "%y[n] = %e } guard %t"), "a guard must be a buffer of one");
-  EXPECT_ERROR(With("parameter 0",
-                    "constant float32[6]{1} transform "
-                    "{matrix = float64[2,1]{1}, outer = 1, inner = 6}"),
-               "nest 0: %0: only the RHS of a matmul can be a transformed constant");
+  const auto derived = [](absl::string_view steps) {
+    return With("parameter 0", absl::StrCat("constant float32[6]{1} ", steps));
+  };
+  EXPECT_OK(derived("transform {matrix = float64[2,1]{1}, outer = 1, inner = 6}"));
+  EXPECT_ERROR(derived("transform {matrix = float64[2,1]{1}, outer = 1, inner = 5}"),
+               "%const0: its transform must take its value as squares");
+  EXPECT_ERROR(derived("view {dims = [24], strides = [1]}"), "%const0: it reaches element 23 of 6");
+  EXPECT_ERROR(derived("encode {precision = int8, part = words, batch = 1, taps = 1, channels = 3, "
+                       "columns = 2}"),
+               "%const0: its value has 8 bytes");
 }
 
 TEST(NestVerifierTest, WhatTheTextFormCannotExpress) {
