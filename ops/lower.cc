@@ -77,7 +77,8 @@ absl::StatusOr<Arrays> LowerAlone(const Node& node, prim::Builder& builder) {
 
 }  // namespace
 
-absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level, const PrecisionChooser& precision_of) {
+absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level,
+                                         const PrecisionChooser& precision_of) {
   // A lowering may compute with constants.
   const ScopedKernelFloatMode float_mode;
   prim::Builder builder(/*may_change_algorithms=*/level == JitLevel::kOn2);
@@ -109,7 +110,8 @@ std::optional<int64_t> CountFlops(const Node& node) {
   if (!outputs.ok() || outputs->empty()) return std::nullopt;
   int64_t flops = 0;
   for (const prim::Instruction& instruction : std::move(builder).Finish(*outputs).instructions) {
-    int64_t each = instruction.As<prim::Elementwise>() != nullptr ? 1 : 0;
+    const auto* map = instruction.As<prim::Elementwise>();
+    int64_t each = map != nullptr && map->opcode != prim::Opcode::kConvert ? 1 : 0;
     if (const auto* reduce = instruction.As<prim::Reduce>()) each = reduce->extent;
     if (const auto* matmul = instruction.As<prim::MatMul>()) each = 2 * matmul->k;
     if (IsFloat(instruction.dtype)) flops += each * instruction.size;

@@ -16,7 +16,8 @@ namespace planish {
 using PrecisionChooser = std::function<Precision(const Node&)>;
 
 // The program that computes the graph's results from its parameters. Every shape must be static.
-absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level = JitLevel::kOn2, const PrecisionChooser& precision_of = {});
+absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level = JitLevel::kOn2,
+                                         const PrecisionChooser& precision_of = {});
 
 // The operations on floats in the node's lowering, if it has one. Any function counts as one.
 std::optional<int64_t> CountFlops(const Node& node);

@@ -21,6 +21,7 @@
 #include "passes/constants/fold_constants.h"
 #include "passes/constants/fold_input_scales.h"
 #include "passes/constants/fold_pads_into_convolutions.h"
+#include "passes/constants/keep_weights_narrow.h"
 #include "passes/constants/restore_dilations.h"
 #include "passes/constants/scaled_weights.h"
 #include "passes/control/batch_products.h"
@@ -83,6 +84,9 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
        "Drops control edges that others imply"},
       // Before folding, which would copy idle control edges onto each new constant.
       {"forward-identities", further, ForwardIdentities, kExact, "Removes identities"},
+      // Before folding, which would expand the weights.
+      {"keep-weights-narrow", further, KeepWeightsNarrow{compiles && !options.strict_math}, kExact,
+       "Lets gathers and matmuls read weights from before their casts"},
       {"fold-constants", options.runs_folding(), FoldConstants(is_for_export), kExact,
        "Runs what needs only constants and known shapes"},
       // After folding, which makes predicates constant.

@@ -10,6 +10,7 @@
 
 #include "core/status.h"
 #include "primitives/encoding.h"
+#include "primitives/narrow_floats.h"
 #include "primitives/opcode_rules.h"
 #include "primitives/widening.h"
 #include "primitives/winograd.h"
@@ -65,7 +66,10 @@ Array Builder::Scalar(DType dtype, double value) {
     scalar = Tensor::Scalar<T>(saturates ? (value > 0 ? Limits::max() : Limits::min())
                                          : static_cast<T>(value));
   });
-  return is_native ? Constant(scalar) : Emit(prim::Constant{}, {}, dtype, {});
+  const bool is_narrow = VisitType(kNarrowFloats, dtype, [&]<typename T>(T) {
+    scalar = Tensor::Scalar(T(static_cast<float>(value)));
+  });
+  return is_native || is_narrow ? Constant(scalar) : Emit(prim::Constant{}, {}, dtype, {});
 }
 
 Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands) {
@@ -95,10 +99,44 @@ Array Builder::Select(const Array& condition, const Array& if_true, const Array&
 }
 
 Array Builder::Convert(const Array& x, DType dtype) {
+  if (x.dtype == dtype) return x;
+  if (Is16BitFloat(x.dtype) && status_.ok()) return Convert(Reshape(Widened(x.id), x.dims), dtype);
+  if (Is16BitFloat(dtype)) return Map(Opcode::kConvert, dtype, {Convert(x, DType::kFloat32)});
   if (IsFloat(x.dtype) && dtype == DType::kUInt64) Refuse("float to uint64 is not compiled");
   // LLVM cancels it against a widening, which would have flushed a denormal.
   if (x.dtype == DType::kFloat64 && dtype == DType::kFloat32) RoundDifferently();
-  return x.dtype == dtype ? x : Map(Opcode::kConvert, dtype, {x});
+  return Map(Opcode::kConvert, dtype, {x});
+}
+
+Array Builder::Widened(Id id) {
+  if (const auto found = widened_.find(id); found != widened_.end()) return found->second;
+  // A nest that ends in the widening does the work of the node that computed the value.
+  const int reader = source_;
+  if (program_[id].As<Elementwise>() != nullptr) source_ = program_[id].source;
+  const Array wide = EmitWidened(id);
+  source_ = reader;
+  return widened_[id] = wide;
+}
+
+// Widening comes before views and assemblies, so that it joins the code that computes a value, and
+// what passes between two matmuls goes to memory once, as float32.
+Array Builder::EmitWidened(Id id) {
+  const Instruction narrow = program_[id];
+  if (const auto* constant = narrow.As<prim::Constant>(); constant != nullptr && narrow.size == 1) {
+    if (const absl::StatusOr<Tensor> scalar = WidenToFloat32(constant->value); scalar.ok())
+      return Constant(*scalar);
+  }
+  const auto takes_part_of_input = [&] {
+    const Instruction& whole = program_[narrow.operands[0]];
+    return whole.operands.empty() && narrow.size < whole.size;
+  };
+  if (narrow.As<Assemble>() != nullptr ||
+      (narrow.As<prim::View>() != nullptr && !takes_part_of_input())) {
+    std::vector<Array> operands;
+    for (const Id operand : narrow.operands) operands.push_back(Widened(operand));
+    return Emit(narrow.operation, operands, DType::kFloat32, {narrow.size});
+  }
+  return Map(Opcode::kConvert, DType::kFloat32, {{id, narrow.dtype, {narrow.size}}});
 }
 
 Array Builder::View(const Array& x, const StridedView& view) {
@@ -208,7 +246,8 @@ Array Builder::DirectMatMul(const Array& a, const Array& b) {
     if (k == 1) return Reshape(Binary(Opcode::kAdd, products, 0), dims);
     return Reshape(Reduce(Opcode::kAdd, products, {products.rank() - 2}), dims);
   }
-  if (!IsFloat(a.dtype)) Refuse("a product of " + DTypeName(a.dtype) + " matrices is not compiled");
+  if (!IsFloat(a.dtype) || Is16BitFloat(a.dtype))
+    Refuse("a product of " + DTypeName(a.dtype) + " matrices is not compiled");
   return SumOfProducts(Opcode::kMul, a, b);
 }
 
@@ -237,6 +276,16 @@ Array Builder::Encoded(const Array& weights, const Encode& encode) {
 }
 
 bool Builder::IsConstant(const Array& x) const { return program_.ConstantUnder(x.id) != nullptr; }
+
+std::optional<Tensor> Builder::Float32Weights(const Array& x) const {
+  const bool is_widened = program_.IsWidening(x.id);
+  const auto* constant =
+      program_[is_widened ? program_[x.id].operands[0] : x.id].As<prim::Constant>();
+  if (constant == nullptr || x.dtype != DType::kFloat32) return std::nullopt;
+  if (!is_widened) return constant->value;
+  absl::StatusOr<Tensor> wide = WidenToFloat32(constant->value);
+  return wide.ok() ? std::optional(*std::move(wide)) : std::nullopt;
+}
 
 Array Builder::Transform(const Array& x, const Matrix& matrix, int axis) {
   Dims dims = x.dims;
@@ -270,12 +319,11 @@ Array Builder::Patches(const Array& x, const Window& window, const Array& paddin
 }
 
 Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
-  if (may_change_algorithms_ && status_.ok() && x.dtype == DType::kFloat32 &&
-      program_[filter.id].As<prim::Constant>() != nullptr) {
-    const Tensor weights = program_[filter.id].As<prim::Constant>()->value;
+  if (const std::optional<Tensor> weights =
+          may_change_algorithms_ && status_.ok() ? Float32Weights(filter) : std::nullopt) {
     std::optional<Array> result =
-        ConvolveByWinograd(*this, x, filter, weights, window, precision_);
-    if (!result) result = ConvolveWidened(*this, x, weights, filter.dims, window);
+        ConvolveByWinograd(*this, x, filter, *weights, window, precision_);
+    if (!result) result = ConvolveWidened(*this, x, *weights, filter.dims, window);
     if (result) return *result;
   }
   // Unless windows overlap, each is a row like any other.

@@ -1,8 +1,10 @@
 // Array operations for lowerings to be written in.
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -18,7 +20,8 @@ namespace planish::prim {
 class Builder {
  public:
   // `may_change_algorithms` allows those that take more memory and round worse, such as Winograd's.
-  explicit Builder(bool may_change_algorithms = false) : may_change_algorithms_(may_change_algorithms) {}
+  explicit Builder(bool may_change_algorithms = false)
+      : may_change_algorithms_(may_change_algorithms) {}
   // Its narrower points back to it.
   Builder(const Builder&) = delete;
 
@@ -95,8 +98,13 @@ class Builder {
   Array Words(const Array& x);
   // [batch, words or 1, columns]
   Array Encoded(const Array& weights, const Encode& encode);
-  // Whether x is a constant, or views and transforms of one.
+  // Whether x is a constant, or derived from one.
   bool IsConstant(const Array& x) const;
+  // The elements of a float32 constant, or of a widened one. Nothing for any other array.
+  std::optional<Tensor> Float32Weights(const Array& x) const;
+  // An instruction's 16-bit floats as a flat array of float32, which all its readers share.
+  Array Widened(Id id);
+  Array EmitWidened(Id id);
 
   Array Emit(Instruction::Operation operation, absl::Span<const Array> operands, DType dtype,
              DimSpan dims);
@@ -107,6 +115,7 @@ class Builder {
   Narrower narrower_{*this};
   bool is_exact_ = true;
   Program program_;
+  absl::flat_hash_map<Id, Array> widened_;
   int parameter_count_ = 0;
   int source_ = 0;
   absl::Status status_;

@@ -1,13 +1,13 @@
 #include "primitives/encoding.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <vector>
 
 #include "core/cancellation.h"
 #include "core/status.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish::prim {
 namespace {
@@ -72,12 +72,6 @@ class MatrixEncoder {
     return weights_ + step * encode_.columns;
   }
 
-  static int32_t BFloat16Bits(float value) {
-    const auto bits = std::bit_cast<uint32_t>(value);
-    return std::isnan(value) ? 0x7FC0
-                             : static_cast<int32_t>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
-  }
-
   void ForEachRowOfCodes(
       absl::FunctionRef<void(int64_t step, const std::vector<int32_t>&)> take) const {
     const bool is_scaled = encode_.precision != Precision::kBFloat16;
@@ -90,7 +84,7 @@ class MatrixEncoder {
       for (int64_t i = 0; i < encode_.columns; ++i) {
         const float scaled = row[i] * inverses[i];
         codes[i] = is_scaled ? static_cast<int32_t>(std::rint(std::isnan(scaled) ? 0 : scaled))
-                             : BFloat16Bits(row[i]);
+                             : BFloat16(row[i]).bits;
       }
       take(step, codes);
     }

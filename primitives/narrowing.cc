@@ -25,7 +25,8 @@ constexpr double kInt8Steps = 254;
 
 bool Pays(const Array& lhs, int64_t k, int64_t reuse_of_lhs, Precision precision) {
   return precision != Precision::kFloat32 && lhs.dtype == DType::kFloat32 && k >= kMinK &&
-         k <= kMaxNarrowK && reuse_of_lhs >= kMinReuse && Product({lhs.size(), reuse_of_lhs}) >= kMinProducts;
+         k <= kMaxNarrowK && reuse_of_lhs >= kMinReuse &&
+         Product({lhs.size(), reuse_of_lhs}) >= kMinProducts;
 }
 
 Opcode DotOf(Precision precision) {
@@ -37,12 +38,18 @@ Opcode DotOf(Precision precision) {
 // Knows a rectifier, also behind a cap, padding or max pooling.
 bool IsNeverNegative(const Program& program, Id id, int depth = 8) {
   const Instruction& instruction = program[id];
-  if (const auto* constant = instruction.As<Constant>()) return instruction.size == 1 && *constant->value.data<float>() >= 0;
-  const auto operand_is = [&](Id operand) { return depth > 0 && IsNeverNegative(program, operand, depth - 1); };
+  if (const auto* constant = instruction.As<Constant>())
+    return instruction.size == 1 && *constant->value.data<float>() >= 0;
+  const auto operand_is = [&](Id operand) {
+    return depth > 0 && IsNeverNegative(program, operand, depth - 1);
+  };
   const auto* map = instruction.As<Elementwise>();
-  if (map != nullptr && map->opcode == kMax) return std::ranges::any_of(instruction.operands, operand_is);
+  if (map != nullptr && map->opcode == kMax)
+    return std::ranges::any_of(instruction.operands, operand_is);
   const auto* reduce = instruction.As<Reduce>();
-  const bool only_selects = instruction.As<View>() || instruction.As<Assemble>() || (map != nullptr && map->opcode == kMin) || (reduce != nullptr && reduce->combiner == kMax);
+  const bool only_selects = instruction.As<View>() || instruction.As<Assemble>() ||
+                            (map != nullptr && map->opcode == kMin) ||
+                            (reduce != nullptr && reduce->combiner == kMax);
   return only_selects && std::ranges::all_of(instruction.operands, operand_is);
 }
 
@@ -62,7 +69,7 @@ Array SwapLastAxes(Builder& b, const Array& x) {
 // NaN or infinity in x makes the scale so, and through it every result that x is part of.
 Narrower::Quantized Narrower::Quantize(const Array& x, int outer_rank, Precision precision,
                                        const Window* window) {
-  if (precision == Precision::kBFloat16) return {b_.Unary(kToBFloat16, x)};
+  if (precision == Precision::kBFloat16) return {b_.Convert(x, DType::kBFloat16)};
   Dims axes(x.rank() - outer_rank);
   std::iota(axes.begin(), axes.end(), outer_rank);
   return precision == Precision::kInt8 ? ToInt8(x, axes) : ToInt16(x, axes, window);
@@ -84,23 +91,30 @@ Narrower::Quantized Narrower::ToInt16(const Array& x, DimSpan axes, const Window
 }
 
 // The extremes are found among the floats' bits, in a third of the time. Those of positive floats
-// have their order, those of negative ones are larger if unsigned, and a NaN's lie beyond infinity's.
+// have their order, those of negative ones are larger if unsigned, and a NaN's lie beyond
+// infinity's.
 Narrower::Quantized Narrower::ToInt8(const Array& x, DimSpan axes) {
   const auto largest_as = [&](DType integer, const Array& values) {
     return b_.Bitcast(b_.Reduce(kMax, b_.Bitcast(values, integer), axes), DType::kFloat32);
   };
-  const auto steps = [&](const Array& inverse) { return b_.Unary(kToInt32, b_.Binary(kMul, x, inverse)); };
+  const auto steps = [&](const Array& inverse) {
+    return b_.Unary(kToInt32, b_.Binary(kMul, x, inverse));
+  };
   if (IsNeverNegative(b_.program_, x.id)) {
     const Array highest = largest_as(DType::kInt32, b_.Unary(kAbs, x));
     const Array scale = b_.Binary(kMax, b_.Binary(kMul, highest, 1.0 / UINT8_MAX), kMinScale);
     return {b_.Convert(steps(b_.Binary(kDiv, 1, scale)), DType::kUInt8), scale};
   }
-  const Array above = b_.Binary(kMul, b_.Binary(kMax, largest_as(DType::kInt32, x), 0), 1 / kInt8Steps);
-  const Array below = b_.Binary(kMul, b_.Binary(kMin, largest_as(DType::kUInt32, x), 0), 1 / kInt8Steps);
+  const Array above =
+      b_.Binary(kMul, b_.Binary(kMax, largest_as(DType::kInt32, x), 0), 1 / kInt8Steps);
+  const Array below =
+      b_.Binary(kMul, b_.Binary(kMin, largest_as(DType::kUInt32, x), 0), 1 / kInt8Steps);
   const Array scale = b_.Binary(kMax, b_.Binary(kSub, above, below), kMinScale);
   const Array inverse = b_.Binary(kDiv, 1, scale);
-  const Array zero_point = b_.Unary(kToInt32, b_.Unary(kCeil, b_.Binary(kMul, b_.Binary(kMul, below, inverse), -kInt8Steps)));
-  return {b_.Convert(b_.Binary(kAdd, steps(inverse), zero_point), DType::kUInt8), scale, zero_point};
+  const Array zero_point = b_.Unary(
+      kToInt32, b_.Unary(kCeil, b_.Binary(kMul, b_.Binary(kMul, below, inverse), -kInt8Steps)));
+  return {b_.Convert(b_.Binary(kAdd, steps(inverse), zero_point), DType::kUInt8), scale,
+          zero_point};
 }
 
 const Narrower::Quantized& Narrower::QuantizeRows(const Array& x, Precision precision) {
@@ -179,8 +193,7 @@ std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, con
   const int64_t group = ElementsInWord(precision);
   // A word can't span taps or groups, so with one channel it would save nothing.
   if (channels == 1 || (groups > 1 && channels % group != 0) || !b_.IsConstant(filter) ||
-      !Pays(image, taps * channels, taps * outputs / groups / Product(window.strides),
-            precision)) {
+      !Pays(image, taps * channels, taps * outputs / groups / Product(window.strides), precision)) {
     return std::nullopt;
   }
   const Quantized pixels = Quantize(image, 1, precision, &window);

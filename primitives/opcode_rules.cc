@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "primitives/narrow_floats.h"
+
 namespace planish::prim {
 namespace {
 
 constexpr auto kNames = std::to_array<absl::string_view>(
     {"neg",           "abs",        "not",       "sqrt",     "floor",        "ceil",
      "round_to_even", "exp",        "expm1",     "log",      "log1p",        "tanh",
-     "logistic",      "erf",        "erfc",      "convert", "bitcast",  "to_int32",     "to_bfloat16",
+     "logistic",      "erf",        "erfc",      "convert",  "bitcast",      "to_int32",
      "add",           "sub",        "mul",       "div",      "rem",          "max",
      "min",           "and",        "or",        "xor",      "equal",        "not_equal",
      "less",          "less_equal", "dot_int16", "dot_int8", "dot_bfloat16", "select"});
@@ -26,7 +28,7 @@ std::optional<Opcode> ParseOpcode(absl::string_view name) {
 }
 
 bool IsCompilable(DType dtype) {
-  return VisitType(NativeTypes{}, dtype, [](auto) {});
+  return Is16BitFloat(dtype) || VisitType(NativeTypes{}, dtype, [](auto) {});
 }
 
 int Arity(Opcode opcode) {
@@ -35,11 +37,11 @@ int Arity(Opcode opcode) {
 }
 
 bool Supports(Opcode opcode, DType dtype) {
+  if (Is16BitFloat(dtype)) return opcode == Opcode::kConvert || opcode == Opcode::kSelect;
   if (IsMathFunction(opcode)) return dtype == DType::kFloat32;
   if (IsDot(opcode)) return dtype == DType::kInt32;
   switch (opcode) {
     case Opcode::kToInt32:
-    case Opcode::kToBFloat16:
       return dtype == DType::kFloat32;
     case Opcode::kSqrt:
     case Opcode::kFloor:
@@ -68,8 +70,6 @@ DType ResultType(Opcode opcode, DType dtype) {
   switch (opcode) {
     case Opcode::kToInt32:
       return DType::kInt32;
-    case Opcode::kToBFloat16:
-      return DType::kUInt16;
     case Opcode::kDotBFloat16:
       return DType::kFloat32;
     default:

@@ -12,7 +12,7 @@
 
 namespace planish::prim {
 
-// Operations on single elements. Integer arithmetic wraps.
+// Operations on single elements. Integer arithmetic wraps, and 16-bit floats have none.
 enum class Opcode {
   kNeg,
   kAbs,
@@ -31,14 +31,13 @@ enum class Opcode {
   kErf,
   kErfc,
   // As x86 does it: a float goes to a narrow integer through int32, to uint32 through int64, and
-  // one that is NaN or out of that range becomes its lowest value.
+  // one that is NaN or out of that range becomes its lowest value. A 16-bit float converts only to
+  // float32, and from float32 by rounding to the nearest, or to even on a tie.
   kConvert,
   // To another type of the same size, keeping the bits.
   kBitcast,
   // From float32 to the nearest int32, or to any if there is none.
   kToInt32,
-  // From float32 to the bits of the nearest bfloat16, as a uint16.
-  kToBFloat16,
 
   kAdd,
   kSub,
@@ -172,13 +171,11 @@ struct Instruction {
 struct Program {
   const Instruction& operator[](Id id) const { return instructions[id]; }
 
-  // The constant that the instruction is, or that views, transforms and encodings make it of.
-  const Constant* ConstantUnder(Id id) const {
-    while (instructions[id].As<View>() || instructions[id].As<Transform>() ||
-           instructions[id].As<Encode>())
-      id = instructions[id].operands[0];
-    return instructions[id].As<Constant>();
-  }
+  // Whether the instruction converts to float32 from a smaller type, and keeps every value.
+  bool IsWidening(Id id) const;
+  // The constant that the instruction is, or that views, widenings, transforms and encodings make
+  // it of.
+  const Constant* ConstantUnder(Id id) const;
 
   // Each follows its operands. Some may be unused.
   std::vector<Instruction> instructions;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "core/status.h"
 #include "primitives/encoding.h"
+#include "primitives/narrow_floats.h"
 #include "primitives/opcode_rules.h"
 
 namespace planish::prim {
@@ -52,6 +53,7 @@ class InstructionVerifier {
     return CheckType("the result", self_, dtype, SizeOf(dims));
   }
   absl::Status CheckIsFloat() const {
+    if (Is16BitFloat(self_.dtype)) return Internal(DTypeName(self_.dtype), " has no arithmetic");
     return IsFloat(self_.dtype) ? absl::OkStatus()
                                 : Internal("it takes floats, not ", DTypeName(self_.dtype));
   }
@@ -182,8 +184,13 @@ absl::Status CheckElementwise(Opcode opcode, absl::Span<const DType> operands, D
                     DTypeName(operands[i]));
   }
   if (opcode == Opcode::kBitcast) {
-    if (result != DType::kBool && ElementSize(result) == ElementSize(dtype)) return absl::OkStatus();
+    if (result != DType::kBool && ElementSize(result) == ElementSize(dtype))
+      return absl::OkStatus();
     return Internal(name, " can't make ", DTypeName(result), " of ", DTypeName(dtype));
+  }
+  if (opcode == Opcode::kConvert && (Is16BitFloat(dtype) || Is16BitFloat(result)) &&
+      dtype != DType::kFloat32 && result != DType::kFloat32) {
+    return Internal("a 16-bit float converts only to and from float32");
   }
   const DType given = ResultType(opcode, dtype);
   if (opcode == Opcode::kConvert || result == given) return absl::OkStatus();

@@ -40,8 +40,8 @@ class Optimized {
     optimized->runner_.emplace(
         *optimized->module_,
         PlanningPolicy{std::bind_front(&SelectionOptimizer::Specialize, &optimizer),
-                       session.compiler.get(), session.options.jit_level(),
-                       precision_of, &session.pool, session.cluster_watcher});
+                       session.compiler.get(), session.options.jit_level(), precision_of,
+                       &session.pool, session.cluster_watcher});
     return optimized;
   }
 

@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "core/status.h"
+#include "jit/codegen/float16.h"
 #include "jit/codegen/nest_emitter.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/ADT/StringMap.h"
@@ -16,6 +17,7 @@
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
@@ -109,6 +111,8 @@ absl::StatusOr<std::string> Compile(absl::Span<const NamedNest> nests, const Tar
   if (llvm::raw_string_ostream stream(problems); llvm::verifyModule(module, &stream)) {
     return Internal("generated code is invalid: ", problems);
   }
+  if (machine->getTargetTriple().isX86() && !machine->getMCSubtargetInfo()->checkFeatures("+f16c"))
+    ExpandFloat16Conversions(module);
   RETURN_IF_ERROR(Optimize(module, *machine));
   if (llvm_ir != nullptr) llvm::raw_string_ostream(*llvm_ir) << module;
   return RunBackEnd(module, *machine, type);

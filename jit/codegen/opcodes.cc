@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "jit/codegen/dots.h"
+#include "jit/codegen/float16.h"
 #include "jit/codegen/vector_math.h"
 #include "llvm/ADT/APSInt.h"
+#include "primitives/narrow_floats.h"
 #include "primitives/opcode_rules.h"
 
 namespace planish::jit {
@@ -22,6 +24,8 @@ Value* FloatToInteger(llvm::IRBuilder<>& ir, Value* x, DType dtype, llvm::Type* 
 }
 
 Value* Convert(llvm::IRBuilder<>& ir, Value* x, DType from, DType to) {
+  if (Is16BitFloat(from)) return EmitWidening(ir, x, from);
+  if (Is16BitFloat(to)) return EmitRounding(ir, x, to);
   llvm::Type* type = x->getType()->getWithNewType(ElementType(ir.getContext(), to));
   if (to == DType::kBool) {
     Value* zero = llvm::Constant::getNullValue(x->getType());
@@ -44,18 +48,6 @@ Value* Divide(llvm::IRBuilder<>& ir, Value* a, Value* b, bool is_signed, bool wa
   return ir.CreateSelect(negates, ir.CreateNeg(a), ir.CreateSDiv(a, divisor));
 }
 
-// Adding just under half a step, and one more to an odd one, rounds to even.
-Value* ToBFloat16(llvm::IRBuilder<>& ir, Value* x) {
-  Value* bits = ir.CreateBitCast(x, x->getType()->getWithNewType(ir.getInt32Ty()));
-  const auto number = [&](uint32_t value) {
-    return llvm::ConstantInt::get(bits->getType(), value);
-  };
-  Value* rounded =
-      ir.CreateAdd(ir.CreateAdd(bits, number(0x7FFF)), ir.CreateAnd(ir.CreateLShr(bits, 16), 1));
-  rounded = ir.CreateSelect(ir.CreateFCmpUNO(x, x), number(0x7FC00000), rounded);
-  return ir.CreateTrunc(ir.CreateLShr(rounded, 16), bits->getType()->getWithNewBitWidth(16));
-}
-
 Value* FloatUnary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* x) {
   const Vector vector(ir, x);
   switch (opcode) {
@@ -74,8 +66,6 @@ Value* FloatUnary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* x) {
     case kToInt32:
       return ir.CreateIntrinsic(llvm::Intrinsic::lrint,
                                 {x->getType()->getWithNewType(ir.getInt32Ty()), x->getType()}, {x});
-    case kToBFloat16:
-      return ToBFloat16(ir, x);
     case kExp:
       return Exp(vector).value();
     case kExpm1:
@@ -207,12 +197,16 @@ Value* EmitOpcode(llvm::IRBuilder<>& ir, prim::Opcode opcode, llvm::ArrayRef<Val
     const auto hide = [&](Value* x) {
       const auto* constant = llvm::dyn_cast<llvm::Constant>(x);
       const bool is_zero = constant != nullptr && constant->isNullValue();
-      return IsFloat(result_dtype) && !is_zero ? ir.CreateArithmeticFence(x, x->getType()) : x;
+      return x->getType()->isFPOrFPVectorTy() && !is_zero
+                 ? ir.CreateArithmeticFence(x, x->getType())
+                 : x;
     };
     return ir.CreateSelect(operands[0], hide(operands[1]), hide(operands[2]));
   }
   if (opcode == kConvert) return Convert(ir, operands[0], operand_dtype, result_dtype);
-  if (opcode == kBitcast) return ir.CreateBitCast(operands[0], operands[0]->getType()->getWithNewType(ElementType(ir.getContext(), result_dtype)));
+  if (opcode == kBitcast)
+    return ir.CreateBitCast(operands[0], operands[0]->getType()->getWithNewType(
+                                             ElementType(ir.getContext(), result_dtype)));
   if (IsDot(opcode)) return EmitDot(ir, opcode, operands[0], operands[1]);
   const bool is_unary = operands.size() == 1;
   if (IsFloat(operand_dtype)) {

@@ -7,7 +7,7 @@
 
 namespace planish::jit {
 
-// In registers, where a bool is one bit.
+// In registers, where a bool is one bit, and a 16-bit float is an integer.
 llvm::Type* ElementType(llvm::LLVMContext& context, DType dtype);
 
 // `operand_dtype` is that of the last operand.

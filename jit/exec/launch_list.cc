@@ -20,7 +20,7 @@ int64_t CountFlops(const LoopNest& nest) {
     // A dot counts as the float operations that it replaces, with its share of the sum.
     if (IsDot(expr.opcode))
       return Product(nest.extents) * (expr.opcode == prim::Opcode::kDotInt8 ? 8 : 4);
-    if (!IsFloat(expr.dtype)) continue;
+    if (!IsFloat(expr.dtype) || expr.opcode == prim::Opcode::kConvert) continue;
     const int64_t times =
         is_in_body[i] || expr.kind == Expr::Kind::kReduce ? Product(nest.extents) : points;
     if (expr.kind == Expr::Kind::kApply || expr.kind == Expr::Kind::kReduce) flops += times;

@@ -55,8 +55,11 @@ std::vector<AccessId> LoopNest::MemoryAccesses() const {
 
 MatMulOperands::MatMulOperands(const LoopNest& nest) {
   const Expr& term = nest.exprs[nest.reduction()->operands[0]];
+  const Expr& right = nest.exprs[term.operands[1]];
+  const bool is_converted =
+      right.kind == Expr::Kind::kApply && right.opcode == prim::Opcode::kConvert;
   lhs = term.operands[0];
-  rhs = term.operands[1];
+  rhs = is_converted ? right.operands[0] : term.operands[1];
 }
 
 std::string BufferName(absl::Span<const Buffer> buffers, int buffer) {

@@ -27,7 +27,11 @@ struct Buffer {
     kLocal,
   };
 
-  using Step = std::variant<prim::View, prim::Transform, prim::Encode>;
+  // To float32, from a smaller type.
+  struct Widen {
+    bool operator==(const Widen& other) const = default;
+  };
+  using Step = std::variant<prim::View, Widen, prim::Transform, prim::Encode>;
 
   Kind kind = Kind::kTemporary;
   int64_t bytes = 0;
@@ -121,7 +125,7 @@ struct LoopNest {
   // One for each buffer that it touches.
   std::vector<Argument> arguments;
   // The body is a product or a dot of two loads, and the first does not vary along the last
-  // parallel loop.
+  // parallel loop. The second may be converted first.
   bool is_matmul = false;
   // The id of the node that does most of the work.
   int source = 0;

@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "jit/ir/nest_part.h"
 #include "primitives/encoding.h"
+#include "primitives/narrow_floats.h"
 #include "primitives/verifier.h"
 
 namespace planish::jit {
@@ -33,7 +34,7 @@ absl::Status CheckTransform(const LoopNest& nest, const Expr& expr,
                             absl::Span<const DType> operands) {
   RETURN_IF_ERROR(prim::CheckMatrix(expr.matrix));
   const int64_t inputs = expr.matrix.columns * expr.matrix.columns;
-  if (!IsFloat(expr.dtype) || std::ssize(operands) != inputs ||
+  if (!IsFloat(expr.dtype) || Is16BitFloat(expr.dtype) || std::ssize(operands) != inputs ||
       std::ranges::count(operands, expr.dtype) != inputs) {
     return Internal("the transform takes ", inputs, " floats of its own type");
   }
@@ -98,7 +99,7 @@ absl::Status CheckMatMul(const LoopNest& nest) {
   const Expr* sum = nest.reduction();
   const Expr* term = sum != nullptr ? &nest.exprs[sum->operands[0]] : nullptr;
   if (sum == nullptr || sum->opcode != prim::Opcode::kAdd || !multiplies(*term) ||
-      !std::ranges::all_of(term->operands, is_plain_load)) {
+      !is_plain_load(MatMulOperands(nest).lhs) || !is_plain_load(MatMulOperands(nest).rhs)) {
     return Internal("a matmul must sum the products of two loads of floats, or the dots of words");
   }
   const int columns = nest.parallel_loops - 1;
@@ -109,6 +110,11 @@ absl::Status CheckMatMul(const LoopNest& nest) {
 absl::StatusOr<TensorType> TypeAfter(const prim::View& step, const TensorType& type) {
   RETURN_IF_ERROR(prim::CheckBounds(step.view, type.shape.num_elements()));
   return TensorType{type.dtype, {step.view.size()}};
+}
+
+absl::StatusOr<TensorType> TypeAfter(const Buffer::Widen& /*step*/, const TensorType& type) {
+  if (!WidensToFloat32(type.dtype)) return Internal(DTypeName(type.dtype), " can't be widened");
+  return TensorType{DType::kFloat32, type.shape};
 }
 
 absl::StatusOr<TensorType> TypeAfter(const prim::Transform& step, const TensorType& type) {

@@ -19,6 +19,7 @@ using prim::TextReader;
 
 std::optional<Buffer::Step> ReadStep(TextReader& in) {
   if (in.Consume("view")) return prim::View{in.ReadView()};
+  if (in.Consume("widen")) return Buffer::Widen{};
   if (in.Consume("transform")) return in.ReadTransform();
   if (in.Consume("encode")) return in.ReadEncode();
   return std::nullopt;

@@ -23,6 +23,7 @@ void AppendTerm(std::string& sum, int64_t stride, absl::string_view name) {
 }
 
 std::string PrintStep(const prim::View& step) { return " view " + prim::PrintView(step.view); }
+std::string PrintStep(const Buffer::Widen& /*step*/) { return " widen"; }
 std::string PrintStep(const prim::Transform& step) {
   return " transform " + prim::PrintTransform(step);
 }

@@ -6,6 +6,7 @@
 #include "core/status.h"
 #include "core/strided_copy.h"
 #include "primitives/encoding.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish::jit {
 namespace {
@@ -14,6 +15,10 @@ absl::StatusOr<Tensor> Apply(const Tensor& weights, const prim::View& step) {
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(weights.dtype(), {step.view.size()}));
   StridedCopy(step.view).Run(weights, result);
   return result;
+}
+
+absl::StatusOr<Tensor> Apply(const Tensor& weights, const Buffer::Widen& /*step*/) {
+  return WidenToFloat32(weights);
 }
 
 absl::StatusOr<Tensor> Apply(const Tensor& weights, const prim::Transform& transform) {

@@ -68,7 +68,7 @@ class Fuser {
   struct ValueState {
     std::vector<Demand> demands;
     std::optional<int> buffer;
-    // Whether it is a constant or a view of one.
+    // Whether it is a constant, or derived from one.
     bool is_constant = false;
     // The cost of computing one element from values that will be in memory anyway.
     double recompute_cost = 0;
@@ -84,6 +84,7 @@ class Fuser {
   std::vector<Buffer::Step> DerivationOf(prim::Id id) const {
     std::vector<Buffer::Step> steps;
     for (; !program_[id].As<prim::Constant>(); id = program_[id].operands[0]) {
+      if (program_.IsWidening(id)) steps.emplace(steps.begin(), Buffer::Widen{});
       std::visit(
           [&]<typename Operation>(const Operation& operation) {
             if constexpr (std::is_constructible_v<Buffer::Step, Operation>)
@@ -105,6 +106,7 @@ class Fuser {
         const bool is_broadcast = instruction.size > kMaxRecomputations * program_[source].size;
         value.recompute_cost = is_broadcast ? 0 : values_[source].recompute_cost;
       } else if (const auto* map = instruction.As<prim::Elementwise>()) {
+        value.is_constant = program_.ConstantUnder(id) != nullptr;
         value.recompute_cost = CostOf(map->opcode);
         for (const prim::Id operand : instruction.operands)
           value.recompute_cost += values_[operand].recompute_cost;
@@ -202,7 +204,9 @@ class Fuser {
     if (instruction.As<prim::View>() != nullptr) return true;
     if (std::ranges::any_of(demands, &Demand::is_matmul_operand)) return false;
     if (instruction.As<prim::Constant>() != nullptr) return instruction.size == 1;
-    if (IsInMemoryAlready(id) || instruction.As<prim::Assemble>() != nullptr) return false;
+    // A narrow constant is widened ahead only if it would otherwise be widened again and again.
+    if (IsInMemoryAlready(id) && !program_.IsWidening(id)) return false;
+    if (instruction.As<prim::Assemble>() != nullptr) return false;
 
     double evaluations = 0;
     for (const Demand& demand : demands) {

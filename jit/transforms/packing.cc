@@ -10,12 +10,15 @@
 #include "core/cancellation.h"
 #include "core/status.h"
 #include "core/strided_copy.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish::jit {
 namespace {
 
 // Packing at run time pays only if the panels are read this often.
 constexpr int64_t kMinReuseForPacking = 8;
+// With up to this many rows, a matmul takes longer to fetch its weights than to multiply by them.
+constexpr int64_t kMaxRowsThatWait = 24;
 
 // [parallel loops that the RHS varies along..., panel, reduction loops..., column in the panel]
 struct PanelLayout {
@@ -113,6 +116,33 @@ bool PaysToPackAtRunTime(const ScheduledNest& matmul, const Affine& rhs, int64_t
   return reuse >= kMinReuseForPacking && room > target.resources.l1_bytes;
 }
 
+// Whether the matmul's RHS is widened weights, and fetching fewer bytes is worth a conversion after
+// each load. Strips find their weights in the cache.
+bool PaysToWidenOnLoad(const LoopNest& nest, const Buffer& weights, const Target& target) {
+  if (weights.derivation != std::vector<Buffer::Step>{Buffer::Widen{}}) return false;
+  const Dims& strides = nest.exprs[MatMulOperands(nest).rhs].access.index.strides;
+  int64_t rows = 1;
+  for (int loop = 0; loop < nest.parallel_loops; ++loop)
+    rows *= strides[loop] == 0 ? nest.extents[loop] : 1;
+  return rows <= kMaxRowsThatWait && !nest.strip && weights.bytes > target.resources.l1_bytes;
+}
+
+// Makes the RHS, which is packed by now, a load of `dtype` and a conversion.
+void WidenOnLoad(ScheduledNest& matmul, DType dtype) {
+  std::vector<Expr>& exprs = matmul.nest.exprs;
+  const AccessId rhs = MatMulOperands(matmul.nest).rhs;
+  for (Expr& expr : exprs) {
+    for (int& operand : expr.operands) operand += operand >= rhs ? 1 : 0;
+  }
+  const DType wide = std::exchange(exprs[rhs].dtype, dtype);
+  exprs.insert(exprs.begin() + rhs + 1,
+               Expr{Expr::Kind::kApply, wide, prim::Opcode::kConvert, {rhs}});
+  if (Schedule::Prefetch& prefetch = matmul.schedule.prefetch; !prefetch.row_loop) {
+    prefetch.step_bytes =
+        CeilDiv(prefetch.step_bytes, static_cast<int64_t>(ElementSize(wide) / ElementSize(dtype)));
+  }
+}
+
 // Returns the nest that packs at run time, if there is to be one.
 absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, const Target& target,
                                                      std::vector<Buffer>& buffers,
@@ -129,7 +159,8 @@ absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, cons
                 .bytes = layout.size * element_bytes};
   const int packed_buffer = static_cast<int>(buffers.size());
   std::optional<ScheduledNest> packer;
-  if (const Buffer& weights = buffers[source.buffer]; weights.kind == Buffer::Kind::kConstant) {
+  if (Buffer weights = buffers[source.buffer]; weights.kind == Buffer::Kind::kConstant) {
+    if (PaysToWidenOnLoad(nest, weights, target)) weights.derivation.clear();
     const std::string key =
         absl::StrCat(layout.from.offset, " ", absl::StrJoin(layout.from.dims, ","), " ",
                      absl::StrJoin(layout.from.strides, ","), " ", layout.width, " ",
@@ -138,6 +169,7 @@ absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, cons
     ASSIGN_OR_RETURN(packed.constant, cache.Get(weights, key, [&](const Tensor& value) {
       return PackNow(value, layout);
     }));
+    packed.bytes = packed.constant.byte_size();
   } else if (PaysToPackAtRunTime(matmul, rhs.access.index, packed.bytes, target)) {
     packer = MakePackingNest(matmul, layout, source, packed_buffer, rhs.dtype);
   } else {
@@ -155,6 +187,10 @@ absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, cons
   rhs.access.argument = sharers == 1 ? argument : static_cast<int>(nest.arguments.size());
   nest.arguments.resize(std::max<size_t>(nest.arguments.size(), rhs.access.argument + 1));
   nest.arguments[rhs.access.argument] = {packed_buffer, 0};
+  if (const Tensor& panels = buffers.back().constant;
+      panels.has_value() && WidensToFloat32(panels.dtype())) {
+    WidenOnLoad(matmul, panels.dtype());
+  }
   return packer;
 }
 

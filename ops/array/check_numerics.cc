@@ -8,6 +8,7 @@
 #include "ops/array/float_bits.h"
 #include "ops/array/register.h"
 #include "ops/array/shape_rules.h"
+#include "ops/support/compute_as.h"
 
 namespace planish::array {
 namespace {
@@ -41,7 +42,8 @@ absl::StatusOr<Kernel> CheckNumericsKernel(const KernelSetup& op) {
 std::vector<prim::Array> LowerCheckNumerics(const LoweringContext& op) {
   prim::Builder& builder = op.builder();
   if (!IsFloat(op.input_dtype(0))) builder.Refuse("only floats can be checked");
-  builder.Guard(builder.Binary(prim::Opcode::kLess, builder.Unary(prim::Opcode::kAbs, op.input(0)),
+  const prim::Array x = builder.Convert(op.input(0), WidenedFloat(op.input_dtype(0)));
+  builder.Guard(builder.Binary(prim::Opcode::kLess, builder.Unary(prim::Opcode::kAbs, x),
                                std::numeric_limits<double>::infinity()));
   return {op.input(0)};
 }

@@ -11,7 +11,7 @@
 #include "ops/array/register.h"
 #include "ops/array/shape_rules.h"
 #include "ops/support/element_types.h"
-#include "ops/support/narrow_floats.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish::array {
 namespace {

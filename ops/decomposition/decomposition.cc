@@ -174,7 +174,7 @@ OpSpec DecomposedOp(const OpTable& ops, std::string signature, Definition defini
           .traits = traits,
           .shape = shape ? std::move(shape) : shape_of_steps,
           .kernel = ViaFloat32(kernel),
-          .lower = lower};
+          .lower = LowerViaFloat32(lower)};
 }
 
 }  // namespace planish

@@ -183,7 +183,7 @@ void RegisterArithmeticOps(OpTable& ops) {
              .traits = kCommutative | kLinearDims,
              .shape = AddNShape,
              .kernel = ViaFloat32(AddNKernel),
-             .lower = LowerAddN});
+             .lower = LowerViaFloat32(LowerAddN)});
   }
 }
 

@@ -66,7 +66,7 @@ void RegisterCrossOps(OpTable& ops) {
   ops.Add({.signature = "Cross(a: T, b: T) -> (product: T)",
            .shape = CrossShape,
            .kernel = ViaFloat32(CrossKernel),
-           .lower = LowerCross});
+           .lower = LowerViaFloat32(LowerCross)});
 }
 
 }  // namespace planish

@@ -57,9 +57,11 @@ constexpr auto kFloorDiv = []<typename T>(T x, T y) -> T {
   }
 };
 
+Array LowerFloor(Builder& b, const Array& x) { return b.Unary(kFloor, x); }
+
 Array LowerFloorDiv(Builder& b, const Array& x, const Array& y) {
   const Array quotient = b.Binary(kDiv, x, y);
-  if (IsFloat(x.dtype)) return b.Unary(kFloor, quotient);
+  if (IsFloat(x.dtype)) return LowerFloor(b, quotient);
   return b.Select(LowerRoundedUp(b, b.Binary(kRem, x, y), y), b.Binary(kSub, quotient, 1),
                   quotient);
 }
@@ -76,11 +78,13 @@ Array LowerFloorMod(Builder& b, const Array& x, const Array& y) {
 
 constexpr auto kTruncatedQuotient = [](auto x, auto y) { return std::trunc(x / y); };
 
+Array LowerTrunc(Builder& b, const Array& x) {
+  return b.Select(b.Binary(kLess, x, 0), b.Unary(kCeil, x), b.Unary(kFloor, x));
+}
+
 Array LowerTruncateDiv(Builder& b, const Array& x, const Array& y) {
-  Array quotient = b.Binary(kDiv, x, y);
-  if (!IsFloat(x.dtype)) return quotient;
-  return b.Select(b.Binary(kLess, quotient, 0), b.Unary(kCeil, quotient),
-                  b.Unary(kFloor, quotient));
+  const Array quotient = b.Binary(kDiv, x, y);
+  return IsFloat(x.dtype) ? LowerTrunc(b, quotient) : quotient;
 }
 
 constexpr auto kDivNoNan = []<typename T>(T x, T y) { return y == T(0) ? T(0) : x / y; };
@@ -134,7 +138,8 @@ OpSpec RejectingZeroDivisors(OpSpec spec) {
 
 // A quotient of 16-bit floats is rounded to 16 bits before `to_whole` sees it, and that rounding
 // may carry it to the next whole number.
-OpSpec RoundingNarrowQuotientsFirst(OpSpec spec, float (*to_whole)(float)) {
+OpSpec RoundingNarrowQuotientsFirst(OpSpec spec, float (*to_whole)(float),
+                                    Array (*lower_to_whole)(Builder&, const Array&)) {
   spec.kernel = [make = std::move(spec.kernel),
                  to_whole](const KernelSetup& op) -> absl::StatusOr<Kernel> {
     const DType dtype = op.output_dtype();
@@ -152,6 +157,13 @@ OpSpec RoundingNarrowQuotientsFirst(OpSpec spec, float (*to_whole)(float)) {
     }};
     return ComputeAs(op, WidenedFloat,
                      [&](const OpContext& wide) { return LoopKernel(wide, divide); });
+  };
+  spec.lower = [lower = std::move(spec.lower), lower_to_whole](const LoweringContext& op) {
+    const DType dtype = op.output_dtype();
+    if (WidenedFloat(dtype) == dtype) return lower(op);
+    Builder& b = op.builder();
+    const Array quotient = LowerViaFloat32(LowerTo(kDiv))(op)[0];
+    return std::vector{b.Convert(lower_to_whole(b, b.Convert(quotient, DType::kFloat32)), dtype)};
   };
   return spec;
 }
@@ -172,10 +184,11 @@ void RegisterDivisionOps(OpTable& ops) {
       BinaryLoops(kIntegers, kFloorDiv, kIntegerDivisionCost) | BinaryLoops(kFloats, kFloorDiv);
   ops.Add(division("Div", real_quotients | integer_quotients, LowerTo(kDiv), NeutralDivisor));
   ops.Add(RoundingNarrowQuotientsFirst(
-      division("TruncateDiv", truncated, LowerTo(LowerTruncateDiv), NeutralIntegerDivisor),
-      truncf));
+      division("TruncateDiv", truncated, LowerTo(LowerTruncateDiv), NeutralIntegerDivisor), truncf,
+      LowerTrunc));
   ops.Add(RoundingNarrowQuotientsFirst(
-      division("FloorDiv", floored, LowerTo(LowerFloorDiv), NeutralIntegerDivisor), floorf));
+      division("FloorDiv", floored, LowerTo(LowerFloorDiv), NeutralIntegerDivisor), floorf,
+      LowerFloor));
   ops.Add(division("FloorMod", BinaryLoops(kReals, kFloorMod, kScalarMathCost),
                    LowerTo(LowerFloorMod)));
   for (const char* name : {"Mod", "TruncateMod"}) {

@@ -223,7 +223,7 @@ void RegisterEinsumOps(OpTable& ops) {
            .traits = kLinearDims | kSuperlinear,
            .shape = EinsumShape,
            .kernel = ViaFloat32(EinsumKernel),
-           .lower = LowerEinsum});
+           .lower = LowerViaFloat32(LowerEinsum)});
 }
 
 }  // namespace planish

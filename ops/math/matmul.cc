@@ -110,7 +110,8 @@ OpSpec MatMulOp(std::string signature, Batching batching, const char* alias_of =
                 op, [&](DType) { return WidenedFloat(op.output_dtype()); },
                 [&](const OpContext& uniform) { return MatMulKernel(uniform, batching); });
           },
-      .lower = [=](const LoweringContext& op) { return LowerMatMul(op, batching); },
+      .lower =
+          LowerViaFloat32([=](const LoweringContext& op) { return LowerMatMul(op, batching); }),
       .trait_rule = InfallibleFor(kFloats | TypeList<int32_t, int64_t>{}),
       .alias_of = alias_of,
   };

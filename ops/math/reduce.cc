@@ -70,9 +70,9 @@ OpSpec ReduceOp(const char* name, const char* type, prim::Opcode combiner) {
       .shape = ReduceShape,
       .kernel = ViaFloat32(
           [combiner](const OpContext& op) { return ReduceKernel(op, combiner, *ReducedAxes(op)); }),
-      .lower = [combiner](const LoweringContext& op) -> std::vector<Array> {
+      .lower = LowerViaFloat32([combiner](const LoweringContext& op) -> std::vector<Array> {
         return {op.builder().Reduce(combiner, op.input(0), *ReducedAxes(op))};
-      },
+      }),
       .trait_rule = InfallibleFor(kReals),
   };
 }
@@ -178,7 +178,7 @@ void RegisterReduceOps(OpTable& ops) {
   norm.traits &= ~kReduction;  // A lone element loses its sign.
   norm.trait_rule = InfallibleFor(kFloats | TypeList<int32_t, int64_t>{});
   norm.kernel = ViaFloat32(EuclideanNormKernel);
-  norm.lower = LowerEuclideanNorm;
+  norm.lower = LowerViaFloat32(LowerEuclideanNorm);
   ops.Add(std::move(norm));
 }
 

@@ -145,7 +145,7 @@ void RegisterSelectOps(OpTable& ops) {
            .traits = kLinearDims,
            .shape = ClipShape,
            .kernel = ElementwiseKernel(ClipLoops(kNumbers)),
-           .lower = LowerClip});
+           .lower = LowerViaFloat32(LowerClip)});
 }
 
 }  // namespace planish

@@ -233,7 +233,7 @@ void RegisterBatchNormOps(OpTable& ops) {
              .traits = kLinearDims,
              .shape = BatchNormShape,
              .kernel = ViaFloat32(BatchNormKernel),
-             .lower = LowerBatchNorm,
+             .lower = LowerViaFloat32(LowerBatchNorm),
              .alias_of = alias_of});
   };
   add(R"(FusedBatchNorm(x: T, scale: T, offset: T, mean: T, variance: T) -> (y: T,

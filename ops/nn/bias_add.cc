@@ -67,7 +67,7 @@ void RegisterBiasAddOps(OpTable& ops) {
              .traits = kLinearDims,
              .shape = BiasAddShape,
              .kernel = ViaFloat32(BiasAddKernel),
-             .lower = LowerBiasAdd,
+             .lower = LowerViaFloat32(LowerBiasAdd),
              .trait_rule = InfallibleFor(kReals)});
   }
   ops.Add(DecomposedOp(

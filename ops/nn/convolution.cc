@@ -53,7 +53,8 @@ OpSpec ConvolutionOp(std::string signature, ConvolutionKind kind) {
           .traits = kLinearDims | kSuperlinear,
           .shape = [=](OpContext& op) { return ConvolutionShape(op, kind); },
           .kernel = ViaFloat32([=](const OpContext& op) { return MakeKernel(op, kind); }),
-          .lower = [=](const LoweringContext& op) { return LowerConvolution(op, kind); }};
+          .lower = LowerViaFloat32(
+              [=](const LoweringContext& op) { return LowerConvolution(op, kind); })};
 }
 
 absl::Status CheckAnyRank(const OpContext& op) {

@@ -100,7 +100,8 @@ OpSpec GradientOp(std::string signature, GradientKind kind) {
               .shape = [=](OpContext& op) { return GradientShape(op, kind); },
               .kernel = ViaFloat32([=](const OpContext& op) { return GradientKernel(op, kind); })};
   if (kind.wanted == kImage) {
-    spec.lower = [=](const LoweringContext& op) { return LowerImageGradient(op, kind); };
+    spec.lower =
+        LowerViaFloat32([=](const LoweringContext& op) { return LowerImageGradient(op, kind); });
   }
   return spec;
 }

@@ -48,7 +48,7 @@ void RegisterLeakyReluOps(OpTable& ops) {
              .traits = traits,
              .shape = CommonShape,
              .kernel = ViaFloat32(LeakKernel),
-             .lower = LowerLeak,
+             .lower = LowerViaFloat32(LowerLeak),
              .trait_rule = InfallibleFor(kFloats)});
   };
   add("LeakyRelu(features: T) -> (activations: T)", kElementwise);

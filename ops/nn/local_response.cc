@@ -169,7 +169,7 @@ void RegisterLocalResponseOps(OpTable& ops) {
   ops.Add({.signature = absl::StrCat("LRN(input: T)", kRest),
            .shape = LocalResponseShape,
            .kernel = ViaFloat32(NormalizeKernel),
-           .lower = LowerNormalize});
+           .lower = LowerViaFloat32(LowerNormalize)});
   ops.Add(
       {.signature = absl::StrCat("LRNGrad(input_grads: T, input_image: T, output_image: T)", kRest),
        .shape = LocalResponseShape,

@@ -199,11 +199,12 @@ std::vector<Array> LowerPooling(const LoweringContext& op, PoolingKind kind) {
 }
 
 OpSpec PoolingOp(std::string signature, PoolingKind kind) {
-  return {.signature = std::move(signature),
-          .traits = kLinearDims,
-          .shape = [=](OpContext& op) { return PoolingShape(op, kind); },
-          .kernel = ViaFloat32([=](const OpContext& op) { return PoolingKernel(op, kind); }),
-          .lower = [=](const LoweringContext& op) { return LowerPooling(op, kind); }};
+  return {
+      .signature = std::move(signature),
+      .traits = kLinearDims,
+      .shape = [=](OpContext& op) { return PoolingShape(op, kind); },
+      .kernel = ViaFloat32([=](const OpContext& op) { return PoolingKernel(op, kind); }),
+      .lower = LowerViaFloat32([=](const LoweringContext& op) { return LowerPooling(op, kind); })};
 }
 
 }  // namespace

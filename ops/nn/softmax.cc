@@ -93,7 +93,7 @@ OpSpec SoftmaxOp(const char* signature) {
           .traits = kLinearDims,
           .shape = SoftmaxShape,
           .kernel = ViaFloat32(SoftmaxKernel<kScale>),
-          .lower = LowerSoftmax<kScale>};
+          .lower = LowerViaFloat32(LowerSoftmax<kScale>)};
 }
 
 }  // namespace

@@ -8,12 +8,15 @@
 #include "ops/support/broadcast.h"
 #include "ops/support/convert.h"
 #include "ops/support/scratch.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish {
 namespace {
 
 // Enough for every op but a long AddN to run without allocating.
 constexpr int kInlineTensors = 6;
+// A lowering is told the value of a 16-bit constant only if widening it takes no time to speak of.
+constexpr int64_t kMaxKnownElements = 1 << 16;
 
 // A stand-in for one input or output, and the conversion between the two.
 struct StandIn {
@@ -54,6 +57,35 @@ struct ConvertingKernel {
   std::vector<StandIn> output_stand_ins;
 };
 
+std::vector<prim::Array> LowerWidened(const LoweringContext& op, const Lowering& lower) {
+  prim::Builder& builder = op.builder();
+  std::vector<prim::Array> arrays;
+  std::vector<Operand> inputs;
+  std::vector<absl::StatusOr<Tensor>> wide_values(op.num_inputs());
+  for (int i = 0; i < op.num_inputs(); ++i) {
+    const DType dtype = WidenedFloat(op.input_dtype(i));
+    const Tensor* value = op.input_value(i);
+    if (value != nullptr && dtype != value->dtype()) {
+      if (value->size() <= kMaxKnownElements) wide_values[i] = WidenToFloat32(*value);
+      value = wide_values[i].ok() ? &*wide_values[i] : nullptr;
+    }
+    inputs.push_back({{dtype, op.input_shape(i)}, value});
+    arrays.push_back(builder.Convert(op.input(i), dtype));
+  }
+  std::vector<TensorType> outputs;
+  outputs.reserve(op.num_outputs());
+  for (int i = 0; i < op.num_outputs(); ++i)
+    outputs.push_back({WidenedFloat(op.output_dtype(i)), op.output_shape(i)});
+
+  const OpContext wide(op.attrs(), inputs, absl::MakeSpan(outputs));
+  std::vector<prim::Array> results = lower(LoweringContext(wide, builder, arrays));
+  for (int i = 0; i < std::ssize(results); ++i) {
+    if (Is16BitFloat(op.output_dtype(i)))
+      results[i] = builder.Convert(results[i], op.output_dtype(i));
+  }
+  return results;
+}
+
 }  // namespace
 
 absl::StatusOr<Kernel> ComputeAs(const OpContext& op, absl::FunctionRef<DType(DType)> working_type,
@@ -90,9 +122,7 @@ absl::StatusOr<Kernel> ComputeAs(const OpContext& op, absl::FunctionRef<DType(DT
   return Kernel{std::move(kernel), scratch.bytes()};
 }
 
-DType WidenedFloat(DType dtype) {
-  return dtype == DType::kFloat16 || dtype == DType::kBFloat16 ? DType::kFloat32 : dtype;
-}
+DType WidenedFloat(DType dtype) { return Is16BitFloat(dtype) ? DType::kFloat32 : dtype; }
 
 absl::StatusOr<Kernel> SummingKernel(const OpContext& op, Summation summation, int64_t terms,
                                      const LeafKernelFactory& make) {
@@ -103,6 +133,10 @@ absl::StatusOr<Kernel> SummingKernel(const OpContext& op, Summation summation, i
 LeafKernelFactory ViaFloat32(LeafKernelFactory make) {
   return
       [make = std::move(make)](const OpContext& op) { return ComputeAs(op, WidenedFloat, make); };
+}
+
+Lowering LowerViaFloat32(Lowering lower) {
+  return [lower = std::move(lower)](const LoweringContext& op) { return LowerWidened(op, lower); };
 }
 
 }  // namespace planish

@@ -1,4 +1,4 @@
-// Lets the kernel for one element type serve others, by converting around it.
+// Lets the kernel or lowering for one element type serve others, by converting around it.
 #pragma once
 
 #include <functional>
@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/summation.h"
 #include "ops/kernel.h"
+#include "ops/op.h"
 
 namespace planish {
 
@@ -27,5 +28,7 @@ absl::StatusOr<Kernel> SummingKernel(const OpContext& op, Summation summation, i
 
 // Computes 16-bit floats as float32, and rounds each output once.
 LeafKernelFactory ViaFloat32(LeafKernelFactory make);
+// The same for a lowering. One that only moves elements needs none of this, and keeps their bits.
+Lowering LowerViaFloat32(Lowering lower);
 
 }  // namespace planish

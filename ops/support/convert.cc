@@ -7,7 +7,7 @@
 
 #include "core/status.h"
 #include "ops/support/element_types.h"
-#include "ops/support/narrow_floats.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish {
 namespace {

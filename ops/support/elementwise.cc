@@ -122,12 +122,13 @@ OpSpec ElementwiseOp(std::string signature, const LoopTable& loops, Lowering low
     return is_safe ? kInfallible : Traits{0};
   };
   if (!lower) return spec;
-  spec.lower = [loops, lower = std::move(lower)](const LoweringContext& op) -> Arrays {
-    const absl::Status status = loops.Find(op.input_dtype(0)).status();
-    if (status.ok()) return lower(op);
-    op.builder().Refuse(status.message());
-    return {};
-  };
+  spec.lower =
+      LowerViaFloat32([loops, lower = std::move(lower)](const LoweringContext& op) -> Arrays {
+        const absl::Status status = loops.Find(op.input_dtype(0)).status();
+        if (status.ok()) return lower(op);
+        op.builder().Refuse(status.message());
+        return {};
+      });
   return spec;
 }
 

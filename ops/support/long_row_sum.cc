@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ops/support/element_types.h"
-#include "ops/support/narrow_floats.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish {
 namespace {

@@ -12,8 +12,8 @@
 #include "core/summation.h"
 #include "ops/support/element_types.h"
 #include "ops/support/long_row_sum.h"
-#include "ops/support/narrow_floats.h"
 #include "ops/support/scalar_math.h"
+#include "primitives/narrow_floats.h"
 
 namespace planish {
 namespace {

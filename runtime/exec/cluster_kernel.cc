@@ -98,9 +98,8 @@ absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const No
   if (policy.compiler == nullptr) return Unimplemented(node.Describe(), " needs a compiler");
   const FunctionRef& function = node.attrs().Get<FunctionRef>("f");
   const Graph& body = module.FindFunction(function.name)->body;
-  ASSIGN_OR_RETURN(
-      const prim::Program program,
-      LowerGraph(body, policy.jit_level, policy.precision_of));
+  ASSIGN_OR_RETURN(const prim::Program program,
+                   LowerGraph(body, policy.jit_level, policy.precision_of));
 
   SourceNodes sources(body);
   CompileOptions options{policy.jit_level, shapes_vary};

@@ -19,10 +19,10 @@
 #include "graph/call_graph.h"
 #include "graph/module.h"
 #include "ops/kernel.h"
+#include "ops/lower.h"
 #include "runtime/exec/cluster_compiler.h"
 #include "runtime/exec/cluster_watcher.h"
 #include "runtime/exec/executor.h"
-#include "ops/lower.h"
 
 namespace planish {
 

@@ -3,6 +3,7 @@
 //
 // --gtest_random_seed draws other numbers.
 
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -11,6 +12,7 @@
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
 #include "passes/rewrite/matching.h"
+#include "primitives/narrow_floats.h"
 #include "tests/jit/harness.h"
 #include "tests/ops/golden_cases.h"
 #include "tests/support/status_matchers.h"
@@ -42,6 +44,14 @@ void Redraw(Tensor& tensor, std::mt19937& random) {
     for (T& value : values) value = AwkwardNumber<T>(random);
     tensor = Tensor::Of<T>(tensor.shape(), values);
   });
+  VisitType(kNarrowFloats, tensor.dtype(), [&]<typename T>(T) {
+    std::vector<T> values(tensor.size());
+    for (T& value : values) {
+      value = random() % 3 == 0 ? std::bit_cast<T>(static_cast<uint16_t>(random()))
+                                : T(AwkwardNumber<float>(random));
+    }
+    tensor = Tensor::Of<T>(tensor.shape(), values);
+  });
 }
 
 std::vector<GoldenCase> SucceedingCases() {
@@ -60,7 +70,7 @@ TEST(StrictMathTest, ExactLoweringsGiveTheKernelsBits) {
   std::mt19937 random(GTEST_FLAG_GET(random_seed));
   size_t compared = 0;
   for (GoldenCase& golden : SucceedingCases()) {
-    if (std::ranges::none_of(golden.inputs, IsWideFloat, &Tensor::dtype)) continue;
+    if (std::ranges::none_of(golden.inputs, IsFloat, &Tensor::dtype)) continue;
     // The case's own constants come first, since a lowering may know only certain ones.
     for (const auto& [form, redrawn] :
          {std::pair(InputForm::kFirstParameterRestConstants, size_t{1}),

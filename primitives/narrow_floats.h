@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "absl/status/statusor.h"
 #include "core/dtype.h"
+#include "core/tensor.h"
 
 namespace planish {
 
@@ -41,5 +43,17 @@ template <>
 inline constexpr DType kDTypeOf<BFloat16> = DType::kBFloat16;
 
 inline constexpr TypeList<Half, BFloat16> kNarrowFloats;
+
+inline bool Is16BitFloat(DType dtype) {
+  return dtype == DType::kFloat16 || dtype == DType::kBFloat16;
+}
+
+// Whether float32 holds each value of this smaller type: a 16-bit float, or an 8-bit integer.
+inline bool WidensToFloat32(DType dtype) {
+  return Is16BitFloat(dtype) || dtype == DType::kInt8 || dtype == DType::kUInt8;
+}
+
+// The same numbers in float32, for a tensor of such a type.
+absl::StatusOr<Tensor> WidenToFloat32(const Tensor& narrow);
 
 }  // namespace planish

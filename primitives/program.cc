@@ -1,0 +1,23 @@
+#include "primitives/program.h"
+
+#include "primitives/narrow_floats.h"
+
+namespace planish::prim {
+
+bool Program::IsWidening(Id id) const {
+  const Instruction& instruction = instructions[id];
+  const auto* map = instruction.As<Elementwise>();
+  return map != nullptr && map->opcode == Opcode::kConvert &&
+         instruction.dtype == DType::kFloat32 &&
+         WidensToFloat32(instructions[instruction.operands[0]].dtype);
+}
+
+const Constant* Program::ConstantUnder(Id id) const {
+  while (instructions[id].As<View>() || IsWidening(id) || instructions[id].As<Transform>() ||
+         instructions[id].As<Encode>()) {
+    id = instructions[id].operands[0];
+  }
+  return instructions[id].As<Constant>();
+}
+
+}  // namespace planish::prim
