@@ -8,6 +8,7 @@
 #include "jit/transforms/pipeline.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
+#include "primitives/narrow_floats.h"
 #include "tests/jit/harness.h"
 #include "tests/ops/golden_cases.h"
 #include "tests/support/status_matchers.h"
@@ -57,6 +58,21 @@ absl::Status CompileAndLink(const prim::Program& program, const jit::Target& tar
   return jit::Link({object}, {}).status();
 }
 
+// The case with its float32 inputs rounded to T.
+template <typename T>
+GoldenCase Narrowed(GoldenCase golden) {
+  for (Tensor& input : golden.inputs) {
+    if (input.dtype() != DType::kFloat32) continue;
+    const absl::Span<const float> values = input.values<float>();
+    input = Tensor::Of<T>(input.shape(), std::vector<T>(values.begin(), values.end()));
+  }
+  return golden;
+}
+
+absl::StatusOr<prim::Program> LowerCase(const absl::StatusOr<GoldenGraph>& graph) {
+  return graph.ok() ? LowerGraph(graph->module.main) : graph.status();
+}
+
 class LoweringTest : public testing::TestWithParam<std::string> {};
 
 TEST_P(LoweringTest, MatchesTensorFlow) {
@@ -70,6 +86,35 @@ TEST_P(LoweringTest, MatchesTensorFlow) {
     }
   }
   EXPECT_GT(compiled, 0) << "no case exercises the lowering";
+}
+
+// Few golden cases have 16-bit floats, so here the kernels are the reference.
+TEST_P(LoweringTest, Serves16BitFloatsAsTheKernelDoes) {
+  if (GetParam() == "Bitcast") GTEST_SKIP() << "its shapes depend on the type";
+  constexpr InputForm kForm = InputForm::kFirstParameterRestConstants;
+  const std::vector<jit::Target> targets = RunnableTargets();
+  ThreadPool pool(1);
+  size_t turn = 0;
+  for (const GoldenCase& golden : GoldenCasesOf(GetParam())) {
+    if (std::ranges::count(golden.inputs, DType::kFloat32, &Tensor::dtype) == 0) continue;
+    if (!LowerCase(golden.Build(kForm)).ok()) continue;
+    const GoldenCase narrow = ++turn % 2 == 0 ? Narrowed<Half>(golden) : Narrowed<BFloat16>(golden);
+    const absl::StatusOr<std::vector<Tensor>> expected = narrow.Evaluate(pool);
+    const absl::StatusOr<GoldenGraph> graph = narrow.Build(kForm);
+    const absl::StatusOr<prim::Program> program = LowerCase(graph);
+    if (!program.ok()) {
+      EXPECT_FALSE(expected.ok()) << golden.name << program.status();
+      continue;
+    }
+    const auto results = CompileAndRun(*program, graph->arguments, OutputTypesOf(*graph->node),
+                                       targets[turn % targets.size()]);
+    // After a guard fails, the kernel runs.
+    if (absl::IsAborted(results.status())) continue;
+    ASSERT_OK(results) << golden.name;
+    ASSERT_OK(expected) << golden.name;
+    for (size_t i = 0; i < expected->size(); ++i)
+      EXPECT_TRUE(TensorsMatch((*results)[i], (*expected)[i])) << golden.name;
+  }
 }
 
 // A compiled file's code can call no library, and few machines can run every target.
