@@ -1,16 +1,12 @@
 #include "passes/constants/fold_input_scales.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "passes/constants/scaled_weights.h"
 #include "passes/rewrite/matching.h"
 
 namespace planish {
 namespace {
-
-// A scale beyond this, or below its inverse, may be there to keep a sum within range.
-constexpr double kMaxScale = 0x1p16;
 
 // Where a matmul or convolution meets its input's channels.
 struct Contraction {
@@ -67,7 +63,7 @@ ValueList AbsorbScale(Node& root, Rewrite& rewrite, int64_t max_bytes) {
   auto factors = contraction ? FactorsOf(*constant, input->shape(), *contraction) : std::nullopt;
   if (!factors) return {};
   for (double& factor : *factors) {
-    if (!(std::abs(factor) <= kMaxScale && std::abs(factor) >= 1 / kMaxScale)) {
+    if (!IsModestScale(factor)) {
       return rewrite.Decline("the scale before it is too far from 1");
     }
     if (divides) factor = 1 / factor;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "passes/constants/scaled_weights.h"
 #include "passes/rewrite/matching.h"
 #include "primitives/narrow_floats.h"
 
@@ -75,28 +76,60 @@ bool KeepsEveryValue(const Node& cast) {
   return WidensToFloat32(from) && (to == DType::kFloat32 || (IsInteger(from) && Is16BitFloat(to)));
 }
 
-ValueList MultiplyByNarrowWeights(Node& root, Rewrite& rewrite) {
-  const Node* cast = rewrite.Match(root.input(1), "Cast");
+// The matmul with the operand of `weights` as its RHS, if `weights` is a cast of a large
+// constant that nothing else needs. Otherwise null.
+Value* MultiplyBeforeCast(Node& root, const Value* weights, Rewrite& rewrite) {
+  const Node* cast = rewrite.Match(weights, "Cast");
   const DType dtype = root.output()->dtype();
   if (cast == nullptr || !IsLargeConstant(cast->input(0)) || !KeepsEveryValue(*cast) ||
-      cast->output()->dtype() != dtype || !HasValidOperands(root)) {
-    return {};
+      weights->dtype() != dtype || !HasValidOperands(root)) {
+    return nullptr;
   }
   // The first BatchMatMul rejects batches that the later ones would broadcast.
-  if (root.op().name() == "BatchMatMul" || root.attrs().HasFlag("_XlaCompile", false)) return {};
-  if (!HasOneUse(cast->output())) return rewrite.Decline("its weights have another reader");
-  return {rewrite.Add("BatchMatMulV3", {root.input(0), cast->input(0)},
-                      {{"Tout", dtype},
-                       {"adj_x", root.attrs().Bool(TransposeFlag(root, 0))},
-                       {"adj_y", root.attrs().Bool(TransposeFlag(root, 1))}})};
+  if (root.op().name() == "BatchMatMul" || root.attrs().HasFlag("_XlaCompile", false))
+    return nullptr;
+  if (!HasOneUse(weights) || !HasOneUse(root.input(1))) {
+    rewrite.Decline("its weights have another reader");
+    return nullptr;
+  }
+  return rewrite.Add("BatchMatMulV3", {root.input(0), cast->input(0)},
+                     {{"Tout", dtype},
+                      {"adj_x", root.attrs().Bool(TransposeFlag(root, 0))},
+                      {"adj_y", root.attrs().Bool(TransposeFlag(root, 1))}});
+}
+
+ValueList AbsorbCast(Node& root, Rewrite& rewrite) {
+  return IfAny(MultiplyBeforeCast(root, root.input(1), rewrite));
+}
+
+// x * (w * scale) is (x * w) * scale, if no column of w has more than one scale.
+ValueList AbsorbScaledCast(Node& root, Rewrite& rewrite) {
+  const Node* scaling = rewrite.Match(root.input(1), "Mul");
+  if (scaling == nullptr || !HasValidOperands(*scaling)) return {};
+  const int side = scaling->input(1)->constant() != nullptr ? 1 : 0;
+  const Tensor* scale = scaling->input(side)->constant();
+  const Value* weights = scaling->input(1 - side);
+  if (scale == nullptr || scale->dtype() != DType::kFloat32 || weights->shape().rank() != 2 ||
+      weights->shape() != root.input(1)->shape()) {
+    return {};
+  }
+  const int k_axis = scale->shape().rank() - (root.attrs().Bool(TransposeFlag(root, 1)) ? 1 : 2);
+  if (k_axis >= 0 && scale->shape()[k_axis] != 1) return {};
+  Value* product = MultiplyBeforeCast(root, weights, rewrite);
+  if (product == nullptr) return {};
+  if (!std::ranges::all_of(scale->values<float>(), IsModestScale))
+    return rewrite.Decline("the scale of its weights is too far from 1");
+  return {rewrite.Add("Mul", {product, rewrite.Constant(scale->Reshaped({scale->size()}))})};
 }
 
 }  // namespace
 
 absl::StatusOr<bool> KeepWeightsNarrow::operator()(Module& module, PassContext& context) const {
   std::vector<Rule> rules = {{"gathers moved", {"Gather", "GatherV2"}, GatherBeforeDecoding}};
-  if (compiles_matmuls)
-    rules.push_back({"casts absorbed", {"MatMul", "BatchMatMul"}, MultiplyByNarrowWeights});
+  if (compiles_matmuls) {
+    rules.push_back({"casts absorbed", {"MatMul", "BatchMatMul"}, AbsorbCast});
+    rules.push_back({"scaled casts absorbed", {"MatMul", "BatchMatMul"}, AbsorbScaledCast});
+  }
   return ApplyRules(module, context, rules);
 }
 

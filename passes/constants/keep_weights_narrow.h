@@ -11,14 +11,15 @@
 
 namespace planish {
 
-// A gather also goes ahead of a Dequantize, and of the scales and shifts after a conversion.
+// A gather also goes ahead of a Dequantize, and of the scales and shifts after a conversion. A
+// matmul goes ahead of the scales of its weights' columns.
 struct KeepWeightsNarrow {
   // Smaller weights are left to folding.
   static constexpr int64_t kMinElements = 1 << 16;
 
   absl::StatusOr<bool> operator()(Module& module, PassContext& context) const;
 
-  // A matmul's kernel would convert its weights on each run.
+  // A matmul's kernel would convert its weights on each run. Moving a scale changes the rounding.
   bool compiles_matmuls = false;
 };
 

@@ -63,4 +63,6 @@ absl::StatusOr<Tensor> ScaleWeights(const Value& weights, const ChannelScale& sc
   return FailedPrecondition("a scaled weight would vanish or not be finite");
 }
 
+bool IsModestScale(double scale) { return std::abs(scale) >= 0x1p-16 && std::abs(scale) <= 0x1p16; }
+
 }  // namespace planish

@@ -21,4 +21,7 @@ inline constexpr int64_t kMaxBytesScaledForCompiling = int64_t{256} << 10;
 absl::StatusOr<Tensor> ScaleWeights(const Value& weights, const ChannelScale& scale,
                                     int64_t max_bytes, const OptimizerOptions& options);
 
+// Whether a scale may cross a sum. One that is far from 1 may be there to keep the sum in range.
+bool IsModestScale(double scale);
+
 }  // namespace planish

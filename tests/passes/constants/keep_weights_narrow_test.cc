@@ -65,5 +65,21 @@ TEST_F(KeepWeightsNarrowTest, MultipliesByTheStoredWeights) {
       "another reader");
 }
 
+TEST_F(KeepWeightsNarrowTest, ScalesTheColumnsOfTheProduct) {
+  Becomes("MatMul(%x, Mul(Cast(int8[1024,64]{3}) {DstT = float32}, float32[1,64]{2}))",
+          "Mul(BatchMatMulV3(%x, int8[1024,64]{3}) {Tout = float32}, float32[64]{2})");
+  Becomes("MatMul(%x, Mul(0.5, Cast(int8[1024,64]{3}) {DstT = float32}))",
+          "Mul(BatchMatMulV3(%x, int8[1024,64]{3}) {Tout = float32}, float32[1]{0.5})");
+  Becomes(
+      R"(MatMul(%x, Mul(Cast(int8[64,1024]{3}) {DstT = float32}, float32[64,1]{2}))
+                 {transpose_b = true})",
+      "Mul(BatchMatMulV3(%x, int8[64,1024]{3}) {Tout = float32, adj_y = true}, float32[64]{2})");
+  // These vary within a sum.
+  Stays("MatMul(%x, Mul(Cast(int8[1024,64]{3}) {DstT = float32}, float32[1024,1]{2}))");
+  Stays(R"(MatMul(%x, Mul(Cast(int8[64,1024]{3}) {DstT = float32}, float32[1024]{2}))
+               {transpose_b = true})");
+  Stays("MatMul(%x, Mul(Cast(int8[1024,64]{3}) {DstT = float32}, 1.0e-20))", "too far from 1");
+}
+
 }  // namespace
 }  // namespace planish
