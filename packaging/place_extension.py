@@ -22,6 +22,7 @@ _ANNOTATIONS = {
     "FOLDERS": "PathLike | Iterable[PathLike] | None",
     "PINS": "Mapping[Any, Any] | None",
     "SHAPES": "Mapping[Any, Iterable[int | None]] | None",
+    "SAMPLES": "PathLike | Mapping[Any, Any] | None",
 }
 # A session takes these by position too, so they are parameters of their own.
 _POSITIONAL = ("config", "threads")

@@ -10,6 +10,7 @@
 #include "core/status.h"
 #include "runtime/exec/graph_runner.h"
 #include "runtime/exec/resumable_once.h"
+#include "runtime/layer_names.h"
 #include "runtime/runnable.h"
 #include "runtime/session_state.h"
 #include "runtime/watch/run_watch.h"
@@ -22,6 +23,7 @@ class Optimized {
  public:
   static absl::StatusOr<std::shared_ptr<Optimized>> Make(SessionState& session,
                                                          const Selection& selection,
+                                                         const PrecisionOfLayer& precision_of_layer,
                                                          bool may_use_cache) {
     auto optimized = std::make_shared<Optimized>(session);
     const auto freeze = [&](const std::string& key) -> std::optional<Tensor> {
@@ -34,8 +36,9 @@ class Optimized {
     SelectionOptimizer& optimizer = optimized->optimizer_;
     ASSIGN_OR_RETURN(optimized->module_, optimizer.Select(selection, freeze, caching));
     RETURN_IF_ERROR(CheckRunnable(*optimized->module_));
-    const auto precision_of = [&session](const Node& node) {
-      return session.compiler->PrecisionFor(session.options.PrecisionOf(node.name()));
+    const auto precision_of = [&session, precision_of_layer,
+                               names = LayerNames(session.model.module)](const Node& node) {
+      return session.compiler->PrecisionFor(precision_of_layer(names.Of(node)));
     };
     optimized->runner_.emplace(
         *optimized->module_,
@@ -79,9 +82,11 @@ absl::Status RunInContext(SessionState& session, const RunOptions& options,
 // Optimizes again when a frozen variable has changed. Runs under way keep what they started with.
 class SelectionCallable : public Callable {
  public:
-  SelectionCallable(SessionState& session, Selection selection, std::shared_ptr<Optimized> first)
+  SelectionCallable(SessionState& session, Selection selection, PrecisionOfLayer precision_of,
+                    std::shared_ptr<Optimized> first)
       : session_(session),
         selection_(std::move(selection)),
+        precision_of_(std::move(precision_of)),
         report_(first->optimizer().report()),
         optimized_(std::move(first)) {
     for (const Node* parameter : optimized_->graph().parameters()) {
@@ -219,8 +224,9 @@ class SelectionCallable : public Callable {
       if (renewal_ == nullptr) renewal_ = std::make_shared<Renewal>();
       const std::shared_ptr<Renewal> renewal = renewal_;
       lock.unlock();
-      const auto& renewed = renewal->Get(
-          [this] { return Optimized::Make(session_, selection_, /*may_use_cache=*/false); });
+      const auto& renewed = renewal->Get([this] {
+        return Optimized::Make(session_, selection_, precision_of_, /*may_use_cache=*/false);
+      });
       lock.lock();
       if (renewal != renewal_) continue;
       renewal_ = nullptr;
@@ -252,6 +258,7 @@ class SelectionCallable : public Callable {
 
   SessionState& session_;
   const Selection selection_;
+  const PrecisionOfLayer precision_of_;
   const OptimizationReport report_;
   std::vector<TensorType> feed_types_;
 
@@ -268,10 +275,12 @@ std::vector<TensorType> TypesOf(absl::Span<const Tensor> tensors) {
   return types;
 }
 
-absl::StatusOr<std::unique_ptr<Callable>> NewCallable(SessionState& session, Selection selection) {
+absl::StatusOr<std::unique_ptr<Callable>> NewCallable(SessionState& session, Selection selection,
+                                                      PrecisionOfLayer precision_of) {
   ASSIGN_OR_RETURN(std::shared_ptr<Optimized> optimized,
-                   Optimized::Make(session, selection, /*may_use_cache=*/true));
-  return std::make_unique<SelectionCallable>(session, std::move(selection), std::move(optimized));
+                   Optimized::Make(session, selection, precision_of, /*may_use_cache=*/true));
+  return std::make_unique<SelectionCallable>(session, std::move(selection), std::move(precision_of),
+                                             std::move(optimized));
 }
 
 }  // namespace planish

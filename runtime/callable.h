@@ -1,7 +1,9 @@
 // One choice of feeds, fetches and targets, ready to run.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -61,7 +63,11 @@ class Callable {
 
 std::vector<TensorType> TypesOf(absl::Span<const Tensor> tensors);
 
+// Takes a name of LayerNames.
+using PrecisionOfLayer = std::function<Precision(const std::string& layer)>;
+
 struct SessionState;
-absl::StatusOr<std::unique_ptr<Callable>> NewCallable(SessionState& session, Selection selection);
+absl::StatusOr<std::unique_ptr<Callable>> NewCallable(SessionState& session, Selection selection,
+                                                      PrecisionOfLayer precision_of);
 
 }  // namespace planish

@@ -100,13 +100,19 @@ absl::StatusOr<Callable*> Session::MakeCallable(const Selection& selection) {
   const std::shared_ptr<State::Entry> entry = slot;
   // Other selections keep running meanwhile.
   lock.unlock();
-  const auto& callable =
-      entry->Get([&state = *state_, &key = key] { return NewCallable(state, key); });
+  const auto& callable = entry->Get([&state = *state_, &key = key] {
+    return NewCallable(state, key, std::bind_front(&OptimizerOptions::PrecisionOf, &state.options));
+  });
   if (callable.ok()) return callable->get();
   lock.lock();
   const auto failed = state_->callables.find(selection);
   if (failed != state_->callables.end() && failed->second == entry) state_->callables.erase(failed);
   return callable.status();
+}
+
+absl::StatusOr<std::unique_ptr<Callable>> Session::MakeVariant(const Selection& selection,
+                                                               PrecisionOfLayer precision_of) {
+  return NewCallable(*state_, selection, std::move(precision_of));
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(

@@ -60,6 +60,10 @@ class Session {
   // Optimizes the selection the first time that it is asked for. Fails on a wrong name, on a needed
   // placeholder that is not fed, and on ops that can't run, listing all of them.
   absl::StatusOr<Callable*> MakeCallable(const Selection& selection);
+  // The same in other precisions than the options', and not kept. It shares code and weights with
+  // the session's other callables.
+  absl::StatusOr<std::unique_ptr<Callable>> MakeVariant(const Selection& selection,
+                                                        PrecisionOfLayer precision_of);
 
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const std::pair<std::string, Tensor>> feeds,
                                           std::vector<std::string> fetches,

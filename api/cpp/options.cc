@@ -53,12 +53,16 @@ Value ValueOf(v1::Precision precision, OptionType /*type*/) {
                                         : absl::StrCat(static_cast<int>(precision));
 }
 
-Value ValueOf(const std::map<std::string, v1::Tensor>& values, OptionType /*type*/) {
-  std::vector<Pin> pins;
+Value ValueOf(const std::map<std::string, v1::Tensor>& values, OptionType type) {
+  std::vector<std::pair<std::string, Tensor>> arrays;
   for (const auto& [name, value] : values) {
     ASSIGN_OR_RETURN(Tensor borrowed, WithContext(FromPublic(value), "'", name, "'"));
-    pins.push_back({name, std::move(borrowed)});
+    arrays.emplace_back(name, std::move(borrowed));
   }
+  if (type == OptionType::kSamples) return Samples{std::move(arrays)};
+  std::vector<Pin> pins;
+  pins.reserve(arrays.size());
+  for (auto& [name, value] : arrays) pins.push_back({name, std::move(value)});
   return pins;
 }
 

@@ -7,6 +7,7 @@
 #include "api/cpp/options.h"
 #include "api/model/binding.h"
 #include "api/model/interface.h"
+#include "api/report/precision_json.h"
 #include "api/report/profile_json.h"
 #include "api/session/session.h"
 #include "graph/needed_nodes.h"
@@ -58,6 +59,7 @@ struct Session::Impl {
   Model model;
   std::unique_ptr<planish::Session> session;
   std::map<std::string, EntryPoint> signatures;
+  std::optional<PrecisionChoice> precisions;
 };
 
 struct PreparedCall::Impl {
@@ -74,8 +76,9 @@ Result<Session> Session::Create(const Model& model, const Options& options) {
     ASSIGN_OR_RETURN(ModelSession opened,
                      Cancellable(Cancellation(settings.session.timeout_seconds, options.cancel),
                                  [&] { return OpenSession(model.impl_->loaded, settings); }));
-    return Session(std::make_shared<Impl>(
-        Impl{model, std::move(opened.session), std::move(opened.signatures)}));
+    return Session(
+        std::make_shared<Impl>(Impl{model, std::move(opened.session), std::move(opened.signatures),
+                                    std::move(opened.precisions)}));
   });
 }
 
@@ -150,6 +153,11 @@ Result<std::string> Session::TakeProfile() const {
 }
 
 int Session::stored_clusters() const { return impl_->session->stored_clusters(); }
+
+Result<std::string> Session::Precisions() const {
+  return PublicResult<std::string>(
+      [&] { return DescribePrecisions(impl_->precisions).ToString(); });
+}
 
 PreparedCall::PreparedCall(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 PreparedCall::PreparedCall(PreparedCall&&) noexcept = default;

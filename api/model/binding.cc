@@ -64,6 +64,13 @@ absl::StatusOr<std::vector<Tensor>> BindSignature(const std::string& key,
   return feeds;
 }
 
+bool IsOneUnnamedArray(const std::vector<NamedTensor>& arrays, const Graph& graph) {
+  if (arrays.size() != 1) return false;
+  const std::string& name = arrays[0].first;
+  const auto has_name = [&](const Node& node) { return node.name() == name; };
+  return name.empty() || (name == "arr_0" && std::ranges::none_of(graph, has_name));
+}
+
 bool IsAmong(const Endpoint& endpoint, const std::vector<Input>& inputs) {
   return std::ranges::any_of(inputs, [&](const Input& input) {
     return TensorName::Parse(input.endpoint.tensor) == TensorName::Parse(endpoint.tensor);

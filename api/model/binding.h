@@ -29,6 +29,9 @@ struct Input {
   bool adapts_rank = false;
 };
 
+// A .npy file has no name for its array, and numpy.savez makes one up if it is given none.
+bool IsOneUnnamedArray(const std::vector<NamedTensor>& arrays, const Graph& graph);
+
 // Whether one of the inputs is for the endpoint's tensor.
 bool IsAmong(const Endpoint& endpoint, const std::vector<Input>& inputs);
 

@@ -24,7 +24,7 @@ struct Config {
 };
 
 using OptionValue = std::variant<bool, int64_t, double, std::string, std::vector<std::string>,
-                                 Config, std::vector<Pin>, std::vector<NamedShape>>;
+                                 Config, std::vector<Pin>, std::vector<NamedShape>, Samples>;
 
 // How an interface takes a value, and what the OptionValue then holds.
 enum class OptionType {
@@ -41,6 +41,7 @@ enum class OptionType {
   kConfig,   // Config
   kPins,     // std::vector<Pin>
   kShapes,   // std::vector<NamedShape>
+  kSamples,  // Samples
 };
 
 // A set of the things that a user does with a model. The command line has a command for each.

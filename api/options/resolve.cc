@@ -42,6 +42,24 @@ absl::Status CheckPassesCanRun(const OptimizerOptions& options) {
   return ChoosePasses(BuiltinPasses(options), options, nullptr, Purpose::kSession).status();
 }
 
+// No setter can tell whether another option was given.
+absl::Status CheckCombination(const std::vector<GivenOption>& given, Dialect dialect) {
+  const auto has = [&](absl::string_view name) {
+    return std::ranges::count(given, FindOption(name), &GivenOption::option) > 0;
+  };
+  const auto spelled = [&](absl::string_view name) { return FindOption(name)->SpelledIn(dialect); };
+  if (has("max_error") && has("precision")) {
+    return InvalidArgument(spelled("max_error"), ": it chooses the precisions, so leave out ",
+                           spelled("precision"));
+  }
+  if (has("max_error") && !has("samples"))
+    return InvalidArgument(spelled("max_error"), ": it needs ", spelled("samples"),
+                           " to measure on");
+  if (has("samples") && !has("max_error"))
+    return InvalidArgument(spelled("samples"), ": they are only for ", spelled("max_error"));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckValue(const GivenOption& given) {
@@ -61,6 +79,7 @@ absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect 
     const bool names_its_file = config != nullptr && !config->path.empty();
     RETURN_IF_ERROR(names_its_file ? status : WithContext(status, each.option->SpelledIn(dialect)));
   }
+  RETURN_IF_ERROR(CheckCombination(given, dialect));
   int& threads = settings.session.threads;
   if (threads == 0) threads = ThreadsFromEnvironment();
   // Only a config can have asked for so many, and only now is it known that nothing overrides it.

@@ -34,6 +34,13 @@ struct Pin {
 // An input, named as in a Pin, and its shape, which may have free dimensions.
 using NamedShape = std::pair<std::string, Shape>;
 
+// Arrays for inputs that are named as in a Pin: those in the file at `path`, or without one
+// `arrays`, which may borrow their elements.
+struct Samples {
+  std::vector<std::pair<std::string, Tensor>> arrays;
+  std::string path;
+};
+
 struct Settings {
   static constexpr int kMaxThreads = 1024;
   // Protobuf's limit, less room for the graph around the constants.
@@ -44,6 +51,9 @@ struct Settings {
   std::vector<NamedShape> shapes;
   std::vector<Pin> pins;
   SessionOptions session;
+  // Both or neither.
+  std::optional<double> max_error;
+  std::optional<Samples> samples;
   // Its path is empty if there is no cache.
   CacheFolder cache;
   int64_t max_frozen_bytes = kDefaultMaxFrozenBytes;

@@ -2,6 +2,7 @@
 // field its meaning. Setters run in the order of the rows, so a later row overrides an earlier one.
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <type_traits>
 
@@ -111,15 +112,26 @@ absl::Status SetJitLevel(const std::string& word, Settings& settings) {
   return absl::OkStatus();
 }
 
+absl::Status CheckMayNarrow(absl::string_view subject, const OptimizerOptions& options) {
+  if (options.strict_math)
+    return InvalidArgument(subject, " changes the results' bits, which strict math forbids");
+  if (options.jit_level() == JitLevel::kOff)
+    return InvalidArgument(subject, " is for compiled code, and the JIT is off");
+  return absl::OkStatus();
+}
+
 absl::Status SetPrecision(const std::string& word, Settings& settings) {
   OptimizerOptions& options = settings.session.optimizer;
   ASSIGN_OR_RETURN(options.precision, Parse(ParsePrecision, word));
   if (options.precision == Precision::kFloat32) return absl::OkStatus();
-  if (options.strict_math)
-    return InvalidArgument(word, " changes the results' bits, which strict math forbids");
-  if (options.jit_level() == JitLevel::kOff)
-    return InvalidArgument(word, " is for compiled code, and the JIT is off");
-  return absl::OkStatus();
+  return CheckMayNarrow(word, options);
+}
+
+absl::Status SetMaxError(double error, Settings& settings) {
+  if (!std::isfinite(error) || error <= 0)
+    return InvalidArgument(error, " is not a positive number");
+  settings.max_error = error;
+  return CheckMayNarrow("narrow arithmetic", settings.session.optimizer);
 }
 
 absl::Status AddProfilingModes(const Strings& words, Settings& settings) {
@@ -305,6 +317,26 @@ std::vector<Option> MakeTable() {
        .tasks = kCompiling | kMeasuringImpact | kRunning,
        .help = "The arithmetic of matmuls and convolutions. Default: float32",
        .set = Takes<std::string>(SetPrecision)},
+      {.name = "max_error",
+       .flag = "--max-error",
+       .operand = "E",
+       .field = &Options::max_error,
+       .type = kNumber,
+       .tasks = kCompiling | kRunning,
+       .is_local = true,
+       .help = "Give each layer the fastest precision that keeps the outputs' relative error "
+               "within this",
+       .set = Takes<double>(SetMaxError)},
+      {.name = "samples",
+       .flag = "--samples",
+       .operand = "FILE",
+       .field = &Options::samples,
+       .type = kSamples,
+       .tasks = kCompiling | kRunning,
+       .is_local = true,
+       .help =
+           "Typical inputs to measure that error on: an array for each, with a row for each sample",
+       .set = Takes<Samples>([](auto& samples, Settings& s) { s.samples = samples; })},
       {.name = "drop_asserts",
        .flag = "--drop-asserts",
        .field = &Options::drop_asserts,

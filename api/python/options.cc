@@ -15,11 +15,13 @@
 namespace planish::python {
 namespace {
 
-std::vector<Pin> ToPins(nb::handle value) {
-  std::vector<Pin> pins;
+// `Named` is made of a name and a tensor.
+template <typename Named>
+std::vector<Named> ToTensors(nb::handle value) {
+  std::vector<Named> tensors;
   for (const auto& [name, packed] : nb::cast<std::map<std::string, PackedTensor>>(value))
-    pins.push_back({name, OrRaise(Unpack(packed).Retained())});
-  return pins;
+    tensors.push_back({name, OrRaise(Unpack(packed).Retained())});
+  return tensors;
 }
 
 std::vector<NamedShape> ToShapes(const Option& option, nb::handle value) {
@@ -52,9 +54,12 @@ OptionValue ToValue(const Option& option, nb::handle value) {
     case OptionType::kConfig:
       return Config{.bytes = nb::cast<std::string>(value)};
     case OptionType::kPins:
-      return ToPins(value);
+      return ToTensors<Pin>(value);
     case OptionType::kShapes:
       return ToShapes(option, value);
+    case OptionType::kSamples:
+      if (nb::isinstance<nb::bytes>(value)) return Samples{.path = nb::cast<std::string>(value)};
+      return Samples{ToTensors<std::pair<std::string, Tensor>>(value)};
   }
 }
 
@@ -91,7 +96,8 @@ void BindOptions(nb::module_& module) {
       .value("FOLDERS", OptionType::kFolders)
       .value("CONFIG", OptionType::kConfig)
       .value("PINS", OptionType::kPins)
-      .value("SHAPES", OptionType::kShapes);
+      .value("SHAPES", OptionType::kShapes)
+      .value("SAMPLES", OptionType::kSamples);
   nb::class_<Option>(module, "Option")
       .def_prop_ro("name", [](const Option& option) { return std::string(option.name); })
       .def_prop_ro("help", [](const Option& option) { return std::string(option.help); })

@@ -1,5 +1,6 @@
 // What a pickled session is made of.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -13,6 +14,7 @@
 #include "api/python/packed_tensor.h"
 #include "api/session/session.h"
 #include "api/session/snapshot.h"
+#include "core/option_names.h"
 
 namespace planish::python {
 namespace {
@@ -53,6 +55,14 @@ void RestoreState(ModelSession& open, const std::vector<PackedResource>& resourc
   WithoutGil([&] { return RestoreSnapshot(snapshot, *open.session); });
 }
 
+void RestorePrecisions(Settings& settings, const std::map<std::string, std::string>& layers,
+                       const std::string& others) {
+  PrecisionChoice choice{.others = OrRaise(ParsePrecision(others))};
+  for (const auto& [name, precision] : layers)
+    choice.layers.push_back({name, OrRaise(ParsePrecision(precision))});
+  choice.ApplyTo(settings.session.optimizer);
+}
+
 }  // namespace
 
 void BindPickling(nb::module_& module) {
@@ -61,6 +71,7 @@ void BindPickling(nb::module_& module) {
   module.def(
       "drop_initializers", [](LoadedModel& loaded) { DropInitializers(loaded.model); }, "model"_a);
   module.def("save_state", SaveState, "session"_a, "model"_a);
+  module.def("restore_precisions", RestorePrecisions, "settings"_a, "layers"_a, "others"_a);
   module.def("restore_state", RestoreState, "session"_a, "resources"_a);
 }
 

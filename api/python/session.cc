@@ -17,6 +17,7 @@
 #include "api/python/arrays.h"
 #include "api/python/bindings.h"
 #include "api/python/gil.h"
+#include "api/report/precision_json.h"
 #include "api/report/profile_json.h"
 #include "core/option_names.h"
 #include "graph/needed_nodes.h"
@@ -170,6 +171,9 @@ void BindSession(nb::module_& module) {
       .def_ro("signatures", &ModelSession::signatures)
       .def_prop_ro("stored_clusters",
                    [](const ModelSession& self) { return self.session->stored_clusters(); })
+      .def_prop_ro(
+          "precisions",
+          [](const ModelSession& self) { return DescribePrecisions(self.precisions).ToLine(); })
       .def("choose_signature", ChooseSignature, "key"_a.none())
       .def("make_runner", MakeRunner, "feeds"_a, "fetches"_a, "timeout"_a.none(),
            nb::keep_alive<0, 1>(), "A fetch that begins with a caret is a node to run.")

@@ -4,6 +4,7 @@
 
 #include "api/model/interface.h"
 #include "api/model/pinning.h"
+#include "api/session/max_error.h"
 #include "core/status.h"
 #include "jit/aot/aot_compiler.h"
 
@@ -25,10 +26,11 @@ absl::StatusOr<std::unique_ptr<Session>> StartSession(Model model, const ModelSo
   return session;
 }
 
-absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, const Settings& settings) {
+absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, Settings settings) {
   Model model = loaded.model.Clone();
   RETURN_IF_ERROR(ApplyPins(settings, {}, model));
   ModelSession opened{.signatures = SignaturesOf(model)};
+  ASSIGN_OR_RETURN(opened.precisions, ApplyMaxError(model, loaded.source, {}, settings));
   ASSIGN_OR_RETURN(opened.session, StartSession(std::move(model), loaded.source, settings));
   return opened;
 }

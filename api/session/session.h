@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "api/options/settings.h"
 #include "formats/load_model.h"
+#include "offline/precision_search.h"
 #include "runtime/session.h"
 
 namespace planish {
@@ -26,10 +27,12 @@ struct ModelSession {
   std::unique_ptr<Session> session;
   // As SignaturesOf gives them once the model is pinned.
   std::map<std::string, EntryPoint> signatures;
+  // What `max_error` chose, for the default signature.
+  std::optional<PrecisionChoice> precisions;
 };
 
 // Pins a copy of the model, and starts a session of that.
-absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, const Settings& settings);
+absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, Settings settings);
 
 // A call's own timeout replaces its session's.
 inline std::optional<double> TimeoutOfCall(std::optional<double> of_call,

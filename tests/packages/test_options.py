@@ -32,6 +32,8 @@ def run(case, options, pickled):
     values = np.ravel(np.asarray(trace.outputs, object))
     if len(values) == 1 and isinstance(values[0], bytes):
         lines.append(f"value: {values[0].decode()}")
+    if session.precisions is not None:
+        lines += [f"choice: {layer['precision']}" for layer in session.precisions["layers"]]
     return [*lines, json.dumps(trace.chrome, separators=(",", ":"))]
 
 
@@ -59,7 +61,12 @@ def observe(case, options, out, pickled):
 
 def assert_has_its_effect(case, scratch, out, pickled=False):
     text = json.dumps(case)
-    for name, folder in {"MODELS": MODELS, "OUT": out, "SCRATCH": scratch}.items():
+    for name, folder in {
+        "HERE": GRAPH.parent,
+        "MODELS": MODELS,
+        "OUT": out,
+        "SCRATCH": scratch,
+    }.items():
         text = text.replace(f"{name}/", f"{folder}/")
     case = json.loads(text)
     others = case.get("with", {})
@@ -100,6 +107,34 @@ def test_a_pickle_keeps_the_choice_of_passes_and_drops_local_options(tmp_path):
     assert not list(tmp_path.glob("c/*"))
     with pytest.raises(planish.Error, match="NaN"):
         planish.Session(GRAPH).run("checked", {"x": [np.nan]})
+
+
+def test_a_pickle_keeps_what_max_error_chose_and_not_the_samples(tmp_path):
+    np.savez(tmp_path / "samples.npz", x=np.tile([1000, 1], (8, 1)))
+    layer = GRAPH.with_name("layer.pbtxt")
+    session = planish.Session(layer, max_error=0.01, samples=tmp_path / "samples.npz")
+    (tmp_path / "samples.npz").unlink()
+    copy = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(session))))
+    assert copy.precisions == session.precisions
+    np.testing.assert_allclose(copy.run("y", {"x": [1000, 1]}), 16000, rtol=1e-5)
+    assert planish.Session(layer).precisions is None
+
+
+def test_the_search_leaves_the_state_as_it_was():
+    counter = b"""
+        node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+        node { name: "zero" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
+          attr { key: "value" value {
+            tensor { dtype: DT_FLOAT tensor_shape { dim { size: 1 } } } } } }
+        node { name: "sum" op: "VariableV2" attr { key: "dtype" value { type: DT_FLOAT } }
+          attr { key: "shape" value { shape { dim { size: 1 } } } } }
+        node { name: "start" op: "Assign" input: ["sum", "zero"] }
+        node { name: "add" op: "AssignAdd" input: ["sum", "x"] }
+        node { name: "y" op: "Neg" input: "add" }
+    """
+    session = planish.Session(counter, initializers="start", max_error=1, samples={"x": [1] * 8})
+    assert session.precisions["searched_samples"] == 4
+    assert session.run("y", {"x": [2]}) == [-2]
 
 
 def test_a_pin_is_a_copy_and_no_longer_an_input():

@@ -8,10 +8,12 @@
 
 #include "absl/strings/str_format.h"
 #include "api/cli/commands/commands.h"
+#include "api/cli/output/precision_report.h"
 #include "api/cli/output/reuse_report.h"
 #include "api/cli/steps/observations.h"
 #include "api/cli/steps/prepared_model.h"
 #include "api/impact/comparison.h"
+#include "api/report/precision_json.h"
 #include "core/status.h"
 #include "core/stopwatch.h"
 
@@ -56,7 +58,8 @@ Json ToJson(const PreparedModel& model, const Timing& timing, const Observations
                           {"compiled_clusters", model.callable->compiled_clusters()},
                           {"stored_clusters", model.session->stored_clusters()},
                           {"threads", model.session->threads()},
-                          {"reuse", DescribeReuse(model.callable->reuse())}};
+                          {"reuse", DescribeReuse(model.callable->reuse())},
+                          {"precisions", DescribePrecisions(model.precisions)}};
   report.insert(report.end(), observations.json.begin(), observations.json.end());
   return Json::Object(report);
 }
@@ -69,7 +72,7 @@ std::string ToText(const PreparedModel& model, const Timing& timing) {
                            {"Compiled clusters", absl::StrCat(model.callable->compiled_clusters())},
                            {"Threads", absl::StrCat(model.session->threads())}};
   std::ranges::move(ListReuse(model.callable->reuse()), std::back_inserter(rows));
-  return FormatTable("ll", rows);
+  return FormatTable("ll", rows) + FormatPrecisions(model.precisions);
 }
 
 }  // namespace

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <iostream>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_join.h"
 #include "api/cli/commands/commands.h"
+#include "api/cli/output/precision_report.h"
 #include "api/cli/output/report.h"
 #include "api/cli/output/watchers.h"
 #include "api/cli/steps/declared_feeds.h"
@@ -14,6 +16,8 @@
 #include "api/cli/steps/inputs.h"
 #include "api/cli/steps/loading.h"
 #include "api/export/exporting.h"
+#include "api/report/precision_json.h"
+#include "api/session/max_error.h"
 #include "core/file.h"
 #include "core/host/cpu.h"
 #include "core/status.h"
@@ -37,11 +41,18 @@ struct Compiled {
   // Signatures that got no code, and why.
   std::vector<Row> skipped;
   int clusters = 0;
+  std::optional<PrecisionChoice> precisions;
 };
 
-std::vector<jit::NamedTarget> ChooseTargets(const Arguments& arguments) {
-  if (arguments.targets.empty())
-    return {jit::DefaultTarget(arguments.settings.session.optimizer.precision)};
+Precision Narrowest(const OptimizerOptions& options) {
+  Precision narrowest = options.precision;
+  for (const auto& [layer, own] : options.layer_precisions) narrowest = std::max(narrowest, own);
+  return narrowest;
+}
+
+std::vector<jit::NamedTarget> ChooseTargets(const Arguments& arguments,
+                                            const OptimizerOptions& options) {
+  if (arguments.targets.empty()) return {jit::DefaultTarget(Narrowest(options))};
   std::vector<jit::NamedTarget> targets = jit::NamedTargets();
   std::erase_if(targets, [&](const jit::NamedTarget& target) {
     return std::ranges::count(arguments.targets, target.name) == 0;
@@ -130,14 +141,21 @@ class Rehearsal {
 };
 
 absl::StatusOr<Compiled> CompileModel(const Arguments& arguments, Model original) {
-  const SessionOptions& options = arguments.settings.session;
+  Settings settings = arguments.settings;
+  const SessionOptions& options = settings.session;
   const OpRegistry& ops = *original.module.ops;
   ASSIGN_OR_RETURN(const Watchers watchers, MakeWatchers(arguments));
   Compiled result;
   ASSIGN_OR_RETURN(result.container,
                    Store(arguments, options.optimizer, watchers.passes, std::move(original)));
   ASSIGN_OR_RETURN(Model model, UnpackModel(result.container, ops, ""));
-  auto owned = std::make_unique<jit::Recorder>(result.container, ChooseTargets(arguments));
+  // The export renames layers, so the search is on the model that the file holds. Its signatures
+  // are what the flags chose.
+  const Choice whole{.signatures = arguments.signatures, .words = arguments.words};
+  ASSIGN_OR_RETURN(result.precisions,
+                   ApplyMaxError(model, {}, whole, settings, ShowSearchProgress));
+  auto owned = std::make_unique<jit::Recorder>(result.container,
+                                               ChooseTargets(arguments, options.optimizer));
   jit::Recorder& recorder = *owned;
   ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,
                    Session::Load(std::move(model), options, std::move(owned), watchers.passes));
@@ -168,7 +186,8 @@ Json ToJson(const Compiled& compiled, int64_t bytes) {
   return Json::Object({{"bytes", bytes},
                        {"targets", Json::ArrayOf(TargetsOf(compiled))},
                        {"compiled_clusters", compiled.clusters},
-                       {"shapes", Json::Array(shapes)}});
+                       {"shapes", Json::Array(shapes)},
+                       {"precisions", DescribePrecisions(compiled.precisions)}});
 }
 
 std::string ToText(const Compiled& compiled, int64_t bytes) {
@@ -182,7 +201,7 @@ std::string ToText(const Compiled& compiled, int64_t bytes) {
     rows.push_back({"Code for", absl::StrCat(signature, "(", types, ")")});
   }
   for (const Row& row : compiled.skipped) rows.push_back({"No code for", absl::StrJoin(row, ": ")});
-  return FormatTable("ll", rows);
+  return FormatTable("ll", rows) + FormatPrecisions(compiled.precisions);
 }
 
 }  // namespace

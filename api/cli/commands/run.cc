@@ -9,10 +9,12 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "api/cli/commands/commands.h"
+#include "api/cli/output/precision_report.h"
 #include "api/cli/output/results.h"
 #include "api/cli/output/reuse_report.h"
 #include "api/cli/steps/observations.h"
 #include "api/cli/steps/prepared_model.h"
+#include "api/report/precision_json.h"
 #include "core/status.h"
 #include "formats/numpy/numpy.h"
 #include "runtime/compare/numbers.h"
@@ -88,7 +90,8 @@ Json ToJson(const std::vector<NamedTensor>& results, const PreparedModel& model,
   Json::Members report = {{"outputs", Json::Array(outputs)},
                           {"compiled_clusters", callable.compiled_clusters()},
                           {"stored_clusters", model.session->stored_clusters()},
-                          {"reuse", DescribeReuse(callable.reuse())}};
+                          {"reuse", DescribeReuse(callable.reuse())},
+                          {"precisions", DescribePrecisions(model.precisions)}};
   report.insert(report.end(), observations.json.begin(), observations.json.end());
   return Json::Object(report);
 }
@@ -109,7 +112,8 @@ absl::Status Run(const Arguments& arguments) {
     return absl::OkStatus();
   }
   for (const NamedTensor& result : unwritten) std::cout << Summarize(result);
-  std::cout << FormatTable("ll", ListReuse(model.callable->reuse())) << observations.text;
+  std::cout << FormatTable("ll", ListReuse(model.callable->reuse()))
+            << FormatPrecisions(model.precisions) << observations.text;
   return absl::OkStatus();
 }
 

@@ -67,6 +67,8 @@ absl::StatusOr<OptionValue> ParseValue(const Option& option, const std::string& 
       return ListOf(ParsePin(text, option.operand, arguments));
     case kShapes:
       return ListOf(ParseNamedShape(text));
+    case kSamples:
+      return Samples{.path = NoteFile(text, arguments)};
     case kSwitch:
       break;
   }

@@ -16,14 +16,6 @@ bool IsSameTensor(absl::string_view a, absl::string_view b) {
   return TensorName::Parse(a) == TensorName::Parse(b);
 }
 
-// A .npy file has no name for its array, and numpy.savez makes one up if it is given none.
-bool IsOneUnnamedArray(const std::vector<NamedTensor>& arrays, const Graph& graph) {
-  if (arrays.size() != 1) return false;
-  const std::string& name = arrays[0].first;
-  const auto has_name = [&](const Node& node) { return node.name() == name; };
-  return name.empty() || (name == "arr_0" && std::ranges::none_of(graph, has_name));
-}
-
 const std::string& SourceOfValues(const Arguments& arguments) {
   return arguments.inputs.empty() ? arguments.model : arguments.inputs;
 }

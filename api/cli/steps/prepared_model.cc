@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "api/cli/output/precision_report.h"
 #include "api/cli/output/report.h"
 #include "api/cli/output/watchers.h"
 #include "api/cli/steps/chosen_run.h"
+#include "api/session/max_error.h"
 #include "api/session/session.h"
 #include "core/file.h"
 #include "core/status.h"
@@ -37,7 +39,7 @@ absl::Status PreparedModel::Explain(const absl::Status& error) const {
 namespace {
 
 absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments, MissingValues missing) {
-  const Settings& settings = arguments.settings;
+  Settings settings = arguments.settings;
   ASSIGN_OR_RETURN(Watchers watchers, MakeWatchers(arguments));
   ASSIGN_OR_RETURN(ChosenRun chosen, ChooseRun(arguments, missing));
   const bool writes_trace = !arguments.chrome_trace.empty() || !arguments.run_metadata.empty();
@@ -47,6 +49,11 @@ absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments, Missing
                       .lacks_setup = chosen.loaded.model.setup.empty(),
                       .outputs = chosen.bound.outputs,
                       .load_ms = chosen.load_ms};
+
+  auto precisions = ApplyMaxError(chosen.loaded.model, chosen.loaded.source, arguments, settings,
+                                  ShowSearchProgress);
+  RETURN_IF_ERROR(model.Explain(precisions.status()));
+  model.precisions = *std::move(precisions);
 
   const Stopwatch restoring;
   const auto start = [&] {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "api/cli/arguments/arguments.h"
 #include "api/cli/steps/inputs.h"
+#include "offline/precision_search.h"
 #include "runtime/session.h"
 
 namespace planish::cli {
@@ -26,6 +27,7 @@ struct PreparedModel {
   Trace trace;
   // Nothing restores or initializes its state, if it has any.
   bool lacks_setup = false;
+  std::optional<PrecisionChoice> precisions;
   std::unique_ptr<Session> session;
   Callable* callable = nullptr;
   std::vector<Tensor> feeds;

@@ -67,6 +67,9 @@ struct Options {
   // For sessions.
   std::optional<int64_t> max_cache_bytes;
   std::optional<Precision> precision;
+  // In place of `precision`. Each row of a tensor is a sample of its input.
+  std::optional<double> max_error;
+  std::map<std::string, Tensor> samples;
 };
 
 // Changes a bound on what any model in this process may take, such as "total_bytes" or "nodes".

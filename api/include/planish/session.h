@@ -92,6 +92,8 @@ class Session {
   Result<std::string> TakeProfile() const;
   // How many clusters so far have run on a compiled model's own code.
   int stored_clusters() const;
+  // JSON: what Options::max_error chose for each layer, or null.
+  Result<std::string> Precisions() const;
 
  private:
   struct Impl;

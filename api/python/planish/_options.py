@@ -79,8 +79,12 @@ def _by_name(mapping: Mapping[Any, Any]) -> dict[str, Any]:
     return {name_of(key): value for key, value in mapping.items()}
 
 
-def _pins(pins: Mapping[Any, Any]) -> dict[str, Any]:
-    return {name: _native.pack_value(name, value) for name, value in _by_name(pins).items()}
+def _arrays(arrays: Mapping[Any, Any]) -> dict[str, Any]:
+    return {name: _native.pack_value(name, value) for name, value in _by_name(arrays).items()}
+
+
+def _samples(samples: PathLike | Mapping[Any, Any]) -> bytes | dict[str, Any]:
+    return os.fsencode(samples) if isinstance(samples, str | os.PathLike) else _arrays(samples)
 
 
 def _shapes(shapes: Mapping[Any, Iterable[int | None]]) -> dict[str, list[int]]:
@@ -102,6 +106,7 @@ _TO_PLAIN: dict[OptionType, Callable[[Any], Any]] = {
     OptionType.FOLDER: os.fsencode,
     OptionType.FOLDERS: _folders,
     OptionType.CONFIG: _config,
-    OptionType.PINS: _pins,
+    OptionType.PINS: _arrays,
     OptionType.SHAPES: _shapes,
+    OptionType.SAMPLES: _samples,
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import time
 from collections.abc import Mapping, Sequence
@@ -57,9 +58,11 @@ class Session:
         threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
-        self._options = _options.plain_values({"config": config, "threads": threads, **options})
-        settings = _native.Settings(self._options)
+        values = _options.plain_values({"config": config, "threads": threads, **options})
+        self._options = _options.portable(values)
+        settings = _native.Settings(values)
         self._start(_options.load(model, settings), settings)
+        self._precisions: dict[str, Any] | None = json.loads(self._open().precisions)
 
     @property
     def signatures(self) -> Mapping[str, Signature]:
@@ -70,6 +73,11 @@ class Session:
     def stored_clusters(self) -> int:
         """How many clusters so far have run on a compiled model's own code."""
         return self._open().stored_clusters
+
+    @property
+    def precisions(self) -> dict[str, Any] | None:
+        """What `max_error` chose for each layer, with the errors and gains."""
+        return copy.deepcopy(self._precisions)
 
     def run(
         self,
@@ -135,7 +143,8 @@ class Session:
         return {
             "version": 2,
             "model": _native.pack_model(model),
-            "settings": _options.portable(self._options),
+            "settings": self._options,
+            "precisions": self._precisions,
             "resources": _native.save_state(session, model),
         }
 
@@ -144,6 +153,10 @@ class Session:
             raise Error(f"the pickle is of version {state['version']}, from a later release")
         self._options = state["settings"]
         settings = _native.Settings(self._options)
+        self._precisions = state.get("precisions")
+        if self._precisions is not None:
+            layers = {each["name"]: each["precision"] for each in self._precisions["layers"]}
+            _native.restore_precisions(settings, layers, self._precisions["other_layers"])
         model = _options.load(state["model"], settings)
         if state["version"] == 1:
             resources = [("variable", key, [value]) for key, value in state["variables"]]

@@ -9,14 +9,15 @@
 //   optimize   Writes `model`, cut at `fetch` if there is one, to OUT/`output`.
 //
 // The default `model` is graph.pbtxt, and the default `output` is optimized.pbtxt. In a string,
-// MODELS is tests/formats/models, OUT is an empty folder, and SCRATCH/graph.planish is graph.pbtxt
-// compiled for the fetches maps, range and sum.
+// HERE is this folder, MODELS is tests/formats/models, OUT is an empty folder, and
+// SCRATCH/graph.planish is graph.pbtxt compiled for the fetches maps, range and sum.
 //
 // An observation is "error: MESSAGE", or else these lines:
 //
 //   ok
 //   stored_clusters: N    After a run.
 //   value: BYTES          After a run that fetches one string.
+//   choice: PRECISION     After a run with `max_error`, for each layer.
 //   TRACE                 After a run: the Chrome trace, without spaces.
 //   file: PATH            For each file under OUT, and then its contents if it is a .pbtxt.
 
@@ -53,9 +54,19 @@ Tensor FloatsOf(const json& lists) {
   return Tensor::Of<float>(Shape(dims), values);
 }
 
-std::string DescribeRun(int stored_clusters, const std::string* value, const std::string& trace) {
+v1::Tensor PublicFloatsOf(const json& lists) {
+  const Tensor x = FloatsOf(lists);
+  const v1::Shape shape(x.shape().dims().begin(), x.shape().dims().end());
+  return {v1::DType::kFloat32, shape, x.raw(), x.owner()};
+}
+
+std::string DescribeRun(int stored_clusters, const std::string* value, const json& precisions,
+                        const std::string& trace) {
+  std::string choices;
+  for (const json& layer : precisions.is_null() ? json::array() : precisions["layers"])
+    absl::StrAppend(&choices, "choice: ", layer["precision"].get<std::string>(), "\n");
   return absl::StrCat("ok\nstored_clusters: ", stored_clusters, "\n",
-                      value != nullptr ? "value: " + *value + "\n" : "", trace, "\n");
+                      value != nullptr ? "value: " + *value + "\n" : "", choices, trace, "\n");
 }
 
 class EveryOption : public CommandTest {
@@ -91,9 +102,11 @@ class EveryOption : public CommandTest {
   }
 
   const std::string out_ = scratch_.Path("out");
-  const json cases_ = json::parse(absl::StrReplaceAll(
-      CasesText(),
-      {{"MODELS/", SampleModel("")}, {"OUT/", out_ + "/"}, {"SCRATCH/", scratch_.Path("")}}));
+  const json cases_ =
+      json::parse(absl::StrReplaceAll(CasesText(), {{"HERE/", "tests/api/options/"},
+                                                    {"MODELS/", SampleModel("")},
+                                                    {"OUT/", out_ + "/"},
+                                                    {"SCRATCH/", scratch_.Path("")}}));
 
  private:
   std::string Observe(const Interface& interface, const json& each, const json& options) const {
@@ -129,6 +142,8 @@ class EveryFlag : public EveryOption {
     const std::string flag = std::find_if(cases_.begin(), cases_.end(), is_for)->at("flag");
     if (value.is_boolean()) return {flag};
     if (option == "config") return {flag, scratch_.Write("config.txt", value)};
+    if (option == "samples")
+      return {flag, scratch_.Write("samples.npz", *SerializeNpz({{"x", FloatsOf(value["x"])}}))};
     if (value.is_string()) return {flag, value};
     if (value.is_array()) return {flag, absl::StrJoin(value.get<Words>(), ",")};
     if (value.is_number()) return {flag, value.dump()};
@@ -156,7 +171,7 @@ class EveryFlag : public EveryOption {
     const Tensor result = ReadNumpy(results).value()[0].second;
     const bool is_text = result.dtype() == DType::kString && result.size() == 1;
     return DescribeRun(report["stored_clusters"], is_text ? result.data<std::string>() : nullptr,
-                       ReadFile(trace).value());
+                       report["precisions"], ReadFile(trace).value());
   }
 };
 
@@ -190,6 +205,7 @@ struct PublicOptions {
     set("max_folded_constant_bytes", rest.max_folded_constant_bytes);
     set("max_folded_growth_bytes", rest.max_folded_growth_bytes);
     set("strict_math", rest.strict_math);
+    set("max_error", rest.max_error);
     set("drop_asserts", rest.drop_asserts);
     set("enable_passes", rest.enable_passes);
     set("passes", rest.passes);
@@ -202,6 +218,7 @@ struct PublicOptions {
     if (options.value("opt_level", "") == "L0") rest.opt_level = v1::OptLevel::kL0;
     if (options.value("jit", "") == "OFF") rest.jit = v1::JitLevel::kOff;
     if (options.value("precision", "") == "int8") rest.precision = v1::Precision::kInt8;
+    if (options.contains("samples")) rest.samples["x"] = PublicFloatsOf(options["samples"]["x"]);
     rest.profiling_mode = absl::StrJoin(options.value("profiling_mode", Words()), ",");
     for (const auto& [name, value] : options.value("pin", std::map<std::string, int64_t>()))
       rest.pin[name] = v1::Tensor({}, std::vector{value});
@@ -220,18 +237,14 @@ class EveryField : public EveryOption {
     const v1::Result<v1::Session> session = v1::Session::Create(model, options);
     if (!session.ok()) return Failure(session.status());
     std::vector<std::pair<std::string, v1::Tensor>> feeds;
-    if (each.contains("x")) {
-      const Tensor x = FloatsOf(each["x"]);
-      const v1::Shape shape(x.shape().dims().begin(), x.shape().dims().end());
-      feeds.emplace_back("x", v1::Tensor(v1::DType::kFloat32, shape, x.raw(), x.owner()));
-    }
+    if (each.contains("x")) feeds.emplace_back("x", PublicFloatsOf(each["x"]));
     v1::Trace trace;
     const auto results = session->Run(feeds, {each["fetch"].get<std::string>()}, {.trace = &trace});
     if (!results.ok()) return Failure(results.status());
     const v1::Tensor& result = results->at(0);
     return DescribeRun(session->stored_clusters(),
                        result.size() == 1 ? result.data<std::string>() : nullptr,
-                       trace.chrome_json);
+                       json::parse(*session->Precisions()), trace.chrome_json);
   }
 
   std::string Optimize(const json& each, const v1::Model& model, const v1::Options& options) const {

@@ -48,6 +48,19 @@ TEST(Options, AnErrorSpellsTheOptionAsItsCallerDoes) {
   EXPECT_EQ(FindOption("tags")->SpelledIn(Dialect::kCpp), "LoadOptions::tags");
 }
 
+TEST(Options, MaxErrorGoesWithSamplesAndNothingThatContradictsIt) {
+  const GivenOption bound = Given("max_error", 0.01);
+  const GivenOption samples = Given("samples", Samples{.path = "in.npz"});
+  EXPECT_EQ(ErrorOf({bound, samples}), "");
+  EXPECT_EQ(ErrorOf({bound}), "max_error: it needs samples to measure on");
+  EXPECT_EQ(ErrorOf({samples}), "samples: they are only for max_error");
+  EXPECT_EQ(ErrorOf({bound, samples, Given("precision", "float32")}, Dialect::kCommandLine),
+            "--max-error: it chooses the precisions, so leave out --precision");
+  EXPECT_THAT(ErrorOf({bound, samples, Given("strict_math", true)}),
+              StartsWith("max_error: narrow"));
+  EXPECT_EQ(ErrorOf({Given("max_error", 0.0), samples}), "max_error: 0 is not a positive number");
+}
+
 TEST(Options, ValuesOutOfRangeAreRefused) {
   EXPECT_EQ(ErrorOf({Given("threads", int64_t{1} << 32)}),
             "threads: 4294967296 is not a whole number from 0 to 1024");

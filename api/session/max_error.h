@@ -1,0 +1,22 @@
+// What the options `max_error` and `samples` do.
+#pragma once
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "api/model/choice.h"
+#include "api/options/settings.h"
+#include "formats/load_model.h"
+#include "offline/precision_search.h"
+
+namespace planish {
+
+// If the settings bound the error, searches for the precisions that meet it in the chosen outputs,
+// and puts them into the settings. The model has its pins already. No other session sees the runs.
+absl::StatusOr<std::optional<PrecisionChoice>> ApplyMaxError(const Model& model,
+                                                             const ModelSource& source,
+                                                             const Choice& choice,
+                                                             Settings& settings,
+                                                             SearchProgress progress = nullptr);
+
+}  // namespace planish
