@@ -67,6 +67,10 @@ class Configuration::CompilerClock : public ClusterCompiler {
     return compiled;
   }
 
+  Precision PrecisionFor(Precision precision) const override {
+    return compiler_->PrecisionFor(precision);
+  }
+
  private:
   Configuration& owner_;
   const std::unique_ptr<ClusterCompiler> compiler_ = MakeJitCompiler();

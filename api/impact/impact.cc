@@ -6,6 +6,7 @@
 
 #include "core/option_names.h"
 #include "core/status.h"
+#include "offline/output_error.h"
 #include "passes/control/inline_functions.h"
 #include "passes/pass_list.h"
 #include "runtime/compare/difference.h"
@@ -16,6 +17,8 @@ namespace {
 using ConfigurationPtr = std::shared_ptr<Configuration>;
 
 constexpr JitLevel kJitLevels[] = {JitLevel::kOff, JitLevel::kOn1, JitLevel::kOn2};
+constexpr Precision kNarrowPrecisions[] = {Precision::kInt16, Precision::kBFloat16,
+                                           Precision::kInt8};
 
 std::vector<std::string> PassesUnder(const OptimizerOptions& options) {
   const PassList list = BuiltinPasses(options);
@@ -43,6 +46,7 @@ class Study {
     RETURN_IF_ERROR(AddInTurn());
     RETURN_IF_ERROR(LeaveEachOut());
     RETURN_IF_ERROR(TryJitLevels());
+    RETURN_IF_ERROR(TryPrecisions());
     RETURN_IF_ERROR(Recommend());
     return std::move(impact_);
   }
@@ -117,6 +121,37 @@ class Study {
     return absl::OkStatus();
   }
 
+  absl::Status TryPrecisions() {
+    SessionOptions options = options_;
+    if (options.optimizer.strict_math || options.optimizer.jit_level() == JitLevel::kOff) {
+      steps_done_ += 1 + std::ssize(kNarrowPrecisions);
+      return absl::OkStatus();
+    }
+    options.optimizer.precision = Precision::kFloat32;
+    ASSIGN_OR_RETURN(const ConfigurationPtr exact, Make("float32", options));
+    const std::vector<Tensor> expected = SteadyOutputs(*exact);
+    for (const Precision precision : kNarrowPrecisions) {
+      options.optimizer.precision = precision;
+      ASSIGN_OR_RETURN(const ConfigurationPtr narrow,
+                       Make(std::string(PrecisionName(precision)), options));
+      const std::vector<Tensor> actual = SteadyOutputs(*narrow);
+      if (actual == expected) continue;
+      ASSIGN_OR_RETURN(const Comparison latency, Time(*exact, *narrow));
+      impact_.precisions.push_back(
+          {precision, MeasureError({expected}, {actual}, 1).overall, latency});
+    }
+    return absl::OkStatus();
+  }
+
+  // Those that are not random.
+  std::vector<Tensor> SteadyOutputs(const Configuration& configuration) const {
+    std::vector<Tensor> outputs;
+    for (size_t i = 0; i < reference_.size(); ++i) {
+      if (reference_[i].has_value()) outputs.push_back(configuration.first_outputs()[i]);
+    }
+    return outputs;
+  }
+
   absl::Status Recommend() {
     Recommendation& best = impact_.best;
     SessionOptions options = options_;
@@ -160,7 +195,7 @@ class Study {
   }
 
   absl::StatusOr<ConfigurationPtr> Make(const std::string& what, const SessionOptions& options) {
-    constexpr size_t kOtherSteps = 6 + std::size(kJitLevels);
+    constexpr size_t kOtherSteps = 7 + std::size(kJitLevels) + std::size(kNarrowPrecisions);
     const double share = steps_done_++ / static_cast<double>(2 * passes_.size() + kOtherSteps);
     if (progress_) progress_(what, std::min(share, 1.0));
     absl::StatusOr<ConfigurationPtr> configuration = Configuration::Make(workload_, options);

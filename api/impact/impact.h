@@ -20,6 +20,13 @@ struct ImpactRow {
   std::optional<Comparison> latency;
 };
 
+struct PrecisionRow {
+  Precision precision;
+  // Both against float32. The error is OutputError::overall, and random outputs don't count.
+  double error = 0;
+  Comparison latency;
+};
+
 struct Recommendation {
   // The best options, as far as a ConfigProto can express them.
   OptimizerOptions options;
@@ -40,6 +47,8 @@ struct Impact {
   std::vector<ImpactRow> left_out;
   // Each JIT level against the one before it.
   std::vector<ImpactRow> jit_levels;
+  // Each narrow precision that the options allow, and that changes the outputs.
+  std::vector<PrecisionRow> precisions;
   Recommendation best;
   Configuration::Log log;
 };

@@ -17,19 +17,31 @@ Json ToJson(const Comparison& comparison) {
                        {"verdict", NameOf(comparison.verdict)}});
 }
 
+Json FiniteOrNull(double number) { return std::isfinite(number) ? Json(number) : Json(nullptr); }
+
+Json ToJson(const std::vector<PrecisionRow>& rows) {
+  std::vector<Json> items;
+  items.reserve(rows.size());
+  for (const auto& [precision, error, latency] : rows) {
+    items.push_back(Json::Object({{"name", std::string(PrecisionName(precision))},
+                                  {"error", FiniteOrNull(error)},
+                                  {"latency", ToJson(latency)}}));
+  }
+  return Json::Array(items);
+}
+
 Json ToJson(const std::vector<ImpactRow>& rows) {
   std::vector<Json> items;
   items.reserve(rows.size());
   for (const auto& [name, costs, output_change, latency] : rows) {
-    items.push_back(Json::Object(
-        {{"name", name},
-         {"nodes", costs.nodes},
-         {"constant_bytes", costs.constant_bytes},
-         {"peak_bytes", costs.peak_bytes},
-         {"optimize_ms", costs.optimize_ms},
-         {"compile_ms", costs.compile_ms},
-         {"output_change", std::isfinite(output_change) ? Json(output_change) : Json(nullptr)},
-         {"latency", latency ? ToJson(*latency) : Json(nullptr)}}));
+    items.push_back(Json::Object({{"name", name},
+                                  {"nodes", costs.nodes},
+                                  {"constant_bytes", costs.constant_bytes},
+                                  {"peak_bytes", costs.peak_bytes},
+                                  {"optimize_ms", costs.optimize_ms},
+                                  {"compile_ms", costs.compile_ms},
+                                  {"output_change", FiniteOrNull(output_change)},
+                                  {"latency", latency ? ToJson(*latency) : Json(nullptr)}}));
   }
   return Json::Array(items);
 }
@@ -57,6 +69,7 @@ Json ToJson(const Impact& impact) {
        {"added", ToJson(impact.added)},
        {"left_out", ToJson(impact.left_out)},
        {"jit_levels", ToJson(impact.jit_levels)},
+       {"precisions", ToJson(impact.precisions)},
        {"best", Json::Object({{"config", ConfigOf(impact)},
                               {"disable_passes", Json::ArrayOf(best.passes_to_disable)},
                               {"latency", ToJson(best.latency)},

@@ -85,6 +85,7 @@ class Reports:
     def check_digits(self):
         page = self.open("digits", *DIGITS_RUN)
         expect(page.locator("#waterfall")).to_contain_text("fold-constants")
+        expect(page.locator("#precisions circle").first).to_be_visible()
         expect(page.locator("#kernels")).to_contain_text("Conv2D")
         expect(page.locator("#timeline rect").first).to_be_visible()
         expect(page.locator("#config")).to_contain_text("optimizer_options")

@@ -78,12 +78,23 @@ std::string ListRows(const char* heading, const std::vector<ImpactRow>& rows) {
   return absl::StrCat(FormatTable("lrrrrrrrl", table), rest, "\n");
 }
 
+std::string ListPrecisions(const std::vector<PrecisionRow>& rows) {
+  if (rows.empty()) return "";
+  std::vector<Row> table = {{"Precision", "Error", "Run", "Change (99% interval)"},
+                            {"float32", "0", FormatTime(rows[0].latency.before_us)}};
+  for (const auto& [precision, error, latency] : rows) {
+    table.push_back({std::string(PrecisionName(precision)), absl::StrFormat("%.2g", error),
+                     FormatTime(latency.after_us), FormatChange(latency)});
+  }
+  return FormatTable("lrrl", table) + "\n";
+}
+
 std::string ToText(const Impact& impact) {
   const Recommendation& best = impact.best;
   std::string text =
       absl::StrCat(ListRows("Added in turn", impact.added), ListRows("Left out", impact.left_out),
-                   ListRows("JIT level", impact.jit_levels), "The best options, for --config:\n\n",
-                   ConfigOf(impact), "\n");
+                   ListRows("JIT level", impact.jit_levels), ListPrecisions(impact.precisions),
+                   "The best options, for --config:\n\n", ConfigOf(impact), "\n");
   if (!best.passes_to_disable.empty()) {
     absl::StrAppend(&text, "Add --disable-pass ", absl::StrJoin(best.passes_to_disable, ","), "\n");
   }

@@ -60,6 +60,31 @@ function showTables() {
   }
 }
 
+// The error's axis is logarithmic, so float32 is a line and not a point.
+function showPrecisions() {
+  if (!impact.precisions.length) return show("precisions", html("p", {}, "No narrow precision applies."));
+  const points = impact.precisions.filter((row) => row.error > 0)
+    .map((row) => ({ name: row.name, decade: Math.log10(row.error), speed: 1 / row.latency.ratio }));
+  const first = Math.floor(Math.min(-4, ...points.map((point) => point.decade)));
+  const last = Math.ceil(Math.max(0, ...points.map((point) => point.decade)));
+  const top = Math.ceil(Math.max(2, ...points.map((point) => point.speed)));
+  const x = (decade) => 40 + (480 * (decade - first)) / (last - first);
+  const y = (speed) => 200 - (180 * speed) / top;
+  const range = (from, to) => Array.from({ length: to - from + 1 }, (_, i) => from + i);
+  const label = (left, baseline, text) => svg("text", { x: left, y: baseline, class: "faint" }, text);
+  show("precisions",
+    html("p", {}, "Speed as a multiple of float32's, against the outputs' relative 2-norm error on these inputs."),
+    html("div", { class: "scroller" }, svg("svg", { width: 600, height: 225 },
+      range(0, top).flatMap((speed) => [label(12, y(speed) + 4, `${speed}×`),
+        svg("line", { x1: x(first), x2: x(last), y1: y(speed), y2: y(speed), class: speed === 1 ? "edge" : "rule" })]),
+      range(first, last).map((decade) => label(x(decade) - 12, y(0) + 18, `1e${decade}`)),
+      label(x(last) + 6, y(1) + 4, "float32"),
+      points.flatMap(({ name, decade, speed }) => [svg("circle", { cx: x(decade), cy: y(speed), r: 5 }),
+        svg("text", { x: x(decade) + 9, y: y(speed) + 4 }, name)]))),
+    table(["Precision", "Error", "Time", "Change (99% interval)"], impact.precisions.map((row) => [row.name,
+      row.error === null ? "differ" : row.error.toPrecision(2), duration(row.latency.after_us), verdictOf(row.latency)])));
+}
+
 function showKernels() {
   const total = data.kernels.reduce((sum, kernel) => sum + kernel.ms, 0);
   show("kernels",
@@ -116,6 +141,7 @@ function showDeclined() {
 showSummary();
 showWaterfall();
 showTables();
+showPrecisions();
 showKernels();
 showTimeline();
 showGraph(document.getElementById("before"), "As written", data.before);

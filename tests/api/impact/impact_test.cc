@@ -71,12 +71,38 @@ TEST(ImpactTest, OnlyThePassWithWorkIsMeasured) {
       EXPECT_EQ(row.output_change, 0);
     }
   }
+  EXPECT_TRUE(impact.precisions.empty());
   EXPECT_GT(last_share, 0.9);
   EXPECT_EQ(impact.jit_levels[0].costs.compile_ms, 0);
   EXPECT_GT(impact.jit_levels[1].costs.compile_ms, 0);
   ASSERT_OK_AND_ASSIGN(const SessionOptions advised, ParseConfig(ConfigOf(impact)));
   EXPECT_EQ(advised.optimizer.jit_level(), impact.best.options.jit_level());
   EXPECT_EQ(advised.threads, 1);
+}
+
+// In int8 the ones are under half a step, so each sum is 16,000 and not 16,016.
+TEST(ImpactTest, MeasuresTheErrorOfEachPrecision) {
+  std::vector<float> x(32, 1000);
+  std::fill_n(x.begin(), 16, 1);
+  const Workload workload{{ParseModule(R"(graph() {
+                             %x = Placeholder() {dtype = float32}
+                             %ones = Const() {value = float32[32,256]{1}}
+                             %y = MatMul(%x, %ones)
+                             %dims = Shape(%y)
+                             %noise = RandomUniform(%dims) {dtype = float32}
+                             return
+                           })",
+                                       BuiltinOps())
+                               .value()},
+                          {{"x"}, {"y", "noise"}},
+                          {Tensor::Of<float>({1, 32}, x)}};
+  SessionOptions options{.threads = 1};
+  ASSERT_OK_AND_ASSIGN(const Impact impact, MeasureImpact(workload, options, 0));
+  ASSERT_FALSE(impact.precisions.empty());
+  EXPECT_EQ(impact.precisions.back().precision, Precision::kInt8);
+  EXPECT_NEAR(impact.precisions.back().error, 16.0 / 16016, 1e-6);
+  options.optimizer.strict_math = true;
+  EXPECT_TRUE(MeasureImpact(workload, options, 0)->precisions.empty());
 }
 
 }  // namespace
