@@ -11,6 +11,7 @@ from bench import (
     embedding,
     engines,
     machine,
+    narrow,
     options,
     report,
     varying_lengths,
@@ -43,10 +44,13 @@ def main() -> int:
         return 0
     if chosen.embedding:
         _build("//bench:call_benchmark")
-        subprocess.run(
-            [CHECKOUT / "dev", "extension", sys.executable], stdout=sys.stderr, check=True
-        )
+        _build_extension()
         _publish(chosen.markdown, embedding.markdown(cases, chosen.threads, chosen.rounds))
+        return 0
+    if chosen.narrow:
+        _build_extension()
+        tables = narrow.markdown(cases, chosen.threads, chosen.rounds, chosen.seconds)
+        _publish(chosen.markdown, tables)
         return 0
     contenders = {name: engines.create(name, program) for name in chosen.engines}
     infos = {name: EngineInfo(each.title, each.version()) for name, each in contenders.items()}
@@ -82,6 +86,10 @@ def _build(target: str) -> None:
         != 0
     ):
         sys.exit(f"{target} did not build")
+
+
+def _build_extension() -> None:
+    subprocess.run([CHECKOUT / "dev", "extension", sys.executable], stdout=sys.stderr, check=True)
 
 
 def _publish(file: Path | None, tables: str) -> None:

@@ -67,6 +67,15 @@ class Case:
                 )
         return None
 
+    def error(self, answer: Tensors) -> float:
+        """The largest relative 2-norm of the difference from TensorFlow's, over the float outputs."""
+        errors = [
+            np.linalg.norm(answer[name].astype(np.float64) - want) / np.linalg.norm(want)
+            for name, want in self.expected().items()
+            if want.dtype.kind == "f" and want.any() and np.isfinite(want).all()
+        ]
+        return float(np.max(errors, initial=0))
+
     def _close(self, got: Any, want: Any) -> Any:
         if want.dtype.kind not in "fc":
             return np.asarray(got == want)

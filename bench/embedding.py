@@ -15,9 +15,8 @@ from bench import machine, worker
 from bench.case import Case, CaseError, Tensors
 from bench.engines import onnx_conversion
 from bench.engines.onnxruntime import OnnxRuntime
-from bench.launcher import CHECKOUT
+from bench.launcher import CHECKOUT, WITH_PACKAGE
 
-_WITH_PACKAGE = {"PYTHONPATH": f"{CHECKOUT}:{CHECKOUT / 'api/python'}"}
 _CALLS = 20_000
 _ROUNDS = 21
 
@@ -75,7 +74,7 @@ class _Caller:
 
 
 def _in_new_process(threads: int, function: Callable[..., Any], *arguments: Any) -> Any:
-    process = worker.Worker(machine.cores()[:threads], _WITH_PACKAGE)
+    process = worker.Worker(machine.cores()[:threads], WITH_PACKAGE)
     try:
         process.create(_Caller)
         return process.call("call", function, *arguments)

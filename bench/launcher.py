@@ -8,6 +8,8 @@ from pathlib import Path
 from bench import cache, options
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+# The environment in which a worker can import the package, once `./dev extension` has built it.
+WITH_PACKAGE = {"PYTHONPATH": f"{CHECKOUT}:{CHECKOUT / 'api/python'}"}
 
 _REQUIREMENTS = CHECKOUT / "bench" / "requirements.txt"
 _PYTHONS_WITH_ALL_PEERS = ((3, 11), (3, 12))

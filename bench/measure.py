@@ -25,6 +25,7 @@ class Measurement:
     threads: int
     turns: list[Turn] = field(default_factory=list)
     failure: Failure | None = None
+    error: float = 0
 
     @property
     def median_us(self) -> float:
@@ -45,9 +46,11 @@ def measure(
                 measurements.append(measurement)
                 try:
                     runner = runners.enter_context(contextlib.closing(variant.start(case, cores)))
-                    if disagreement := case.disagreement(runner.answer()):
+                    answer = runner.answer()
+                    if not variant.is_narrow and (disagreement := case.disagreement(answer)):
                         measurement.failure = Failure("wrong answer", disagreement)
                     else:
+                        measurement.error = case.error(answer)
                         contenders.append((measurement, runner))
                 except WorkerError as error:
                     measurement.failure = Failure("can't run", str(error))

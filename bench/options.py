@@ -26,6 +26,7 @@ class Options:
     varying_lengths: bool
     grappler: bool
     embedding: bool
+    narrow: bool
     random_graphs: bool
     planish: Path | None
     json: Path | None
@@ -87,6 +88,11 @@ def parse() -> Options:
         "--embedding",
         action="store_true",
         help="only time a prepared call, and a compiled file's start against ONNX Runtime's",
+    )
+    add(
+        "--narrow",
+        action="store_true",
+        help="only set each precision against the peers' narrow arithmetic, in time and error",
     )
     add("--planish", type=_program, metavar="PATH", help="time this program and build nothing")
     add("--json", type=_output, metavar="FILE", help="also write every round's figure here")

@@ -62,7 +62,7 @@ def _table(results: Results, threads: int) -> str:
     rows = [list(row) for row in zip(*columns, strict=True)]
     if "planish" not in results.engines or len(results.engines) == 1:
         rows.pop()
-    return _titled_table(_counted(threads, "thread"), rows)
+    return titled_table(_counted(threads, "thread"), rows)
 
 
 def _loading_table(results: Results) -> str:
@@ -85,10 +85,10 @@ def _loading_table(results: Results) -> str:
     for case in results.cases:
         figures = (figure(case, *column) for column in columns.values())
         rows.append([_code(case), *("" if each is None else f"{each:.1f}" for each in figures)])
-    return _titled_table("Loading and memory", rows)
+    return titled_table("Loading and memory", rows)
 
 
-def _titled_table(title: str, rows: list[list[str]]) -> str:
+def titled_table(title: str, rows: list[list[str]]) -> str:
     rows = [rows[0], ["---"] + ["---:"] * (len(rows[0]) - 1), *rows[1:]]
     lines = ("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows)
     return f"### {title}\n\n" + "\n".join(lines)

@@ -40,6 +40,8 @@ class Engine(ABC):
     title: str
     # Tells apart the members of variants().
     variant = ""
+    # A narrow engine's error is reported, where any other's must be within the case's tolerance.
+    is_narrow = False
 
     @abstractmethod
     def version(self) -> str: ...

@@ -15,7 +15,7 @@ class LiteRt(Peer):
 
     def model_for(self, case: Case) -> Path:
         return conversions.cached(
-            _convert,
+            convert,
             case,
             "model.tflite",
             sources=[plain_graph.file_of(case)],
@@ -40,7 +40,7 @@ class LiteRt(Peer):
         return call
 
 
-def _convert(case: Case, target: Path) -> None:
+def convert(case: Case, target: Path, quantizes: bool = False) -> None:
     import tensorflow as tf
     from tensorflow.lite.python.convert_phase import ConverterError
 
@@ -50,8 +50,10 @@ def _convert(case: Case, target: Path) -> None:
         [f"{name}:0" for name in plain_graph.input_names(case)],
         [f"{name}:0" for name in plain_graph.output_names(case)],
     )
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
+    converter.optimizations = [tf.lite.Optimize.DEFAULT] if quantizes else []
     try:
-        target.write_bytes(tf.lite.TFLiteConverter.from_concrete_functions([function]).convert())
+        target.write_bytes(converter.convert())
     except ConverterError as error:
         # The cause is buried among Python call stacks and a dump of the whole graph.
         causes = dict.fromkeys(re.findall(r"error: (.+)", str(error)))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import plain_graph
-from bench.case import Case
+from bench.case import Case, Tensors
 from bench.engines.peer import Call, Peer
 
 
@@ -18,29 +18,31 @@ class OpenVino(Peer):
         return plain_graph.file_of(case)
 
     def load(self, case: Case, model: Path, threads: int) -> Call:
-        openvino = _import_without_telemetry()
+        openvino = import_without_telemetry()
         core = openvino.Core()
         graph = core.read_model(model)
         # The reader orders the outputs as it likes.
         results = [graph.output(f"{name}:0").node for name in plain_graph.output_names(case)]
         graph = openvino.Model(results, graph.get_sinks(), graph.get_parameters())
-        properties = {
-            "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_NUM_THREADS": threads,
-            # The default is bfloat16 wherever the processor has it.
-            "INFERENCE_PRECISION_HINT": "f32",
-        }
+        properties = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
+        # The default is bfloat16 wherever the processor has it.
+        if not self.is_narrow:
+            properties["INFERENCE_PRECISION_HINT"] = "f32"
         compiled = core.compile_model(graph, "CPU", properties)
         request = compiled.create_infer_request()
-        names = [f"{name}:0" for name in plain_graph.input_names(case)]
-        feeds = dict(zip(names, case.inputs().values(), strict=True))
+        feeds = feeds_of(case)
         # The inputs are bound once and the outputs are not copied.
         for port in compiled.inputs:
             request.set_tensor(port, openvino.Tensor(feeds[port.node.get_friendly_name()]))
         return functools.partial(request.infer, share_outputs=True)
 
 
-def _import_without_telemetry() -> Any:
+def feeds_of(case: Case) -> Tensors:
+    names = [f"{name}:0" for name in plain_graph.input_names(case)]
+    return dict(zip(names, case.inputs().values(), strict=True))
+
+
+def import_without_telemetry() -> Any:
     """The import itself sends an event, unless the telemetry package cannot be imported."""
     modules: dict[str, Any] = sys.modules
     modules["openvino_telemetry"] = None
