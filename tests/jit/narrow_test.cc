@@ -215,8 +215,8 @@ TEST_P(Narrow, ConvolutionsErrByTheirRounding) {
 }
 
 TEST_P(Narrow, RectifiedImagesErrByTheirRounding) {
-  for (Convolution convolution :
-       {MatMul(9, 45, 40), {Normal({2, 7, 6, 10}), Normal({3, 3, 10, 16})}}) {
+  for (Convolution& convolution : std::vector<Convolution>{
+           MatMul(9, 45, 40), {Normal({2, 7, 6, 10}), Normal({3, 3, 10, 16})}}) {
     convolution.rectifies = true;
     float* x = convolution.image.mutable_data<float>();
     std::transform(x, x + convolution.image.size(), x,
@@ -244,8 +244,8 @@ TEST_P(Narrow, NoSumOverflows) {
 }
 
 TEST_P(Narrow, ImagesOfAnyMagnitudeKeepTheirDigits) {
-  for (Convolution convolution :
-       {MatMul(5, 48, 64), {Normal({5, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
+  for (Convolution& convolution :
+       std::vector<Convolution>{MatMul(5, 48, 64), {Normal({5, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
     const float magnitudes[] = {0, 1e-25F, 1, 1e20F, 1e36F};
     const int64_t size = convolution.image.size() / 5;
     for (int64_t i = 0; i < 5 * size; ++i)
@@ -255,8 +255,8 @@ TEST_P(Narrow, ImagesOfAnyMagnitudeKeepTheirDigits) {
 }
 
 TEST_P(Narrow, NanAndInfinityShowInTheirOwnImageAlone) {
-  for (Convolution convolution :
-       {MatMul(4, 48, 64), {Normal({4, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
+  for (Convolution& convolution :
+       std::vector<Convolution>{MatMul(4, 48, 64), {Normal({4, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
     const Tensor before = convolution.Run(GetParam());
     float* x = convolution.image.mutable_data<float>();
     const int64_t size = convolution.image.size() / 4;
