@@ -116,8 +116,13 @@ bool ArrayView::Open(nb::handle value, bool writable) {
          (IsComplex(dtype_) && is_aligned(buffer_.itemsize / 2));
 }
 
-void ArrayView::OpenNew(nb::handle array) {
-  if (PyObject_GetBuffer(array.ptr(), &buffer_, PyBUF_WRITABLE) != 0) throw nb::python_error();
+// NumPy's C ABI, in versions 1 and 2, fixes how an array starts. It is cheaper than a view.
+void* DataOfNewArray(nb::handle array) {
+  struct ArrayStart {
+    PyObject header;
+    void* data;
+  };
+  return reinterpret_cast<const ArrayStart*>(array.ptr())->data;
 }
 
 bool ArrayView::Holds(const TensorType& type) const {

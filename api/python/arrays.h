@@ -23,8 +23,6 @@ class ArrayView {
 
   // Returns false unless the value is a NumPy array of numbers, aligned and in C order.
   bool Open(nb::handle value, bool writable = false);
-  // For an array that is known to be writable and in C order. It leaves out the dtype and dims.
-  void OpenNew(nb::handle array);
 
   // These need an open view.
   bool Holds(const TensorType& type) const;
@@ -36,6 +34,9 @@ class ArrayView {
   Py_buffer buffer_;
   DType dtype_ = DType::kUnknown;
 };
+
+// The elements of an array that numpy.empty has just made, which nothing else can yet resize.
+void* DataOfNewArray(nb::handle array);
 
 // The NumPy dtype whose elements have the same bits: int8 for qint8, and none for bfloat16.
 std::optional<DType> NumpyStorage(DType dtype);

@@ -114,9 +114,7 @@ class PreparedCall {
     nb::object array =
         nb::steal(PyObject_Call(empty_.ptr(), outputs_[index].arguments.ptr(), nullptr));
     if (!array.is_valid()) throw nb::python_error();
-    const size_t slot = inputs_.size() + index;
-    buffers.views[slot].OpenNew(array);
-    buffers.starts[slot] = buffers.views[slot].data();
+    buffers.starts[inputs_.size() + index] = DataOfNewArray(array);
     return array;
   }
 
