@@ -174,7 +174,7 @@ class Searcher {
       const size_t middle = (passing + failing) / 2;
       ASSIGN_OR_RETURN(const OutputError error, Measure(FirstSteps(middle), searched_));
       (Passes(error) ? passing : failing) = middle;
-      Report("Choosing", total - trials_left(), total);
+      Report("Choosing precisions", total - trials_left(), total);
     }
     return passing;
   }
