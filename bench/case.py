@@ -68,7 +68,7 @@ class Case:
         return None
 
     def error(self, answer: Tensors) -> float:
-        """The largest relative 2-norm of the difference from TensorFlow's, over the float outputs."""
+        """The relative 2-norm of the difference from TensorFlow, for the worst float output."""
         errors = [
             np.linalg.norm(answer[name].astype(np.float64) - want) / np.linalg.norm(want)
             for name, want in self.expected().items()
