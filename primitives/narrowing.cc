@@ -90,7 +90,7 @@ Narrower::Quantized Narrower::ToInt16(const Array& x, DimSpan axes, const Window
   return {b_.Convert(codes, DType::kInt16), scale()};
 }
 
-// The extremes are found among the floats' bits, in a third of the time. Those of positive floats
+// The extremes are found among the floats' bits, with fewer instructions. Those of positive floats
 // have their order, those of negative ones are larger if unsigned, and a NaN's lie beyond
 // infinity's.
 Narrower::Quantized Narrower::ToInt8(const Array& x, DimSpan axes) {
