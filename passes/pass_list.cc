@@ -32,6 +32,7 @@
 #include "passes/control/merge_functions.h"
 #include "passes/control/reduce_control_edges.h"
 #include "passes/control/relax_control_edges.h"
+#include "passes/control/remove_passed_asserts.h"
 #include "passes/control/sink_into_branches.h"
 #include "passes/control/specialize_bodies.h"
 #include "passes/control/trim_bodies.h"
@@ -92,6 +93,8 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
       // After folding, which makes predicates constant.
       {"fold-branches", further, FoldBranches(), kExact,
        "Takes the branch that a constant selects"},
+      {"remove-passed-asserts", further, RemovePassedAsserts, kExact,
+       "Removes an Assert whose condition is always true"},
       // After folding, which turns different expressions into equal constants.
       {"cse", options.runs_cse(), EliminateCommonSubexpressions, kExact,
        "Merges nodes that compute the same"},

@@ -13,14 +13,16 @@ bool IsCheck(const OpDef& op) { return op.Has(kCheck); }
 absl::StatusOr<bool> Disarm(const OpRegistry& ops, Graph& graph, PassContext& context) {
   for (Node* check : graph.Operations()) {
     if (!IsCheck(check->op())) continue;
-    const bool is_assert = check->num_outputs() == 0;
+    context.Count("checks dropped");
+    if (check->num_outputs() == 0) {
+      RETURN_IF_ERROR(ReplaceWithWait(ops, graph, *check));
+      continue;
+    }
     ASSIGN_OR_RETURN(Node * stand_in,
-                     InsertStandIn(ops, graph, *check, is_assert ? "NoOp" : "Identity",
-                                   check->inputs().first(is_assert ? 0 : 1)));
-    stand_in->AddControlInputs(is_assert ? PredecessorsOf(*check) : check->control_inputs());
+                     InsertStandIn(ops, graph, *check, "Identity", check->inputs().first(1)));
+    stand_in->AddControlInputs(check->control_inputs());
     check->ReplaceAllUsesWith(stand_in);
     graph.Erase(check);
-    context.Count("checks dropped");
   }
   return true;
 }

@@ -23,6 +23,14 @@ absl::StatusOr<Node*> InsertStandIn(const OpRegistry& ops, Graph& graph, Node& o
   return node;
 }
 
+absl::Status ReplaceWithWait(const OpRegistry& ops, Graph& graph, Node& node) {
+  ASSIGN_OR_RETURN(Node * wait, InsertStandIn(ops, graph, node, "NoOp", {}));
+  wait->AddControlInputs(PredecessorsOf(node));
+  node.ReplaceAllUsesWith(wait);
+  graph.Erase(&node);
+  return absl::OkStatus();
+}
+
 int DropControlInputs(Node& node, absl::FunctionRef<bool(const Node&)> is_idle) {
   NodeList sources = node.control_inputs();
   const auto idle = std::ranges::remove_if(sources, [&](Node* source) { return is_idle(*source); });

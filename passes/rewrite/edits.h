@@ -14,6 +14,9 @@ absl::StatusOr<Node*> InsertStandIn(const OpRegistry& ops, Graph& graph, Node& o
                                     absl::string_view op_name, absl::Span<Value* const> inputs,
                                     AttrMap attrs = {}, Node* position = nullptr);
 
+// Replaces a node without outputs by a NoOp that waits for all that it did.
+absl::Status ReplaceWithWait(const OpRegistry& ops, Graph& graph, Node& node);
+
 // Drops the control inputs that `is_idle` selects. Returns their number.
 int DropControlInputs(Node& node, absl::FunctionRef<bool(const Node&)> is_idle);
 
