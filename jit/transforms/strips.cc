@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <set>
 #include <utility>
@@ -21,6 +22,19 @@ constexpr int kMaxBuffersTried = 12;
 constexpr int kMaxNestsSinceSpill = 12;
 // A step may lose this share of the chain's time, since it may open the way to a gain.
 constexpr double kTolerableLoss = 0.03;
+
+LoopNest Interchanged(LoopNest nest, DimSpan order) {
+  const auto permute = [&](Dims& by_loop) {
+    const Dims before = by_loop;
+    for (size_t loop = 0; loop < order.size(); ++loop) by_loop[loop] = before[order[loop]];
+  };
+  permute(nest.extents);
+  permute(nest.store.index.strides);
+  for (Expr& expr : nest.exprs) {
+    if (expr.has_index()) permute(expr.access.index.strides);
+  }
+  return nest;
+}
 
 class StripFormer {
  public:
@@ -41,7 +55,7 @@ class StripFormer {
     std::vector<LoopNest> reversed;
     for (int id = static_cast<int>(program_.nests.size()) - 1; id >= 0; --id) {
       if (is_taken_[id]) continue;
-      const std::optional<std::pair<Chain, Cut>> found = FindChain(id);
+      const std::optional<std::pair<Chain, Cut>> found = FindChainInBestOrder(id);
       if (!found) {
         reversed.push_back(std::move(program_.nests[id]));
         continue;
@@ -128,6 +142,28 @@ class StripFormer {
       if (saved > (best ? best->second.cycles_saved : tolerable)) best.emplace(chain, cut);
     }
     return best;
+  }
+
+  // Loops are in the order of the stores. A matmul that stores its result transposed, as
+  // attention's second does, must run in the order of its LHS for a strip to need only a part of
+  // that.
+  std::optional<std::pair<Chain, Cut>> FindChainInBestOrder(int last) {
+    std::optional<std::pair<Chain, Cut>> as_stored = FindChain(last);
+    LoopNest& nest = program_.nests[last];
+    if (!nest.is_matmul) return as_stored;
+    const Dims& strides = nest.access(MatMulOperands(nest).lhs).index.strides;
+    Dims order(nest.loop_count());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.begin() + nest.parallel_loops - 1,
+                     [&](int64_t a, int64_t b) { return strides[a] > strides[b]; });
+    if (std::ranges::is_sorted(order)) return as_stored;
+
+    LoopNest original = std::exchange(nest, Interchanged(nest, order));
+    std::optional<std::pair<Chain, Cut>> as_read = FindChain(last);
+    if (as_read && (!as_stored || as_read->second.cycles_saved > as_stored->second.cycles_saved))
+      return as_read;
+    nest = std::move(original);
+    return as_stored;
   }
 
   std::vector<LoopNest> Materialize(const Chain::Work& work, Strip strip) {
