@@ -36,7 +36,7 @@ struct OptimizerOptions {
   // Anything but float32 takes effect in compiled clusters.
   Precision precision = Precision::kFloat32;
   // Exceptions to `precision`, by the layer's name.
-  std::map<std::string, Precision> layer_precisions;
+  std::map<std::string, Arithmetic> layers;
   // What folding may add to the constants in all. 0 means the default.
   int64_t max_folded_growth_in_bytes = 0;
   // Passes that run whatever the level, and those that must not run whatever else is set.
@@ -62,9 +62,9 @@ struct OptimizerOptions {
     return is_in(enabled_passes) || (pass_order.empty() ? by_level_or_flag : is_in(pass_order));
   }
 
-  Precision PrecisionOf(const std::string& layer) const {
-    const auto exception = layer_precisions.find(layer);
-    return exception != layer_precisions.end() ? exception->second : precision;
+  Arithmetic ArithmeticOf(const std::string& layer) const {
+    const auto exception = layers.find(layer);
+    return exception != layers.end() ? exception->second : Arithmetic{precision};
   }
 
   // kOff, kOn1 or kOn2.

@@ -1,13 +1,13 @@
 // Which layers of a model can be narrow, and what each costs in each precision.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
-#include "runtime/session.h"
+#include "offline/cluster_runs.h"
+#include "runtime/layer_names.h"
 
 namespace planish {
 
@@ -24,10 +24,22 @@ struct LayerCost {
   double int8 = 0;
 };
 
-// Makes the runs in a new session, and sums the costs over them. The layers are in the order in
-// which they first ran.
-absl::StatusOr<std::vector<LayerCost>> CountLayerCosts(std::unique_ptr<Session> session,
-                                                       const Selection& selection, JitLevel level,
-                                                       absl::Span<const std::vector<Tensor>> runs);
+// Sums the costs over the runs that its visitors see. It outlives those.
+class CostCounter {
+ public:
+  CostCounter(const LayerNames& names, JitLevel level) : names_(names), level_(level) {}
+
+  absl::StatusOr<ClusterVisitor> VisitorOf(const Graph& cluster);
+  // In the order in which they first ran.
+  const std::vector<LayerCost>& layers() const { return totals_; }
+
+ private:
+  void Add(const LayerCost& layer);
+
+  const LayerNames& names_;
+  const JitLevel level_;
+  std::vector<LayerCost> totals_;
+  absl::flat_hash_map<std::string, size_t> positions_;
+};
 
 }  // namespace planish

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/status.h"
+#include "offline/calibrator.h"
 #include "offline/layer_costs.h"
 
 namespace planish {
@@ -21,6 +22,7 @@ using RunSpan = absl::Span<const std::vector<Tensor>>;
 // Ranking the layers takes two trials for each, so those get no more samples than cost this much:
 // about a tenth of a second.
 constexpr double kMaxCostOfProbe = 4e9;
+constexpr absl::string_view kCalibrating = "Calibrating int8";
 
 bool HasState(const Module& module) {
   return std::ranges::any_of(module.Graphs(), [](const Graph* graph) {
@@ -62,7 +64,7 @@ class Trials {
     ASSIGN_OR_RETURN(
         std::unique_ptr<Callable> variant,
         session_->MakeVariant(search_.selection,
-                              std::bind_front(&OptimizerOptions::PrecisionOf, options)));
+                              std::bind_front(&OptimizerOptions::ArithmeticOf, options)));
     ASSIGN_OR_RETURN(const auto module, variant->Prepare(TypesOf(search_.runs.front())));
     must_restart_ = HasState(*module);
     return variant;
@@ -86,10 +88,9 @@ class Searcher {
 
   absl::StatusOr<PrecisionChoice> Run() {
     RETURN_IF_ERROR(RunInFloat32());
-    RETURN_IF_ERROR(ProbeLayers());
-    ASSIGN_OR_RETURN(const size_t known_to_pass, RankSteps());
-    ASSIGN_OR_RETURN(const size_t passing, Bisect(known_to_pass));
-    ASSIGN_OR_RETURN(PrecisionChoice choice, BackOff(passing));
+    RETURN_IF_ERROR(StudyLayers());
+    RETURN_IF_ERROR(DropCalibrationsUnlessTheyHelp());
+    ASSIGN_OR_RETURN(PrecisionChoice choice, search_.max_error ? MeetBound() : MeasureInt8());
     choice.max_error = search_.max_error;
     choice.searched_samples = std::ssize(searched_.feeds) * search_.samples_per_run;
     choice.held_out_samples = std::ssize(held_out_.feeds) * search_.samples_per_run;
@@ -106,25 +107,64 @@ class Searcher {
     size_t layer;
     Precision precision;
     // With no other layer narrow.
-    double error = 0;
+    std::optional<double> error;
     // The cost that it saves, for each unit of squared error. The layers' squared errors roughly
     // add.
     double merit = 0;
   };
 
   absl::Status RunInFloat32() {
-    constexpr absl::string_view kStage = "Running in float32";
     for (Half* half : {&searched_, &held_out_}) {
       ASSIGN_OR_RETURN(half->reference, trials_.Run({}, half->feeds));
       RETURN_IF_ERROR(CheckMeasurable(half->reference));
     }
-    Report(kStage, 2, 3);
-    ASSIGN_OR_RETURN(std::unique_ptr<Session> session, search_.start_session());
-    ASSIGN_OR_RETURN(layers_, CountLayerCosts(std::move(session), search_.selection,
-                                              search_.jit_level, searched_.feeds));
-    for (const LayerCost& layer : layers_) float32_cost_ += layer.float32;
-    Report(kStage, 3, 3);
+    Report("Running in float32", 1, 1);
     return absl::OkStatus();
+  }
+
+  absl::Status StudyLayers() {
+    ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, search_.start_session());
+    const LayerNames names(session->module());
+    CostCounter counter(names, search_.jit_level);
+    Calibrator calibrator(names, *search_.compiler);
+    const auto visitor_of = [&](const Graph& cluster) -> absl::StatusOr<ClusterVisitor> {
+      ASSIGN_OR_RETURN(const ClusterVisitor count, counter.VisitorOf(cluster));
+      ASSIGN_OR_RETURN(const ClusterVisitor calibrate, calibrator.VisitorOf(cluster));
+      return [count, calibrate](const KernelArgs& args) {
+        RETURN_IF_ERROR(count(args));
+        return calibrate(args);
+      };
+    };
+    RETURN_IF_ERROR(VisitClusterRuns(*session, search_.selection, searched_.feeds, visitor_of));
+    layers_ = counter.layers();
+    for (const LayerCost& layer : layers_) {
+      float32_cost_ += layer.float32;
+      calibrations_.push_back(calibrator.CalibrationOf(layer.name));
+    }
+    Report(kCalibrating, 1, 2);
+    return absl::OkStatus();
+  }
+
+  // They would flatter the samples that they come from, so the others decide.
+  absl::Status DropCalibrationsUnlessTheyHelp() {
+    ASSIGN_OR_RETURN(const OutputError with, Measure(AllInInt8(), held_out_));
+    ASSIGN_OR_RETURN(const OutputError without, Measure({.others = kInt8}, held_out_));
+    if (!(with.overall < without.overall)) std::ranges::fill(calibrations_, Calibration{});
+    Report(kCalibrating, 2, 2);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<PrecisionChoice> MeasureInt8() {
+    PrecisionChoice choice = AllInInt8();
+    ASSIGN_OR_RETURN(choice.error, Measure(choice, held_out_));
+    return choice;
+  }
+
+  absl::StatusOr<PrecisionChoice> MeetBound() {
+    RETURN_IF_ERROR(ProbeLayers());
+    ASSIGN_OR_RETURN(const size_t known_to_pass, RankSteps());
+    ASSIGN_OR_RETURN(const size_t passing, Bisect(known_to_pass));
+    return BackOff(passing);
   }
 
   absl::Status ProbeLayers() {
@@ -132,8 +172,9 @@ class Searcher {
       steps_.push_back({i, kInt16});
       if (layers_[i].int8 < layers_[i].int16) steps_.push_back({i, kInt8});
     }
-    for (const Precision precision : {kFloat32, kInt16, kInt8})
-      RETURN_IF_ERROR(trials_.KeepCompiled({.others = precision}));
+    for (const PrecisionChoice& choice :
+         std::vector<PrecisionChoice>{{}, {.others = kInt16}, AllInInt8()})
+      RETURN_IF_ERROR(trials_.KeepCompiled(choice));
     const double share = std::min(kMaxCostOfProbe / float32_cost_, 1.0);
     const auto runs = static_cast<size_t>(std::ceil(share * std::ssize(searched_.feeds)));
     for (size_t i = 0; i < steps_.size(); ++i) {
@@ -143,8 +184,8 @@ class Searcher {
       const LayerCost& cost = layers_[step.layer];
       const double saved =
           cost.In(step.precision == kInt8 ? kInt16 : kFloat32) - cost.In(step.precision);
-      step.merit = step.error > 0 ? saved / (step.error * step.error)
-                                  : std::numeric_limits<double>::infinity();
+      step.merit = error.overall > 0 ? saved / (error.overall * error.overall)
+                                     : std::numeric_limits<double>::infinity();
       Report("Measuring each layer", i + 1, steps_.size());
     }
     return absl::OkStatus();
@@ -196,6 +237,15 @@ class Searcher {
     return choice;
   }
 
+  PrecisionChoice AllInInt8() const {
+    std::vector<Step> steps(layers_.size());
+    for (size_t i = 0; i < steps.size(); ++i)
+      steps[i] = {i, layers_[i].int8 < layers_[i].int16 ? kInt8 : kInt16};
+    PrecisionChoice choice = ChoiceOf(steps);
+    choice.others = kInt8;
+    return choice;
+  }
+
   PrecisionChoice FirstSteps(size_t count) const {
     return ChoiceOf(absl::MakeSpan(steps_).first(count));
   }
@@ -209,6 +259,7 @@ class Searcher {
       const LayerCost& cost = layers_[step.layer];
       layer = {layer.name, step.precision, step.error,
                (cost.float32 - cost.In(step.precision)) / float32_cost_};
+      if (step.precision == kInt8) layer.calibration = calibrations_[step.layer];
     }
     // Only where every layer that was measured bears int16 is it likely that the others do.
     const auto wide =
@@ -224,7 +275,7 @@ class Searcher {
     return MeasureError(half.reference, outputs, search_.samples_per_run);
   }
 
-  bool Passes(const OutputError& error) const { return error.ceiling <= search_.max_error; }
+  bool Passes(const OutputError& error) const { return error.ceiling <= *search_.max_error; }
 
   void Report(absl::string_view stage, size_t done, size_t total) const {
     if (search_.progress) search_.progress(stage, static_cast<int>(done), static_cast<int>(total));
@@ -235,6 +286,8 @@ class Searcher {
   Half searched_;
   Half held_out_;
   std::vector<LayerCost> layers_;
+  // One for each layer.
+  std::vector<Calibration> calibrations_;
   double float32_cost_ = 0;
   std::vector<Step> steps_;
 };
@@ -243,9 +296,10 @@ class Searcher {
 
 void PrecisionChoice::ApplyTo(OptimizerOptions& options) const {
   options.precision = others;
-  options.layer_precisions.clear();
+  options.layers.clear();
   for (const Layer& layer : layers) {
-    if (layer.precision != others) options.layer_precisions[layer.name] = layer.precision;
+    if (layer.precision != others || !layer.calibration.means.empty())
+      options.layers[layer.name] = {layer.precision, layer.calibration};
   }
 }
 

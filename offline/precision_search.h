@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,10 @@ struct PrecisionSearch {
   // The feeds of each run. Every second run is held out, so there must be two.
   std::vector<std::vector<Tensor>> runs;
   int64_t samples_per_run = 1;
-  double max_error = 0;
+  // Without a bound every layer is int8, and the runs only calibrate that.
+  std::optional<double> max_error;
+  // For the code that measures the layers' inputs.
+  std::shared_ptr<ClusterCompiler> compiler;
   // May be empty.
   SearchProgress progress;
 };
@@ -36,10 +40,11 @@ struct PrecisionChoice {
   struct Layer {
     std::string name;
     Precision precision = Precision::kFloat32;
-    // The outputs' error if no other layer is narrow.
-    double error = 0;
+    // The outputs' error if no other layer is narrow. Only a search with a bound measures it.
+    std::optional<double> error;
     // The share of all layers' float32 cost that it saves.
     double gain = 0;
+    Calibration calibration;
   };
 
   void ApplyTo(OptimizerOptions& options) const;
@@ -47,7 +52,7 @@ struct PrecisionChoice {
   std::vector<Layer> layers;
   // For layers that only other shapes or branches would make narrow.
   Precision others = Precision::kFloat32;
-  double max_error = 0;
+  std::optional<double> max_error;
   // On the samples that were held out.
   OutputError error;
   int64_t searched_samples = 0;

@@ -75,13 +75,26 @@ absl::StatusOr<Arrays> LowerAlone(const Node& node, prim::Builder& builder) {
   return LowerNode(node, inputs, builder);
 }
 
+// A failed guard would take the whole batch from narrow arithmetic to the kernels' float32, and so
+// let one image change the others.
+prim::FastAlgorithms ChooseFastAlgorithms(const Graph& graph, JitLevel level,
+                                          const ArithmeticChooser& arithmetic_of) {
+  if (level != JitLevel::kOn2) return prim::FastAlgorithms::kNone;
+  const auto is_narrow = [&](const Node* node) {
+    return arithmetic_of(*node).precision != Precision::kFloat32;
+  };
+  return arithmetic_of && std::ranges::any_of(graph.Operations(), is_narrow)
+             ? prim::FastAlgorithms::kUnguarded
+             : prim::FastAlgorithms::kGuarded;
+}
+
 }  // namespace
 
 absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level,
-                                         const PrecisionChooser& precision_of) {
+                                         const ArithmeticChooser& arithmetic_of) {
   // A lowering may compute with constants.
   const ScopedKernelFloatMode float_mode;
-  prim::Builder builder(/*may_change_algorithms=*/level == JitLevel::kOn2);
+  prim::Builder builder(ChooseFastAlgorithms(graph, level, arithmetic_of));
   NodeMap<Arrays> outputs(graph);
   const auto inputs_of = [&](const Node& node) {
     Arrays inputs;
@@ -96,7 +109,7 @@ absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level,
   }
   RETURN_IF_ERROR(builder.status());
   for (const Node* node : graph.Operations()) {
-    if (precision_of) builder.set_precision(precision_of(*node));
+    if (arithmetic_of) builder.set_arithmetic(arithmetic_of(*node));
     absl::StatusOr<Arrays> lowered = LowerNode(*node, inputs_of(*node), builder);
     if (!lowered.ok()) return WithContext(lowered.status(), node->Describe());
     outputs[node] = *std::move(lowered);

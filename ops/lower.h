@@ -13,11 +13,11 @@
 namespace planish {
 
 // Gives the arithmetic of a node's matmuls and convolutions. If it is empty, all are float32.
-using PrecisionChooser = std::function<Precision(const Node&)>;
+using ArithmeticChooser = std::function<Arithmetic(const Node&)>;
 
 // The program that computes the graph's results from its parameters. Every shape must be static.
 absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level = JitLevel::kOn2,
-                                         const PrecisionChooser& precision_of = {});
+                                         const ArithmeticChooser& arithmetic_of = {});
 
 // The operations on floats in the node's lowering, if it has one. Any function counts as one.
 std::optional<int64_t> CountFlops(const Node& node);

@@ -11,6 +11,7 @@
 #include "core/status.h"
 #include "primitives/encoding.h"
 #include "primitives/narrow_floats.h"
+#include "primitives/narrowing.h"
 #include "primitives/opcode_rules.h"
 #include "primitives/widening.h"
 #include "primitives/winograd.h"
@@ -32,6 +33,11 @@ Dims BroadcastDims(DimSpan a, DimSpan b) {
 }
 
 }  // namespace
+
+Builder::Builder(FastAlgorithms fast_algorithms)
+    : fast_algorithms_(fast_algorithms), narrower_(std::make_unique<Narrower>(*this)) {}
+
+Builder::~Builder() = default;
 
 void Builder::Refuse(absl::string_view reason) { status_.Update(Unimplemented(reason)); }
 
@@ -192,8 +198,6 @@ Array Builder::Pad(const Array& x, DimSpan before, DimSpan after, const Array& p
 }
 
 Array Builder::Gather(const Array& x, const Array& indices, int axis) {
-  const DimSpan outer = DimSpan(x.dims).first(axis);
-  const DimSpan inner = DimSpan(x.dims).subspan(axis + 1);
   const int64_t choices = x.dims[axis];
   const auto in_range = [&](int64_t index) { return index >= 0 && index < choices; };
   const auto* known = program_[indices.id].As<prim::Constant>();
@@ -206,7 +210,15 @@ Array Builder::Gather(const Array& x, const Array& indices, int axis) {
     Guard(Binary(Opcode::kEqual, clamped, safe));
     safe = clamped;
   }
-  return Emit(prim::Gather{Product(outer), choices, Product(inner)}, {x, safe}, x.dtype,
+  const std::optional<Array> narrow =
+      axis == 0 && status_.ok() ? narrower_->Rows(x, safe, arithmetic_.precision) : std::nullopt;
+  return narrow ? *narrow : DirectGather(x, safe, axis);
+}
+
+Array Builder::DirectGather(const Array& x, const Array& indices, int axis) {
+  const DimSpan outer = DimSpan(x.dims).first(axis);
+  const DimSpan inner = DimSpan(x.dims).subspan(axis + 1);
+  return Emit(prim::Gather{Product(outer), x.dims[axis], Product(inner)}, {x, indices}, x.dtype,
               Concatenated(Concatenated(outer, indices.dims), inner));
 }
 
@@ -226,9 +238,19 @@ Array Builder::Reduce(Opcode combiner, const Array& x, DimSpan axes) {
   return Emit(prim::Reduce{combiner, extent}, {Transpose(x, order)}, x.dtype, dims);
 }
 
+Array Builder::Softmax(const Array& logits) {
+  const Dims axes = {logits.rank() - 1};
+  const Array powers =
+      Unary(Opcode::kExp, Binary(Opcode::kSub, logits, Reduce(Opcode::kMax, logits, axes)));
+  const Array sums = Reduce(Opcode::kAdd, powers, axes);
+  const Array result = Binary(Opcode::kMul, powers, Binary(Opcode::kDiv, 1, sums));
+  narrower_->NoteSoftmax(result, powers, sums);
+  return result;
+}
+
 Array Builder::MatMul(const Array& a, const Array& b) {
   const std::optional<Array> narrow =
-      status_.ok() ? narrower_.MatMul(a, b, precision_) : std::nullopt;
+      status_.ok() ? narrower_->MatMul(a, b, arithmetic_) : std::nullopt;
   return narrow ? *narrow : DirectMatMul(a, b);
 }
 
@@ -320,9 +342,10 @@ Array Builder::Patches(const Array& x, const Window& window, const Array& paddin
 
 Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
   if (const std::optional<Tensor> weights =
-          may_change_algorithms_ && status_.ok() ? Float32Weights(filter) : std::nullopt) {
+          fast_algorithms_ != FastAlgorithms::kNone && status_.ok() ? Float32Weights(filter)
+                                                                    : std::nullopt) {
     std::optional<Array> result =
-        ConvolveByWinograd(*this, x, filter, *weights, window, precision_);
+        ConvolveByWinograd(*this, x, filter, *weights, window, arithmetic_.precision);
     if (!result) result = ConvolveWidened(*this, x, *weights, filter.dims, window);
     if (result) return *result;
   }
@@ -330,7 +353,7 @@ Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
   if (std::ranges::equal(window.sizes, window.strides, std::less_equal()))
     return DirectConv(x, filter, window, std::bind_front(&Builder::MatMul, this));
   const std::optional<Array> narrow =
-      status_.ok() ? narrower_.Conv(x, filter, window, precision_) : std::nullopt;
+      status_.ok() ? narrower_->Conv(x, filter, window, arithmetic_) : std::nullopt;
   return narrow ? *narrow
                 : DirectConv(x, filter, window, std::bind_front(&Builder::DirectMatMul, this));
 }
@@ -367,6 +390,10 @@ Array Builder::Pool(Opcode combiner, const Array& x, const Window& window, const
 
 void Builder::Guard(const Array& condition) {
   program_.guards.push_back(Reduce(Opcode::kAnd, Reshape(condition, {condition.size()}), {0}).id);
+}
+
+void Builder::GuardFastAlgorithm(const Array& condition) {
+  if (fast_algorithms_ == FastAlgorithms::kGuarded) Guard(condition);
 }
 
 }  // namespace planish::prim

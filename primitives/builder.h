@@ -1,6 +1,7 @@
 // Array operations for lowerings to be written in.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -9,21 +10,25 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "primitives/array.h"
-#include "primitives/narrowing.h"
 #include "primitives/program.h"
 
 namespace planish::prim {
+
+class Narrower;
+
+// Those that take more memory and round worse, such as Winograd's. Without their guards an infinite
+// or huge input may spoil more of its own image than it should.
+enum class FastAlgorithms { kNone, kGuarded, kUnguarded };
 
 // Shapes must be valid, as the op's shape rule has checked. What can't be compiled, such as an
 // empty array or an unsupported dtype, needs no check: it is recorded in status(), and building
 // goes on.
 class Builder {
  public:
-  // `may_change_algorithms` allows those that take more memory and round worse, such as Winograd's.
-  explicit Builder(bool may_change_algorithms = false)
-      : may_change_algorithms_(may_change_algorithms) {}
+  explicit Builder(FastAlgorithms fast_algorithms = FastAlgorithms::kNone);
   // Its narrower points back to it.
   Builder(const Builder&) = delete;
+  ~Builder();
 
   const absl::Status& status() const { return status_; }
   // Records that the op can't be compiled as it is used here.
@@ -35,7 +40,7 @@ class Builder {
   // The node that the following instructions come from.
   void set_source(int node_id) { source_ = node_id; }
   // The arithmetic of the matmuls and convolutions that follow.
-  void set_precision(Precision precision) { precision_ = precision; }
+  void set_arithmetic(Arithmetic arithmetic) { arithmetic_ = std::move(arithmetic); }
   Program Finish(absl::Span<const Array> results) &&;
 
   Array Parameter(DType dtype, DimSpan dims);
@@ -71,6 +76,8 @@ class Builder {
 
   // `combiner` is kAdd, kMul, kMax, kMin, kAnd or kOr. The axes, which are distinct, get size 1.
   Array Reduce(Opcode combiner, const Array& x, DimSpan axes);
+  // Along the last axis.
+  Array Softmax(const Array& logits);
   // [..., rows, k] x [..., k, columns]; the leading axes broadcast.
   Array MatMul(const Array& a, const Array& b);
   // Applies `matrix` along `axis` and the next one.
@@ -85,18 +92,20 @@ class Builder {
 
   // Unless `condition` is true everywhere, the ops run on their kernels instead.
   void Guard(const Array& condition);
+  // The same for what a fast algorithm assumes, if those are guarded.
+  void GuardFastAlgorithm(const Array& condition);
 
  private:
   friend class Narrower;
   using Multiplier = absl::FunctionRef<Array(const Array& lhs, const Array& rhs)>;
 
-  // MatMul and Conv as they are defined, in the operands' own arithmetic.
+  // MatMul, Conv and Gather as they are defined, in the operands' own arithmetic.
   Array DirectMatMul(const Array& a, const Array& b);
   Array DirectConv(const Array& x, const Array& filter, const Window& window, Multiplier multiply);
+  Array DirectGather(const Array& x, const Array& indices, int axis);
   Array SumOfProducts(Opcode product, const Array& a, const Array& b);
   // Joins the elements of the last axis.
   Array Words(const Array& x);
-  // [batch, words or 1, columns]
   Array Encoded(const Array& weights, const Encode& encode);
   // Whether x is a constant, or derived from one.
   bool IsConstant(const Array& x) const;
@@ -110,9 +119,9 @@ class Builder {
              DimSpan dims);
   Array Map(Opcode opcode, DType dtype, absl::Span<const Array> operands);
 
-  const bool may_change_algorithms_;
-  Precision precision_ = Precision::kFloat32;
-  Narrower narrower_{*this};
+  const FastAlgorithms fast_algorithms_;
+  Arithmetic arithmetic_;
+  const std::unique_ptr<Narrower> narrower_;
   bool is_exact_ = true;
   Program program_;
   absl::flat_hash_map<Id, Array> widened_;

@@ -22,6 +22,10 @@ constexpr int64_t kMinProducts = 8192;
 constexpr double kMinScale = 0x1p-100;
 // One step is spare, since the zero point is rounded up to a whole number.
 constexpr double kInt8Steps = 254;
+// A narrower or smaller table saves little, and is more likely to hold exact numbers than
+// embeddings.
+constexpr int64_t kMinTableWidth = 16;
+constexpr int64_t kMinTableSize = 1 << 16;
 
 bool Pays(const Array& lhs, int64_t k, int64_t reuse_of_lhs, Precision precision) {
   return precision != Precision::kFloat32 && lhs.dtype == DType::kFloat32 && k >= kMinK &&
@@ -35,11 +39,13 @@ Opcode DotOf(Precision precision) {
                                           : kDotBFloat16;
 }
 
-// Knows a rectifier, also behind a cap, padding or max pooling.
+// Knows a rectifier, also behind a cap, a factor, padding or max pooling.
 bool IsNeverNegative(const Program& program, Id id, int depth = 8) {
   const Instruction& instruction = program[id];
   if (const auto* constant = instruction.As<Constant>())
-    return instruction.size == 1 && *constant->value.data<float>() >= 0;
+    return instruction.size <= kMaxNarrowK &&
+           std::ranges::all_of(constant->value.values<float>(),
+                               [](float value) { return value >= 0; });
   const auto operand_is = [&](Id operand) {
     return depth > 0 && IsNeverNegative(program, operand, depth - 1);
   };
@@ -47,10 +53,23 @@ bool IsNeverNegative(const Program& program, Id id, int depth = 8) {
   if (map != nullptr && map->opcode == kMax)
     return std::ranges::any_of(instruction.operands, operand_is);
   const auto* reduce = instruction.As<Reduce>();
-  const bool only_selects = instruction.As<View>() || instruction.As<Assemble>() ||
-                            (map != nullptr && map->opcode == kMin) ||
-                            (reduce != nullptr && reduce->combiner == kMax);
-  return only_selects && std::ranges::all_of(instruction.operands, operand_is);
+  const bool keeps_signs = instruction.As<View>() || instruction.As<Assemble>() ||
+                           (map != nullptr && (map->opcode == kMin || map->opcode == kMul)) ||
+                           (reduce != nullptr && reduce->combiner == kMax);
+  return keeps_signs && std::ranges::all_of(instruction.operands, operand_is);
+}
+
+Array Vector(Builder& b, absl::Span<const float> values) {
+  return b.Constant(Tensor::Vector<float>(values));
+}
+
+// Windows share their pixels, so a channel has one factor: the mean of those at its taps.
+Calibration WithEqualTaps(Calibration calibration, int64_t channels) {
+  std::vector<float>& factors = calibration.factors;
+  const auto taps = static_cast<float>(std::ssize(factors) / channels);
+  for (int64_t i = channels; i < std::ssize(factors); ++i) factors[i % channels] += factors[i];
+  for (int64_t i = std::ssize(factors) - 1; i >= 0; --i) factors[i] = factors[i % channels] / taps;
+  return calibration;
 }
 
 Dims WithLast(DimSpan dims, int64_t last) {
@@ -117,10 +136,37 @@ Narrower::Quantized Narrower::ToInt8(const Array& x, DimSpan axes) {
           zero_point};
 }
 
-const Narrower::Quantized& Narrower::QuantizeRows(const Array& x, Precision precision) {
-  const auto [entry, is_new] = rows_.try_emplace({x.id, x.dims.back(), precision});
-  Quantized& rows = entry->second;
-  if (is_new) rows = Quantize(x, x.rank() - 1, precision);
+// No power exceeds its square root, so their sum bounds their norm, and the probabilities
+// themselves are never computed.
+Narrower::Quantized Narrower::ToInt16(const Softmax& softmax) {
+  const auto steps = [&] { return b_.Binary(kDiv, kInt16RowNorm, b_.Unary(kSqrt, softmax.sums)); };
+  const Array codes = b_.Unary(kToInt32, b_.Binary(kMul, softmax.powers, steps()));
+  return {b_.Convert(codes, DType::kInt16),
+          b_.Binary(kDiv, 1, b_.Binary(kMul, steps(), softmax.sums))};
+}
+
+Narrower::Quantized Narrower::QuantizeRows(const Array& x, Precision precision,
+                                           const Calibration& calibration) {
+  const int64_t k = x.dims.back();
+  const auto quantize = [&] {
+    const auto softmax = softmaxes_.find(x.id);
+    if (precision == Precision::kInt16 && softmax != softmaxes_.end() &&
+        softmax->second.powers.dims.back() == k)
+      return ToInt16(softmax->second);
+    if (!calibration.Fits(k)) return Quantize(x, x.rank() - 1, precision);
+    const Array centered =
+        IsNeverNegative(b_.program_, x.id) ? x : b_.Binary(kSub, x, Vector(b_, calibration.means));
+    return Quantize(b_.Binary(kMul, centered, Vector(b_, calibration.factors)), x.rank() - 1,
+                    precision);
+  };
+  auto [entry, end] = rows_.equal_range(x.id);
+  entry = std::find_if(entry, end, [&](const auto& each) {
+    return each.second.k == k && each.second.precision == precision &&
+           each.second.calibration == calibration;
+  });
+  if (entry == end)
+    entry = rows_.emplace(x.id, QuantizedRows{k, precision, calibration, quantize()});
+  Quantized rows = entry->second.rows;
   rows.codes.dims = x.dims;
   for (std::optional<Array>* each : {&rows.scale, &rows.zero_point}) {
     if (*each) (*each)->dims = WithLast(x.dims, 1);
@@ -141,17 +187,20 @@ Array Narrower::RowWords(const Quantized& x, Precision precision) {
   return ToWords(x, none, none, precision);
 }
 
-Narrower::Columns Narrower::EncodeColumns(const Array& weights, int64_t taps, Precision precision) {
+Narrower::Columns Narrower::EncodeColumns(const Array& weights, int64_t taps, Precision precision,
+                                          const Calibration& calibration, bool is_centered) {
   const DimSpan batch = DimSpan(weights.dims).first(weights.rank() - 2);
   const auto part = [&](Encode::Part which) {
     const Array encoded =
         b_.Encoded(weights, {precision, which, Product(batch), taps,
-                             weights.dims[batch.size()] / taps, weights.dims.back()});
+                             weights.dims[batch.size()] / taps, weights.dims.back(), calibration});
     return Builder::Reshape(encoded, Concatenated(batch, DimSpan(encoded.dims).last(2)));
   };
   Columns columns{part(Encode::Part::kWords)};
   if (precision != Precision::kBFloat16) columns.scale = part(Encode::Part::kScales);
   if (precision == Precision::kInt8) columns.sums = part(Encode::Part::kSums);
+  if (!calibration.means.empty())
+    columns.bias = part(is_centered ? Encode::Part::kMeanResults : Encode::Part::kMeanErrors);
   return columns;
 }
 
@@ -165,11 +214,14 @@ Narrower::Columns Narrower::QuantizeColumns(const Array& rhs, Precision precisio
 Array Narrower::Dequantize(Array sums, const Quantized& lhs, const Columns& rhs) {
   if (!lhs.scale) return sums;
   if (lhs.zero_point) sums = b_.Binary(kSub, sums, b_.Binary(kMul, *lhs.zero_point, *rhs.sums));
-  return b_.Binary(kMul, b_.Binary(kMul, b_.Convert(sums, DType::kFloat32), *rhs.scale),
-                   *lhs.scale);
+  const Array scaled =
+      b_.Binary(kMul, b_.Binary(kMul, b_.Convert(sums, DType::kFloat32), *rhs.scale), *lhs.scale);
+  return rhs.bias ? b_.Binary(kAdd, scaled, *rhs.bias) : scaled;
 }
 
-std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs, Precision precision) {
+std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs,
+                                      const Arithmetic& arithmetic) {
+  Precision precision = arithmetic.precision;
   if (!Pays(lhs, lhs.dims.back(), rhs.dims.back(), precision)) return std::nullopt;
   const bool has_weights = b_.IsConstant(rhs);
   if (!has_weights) {
@@ -177,15 +229,20 @@ std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs, Precis
     // Two activations in int8, as in attention, would lose too much for the time that they take.
     if (precision == Precision::kInt8) precision = Precision::kInt16;
   }
-  const Quantized rows = QuantizeRows(lhs, precision);
-  const Columns columns =
-      has_weights ? EncodeColumns(rhs, 1, precision) : QuantizeColumns(rhs, precision);
+  const bool is_calibrated =
+      precision == Precision::kInt8 && arithmetic.calibration.Fits(lhs.dims.back());
+  const Calibration calibration = is_calibrated ? arithmetic.calibration : Calibration{};
+  const Quantized rows = QuantizeRows(lhs, precision, calibration);
+  const Columns columns = has_weights ? EncodeColumns(rhs, 1, precision, calibration,
+                                                      !IsNeverNegative(b_.program_, lhs.id))
+                                      : QuantizeColumns(rhs, precision);
   return Dequantize(b_.SumOfProducts(DotOf(precision), RowWords(rows, precision), columns.words),
                     rows, columns);
 }
 
 std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, const Window& window,
-                                    Precision precision) {
+                                    const Arithmetic& arithmetic) {
+  const Precision precision = arithmetic.precision;
   const int64_t taps = Product(window.sizes);
   const int64_t channels = filter.dims[filter.rank() - 2];
   const int64_t groups = image.dims.back() / channels;
@@ -196,13 +253,22 @@ std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, con
       !Pays(image, taps * channels, taps * outputs / groups / Product(window.strides), precision)) {
     return std::nullopt;
   }
-  const Quantized pixels = Quantize(image, 1, precision, &window);
+  // The image is not centered, since its padding would then differ from channel to channel.
+  Calibration calibration;
+  Array smoothed = image;
+  if (precision == Precision::kInt8 && groups == 1 &&
+      arithmetic.calibration.Fits(taps * channels)) {
+    calibration = WithEqualTaps(arithmetic.calibration, channels);
+    smoothed =
+        b_.Binary(kMul, image, Vector(b_, absl::MakeSpan(calibration.factors).first(channels)));
+  }
+  const Quantized pixels = Quantize(smoothed, 1, precision, &window);
   const Array words = ToWords(pixels, Concatenated({0}, window.padding_before),
                               Concatenated({0}, window.padding_after), precision);
   Window unpadded = window;
   unpadded.padding_before = unpadded.padding_after = Dims(window.sizes.size());
-  const Columns columns =
-      EncodeColumns(Builder::Reshape(filter, {taps * channels, outputs}), taps, precision);
+  const Columns columns = EncodeColumns(Builder::Reshape(filter, {taps * channels, outputs}), taps,
+                                        precision, calibration, /*is_centered=*/false);
   const Array sums = b_.DirectConv(
       words,
       Builder::Reshape(columns.words,
@@ -211,6 +277,25 @@ std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, con
         return b_.SumOfProducts(DotOf(precision), lhs, rhs);
       });
   return Dequantize(sums, pixels, columns);
+}
+
+std::optional<Array> Narrower::Rows(const Array& table, const Array& indices, Precision precision) {
+  const int64_t width = table.size() / table.dims[0];
+  if (precision == Precision::kFloat32 || table.dtype != DType::kFloat32 || !b_.IsConstant(table) ||
+      b_.IsConstant(indices) || width < kMinTableWidth || table.size() < kMinTableSize) {
+    return std::nullopt;
+  }
+  const auto pick = [&](Encode::Part part) {
+    const Array encoded = b_.Encoded(table, {precision, part, 1, 1, table.dims[0], width});
+    return b_.Convert(
+        b_.DirectGather(Builder::Reshape(encoded, DimSpan(encoded.dims).last(2)), indices, 0),
+        DType::kFloat32);
+  };
+  b_.RoundDifferently();
+  Array rows = pick(Encode::Part::kRowCodes);
+  if (precision != Precision::kBFloat16)
+    rows = b_.Binary(kMul, rows, pick(Encode::Part::kRowScales));
+  return Builder::Reshape(rows, Concatenated(indices.dims, DimSpan(table.dims).subspan(1)));
 }
 
 }  // namespace planish::prim

@@ -142,11 +142,20 @@ struct Encode {
     // [batch, columns] each: the scales, and the sums of the codes.
     kScales,
     kSums,
+    // [batch, columns] each: the calibration's means times the weights, and times what rounding
+    // took from the weights.
+    kMeanResults,
+    kMeanErrors,
+    // For a table, whose rows have scales of their own: a code for each weight, and those scales.
+    kRowCodes,
+    kRowScales,
   };
 
   Precision precision;
   Part part;
   int64_t batch, taps, channels, columns;
+  // Each row of weights is first divided by its factor.
+  Calibration calibration;
 
   bool operator==(const Encode& other) const = default;
 };

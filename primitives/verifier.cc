@@ -217,11 +217,18 @@ absl::Status CheckMatrix(const Matrix& matrix) {
 }
 
 absl::Status CheckEncode(const Encode& encode, const TensorType& weights) {
-  const auto [precision, part, batch, taps, channels, columns] = encode;
-  const bool has_part = precision == Precision::kInt8 ||
-                        (precision == Precision::kInt16 && part != Encode::Part::kSums) ||
-                        (precision == Precision::kBFloat16 && part == Encode::Part::kWords);
+  const auto& [precision, part, batch, taps, channels, columns, calibration] = encode;
+  using enum Encode::Part;
+  const bool has_codes = part == kWords || part == kRowCodes;
+  const bool has_part =
+      precision == Precision::kInt8 ||
+      (precision == Precision::kInt16 && (has_codes || part == kScales || part == kRowScales)) ||
+      (precision == Precision::kBFloat16 && has_codes);
   if (!has_part) return Internal("an encoding in ", PrecisionName(precision), " has no such part");
+  const bool needs_calibration = part == kMeanResults || part == kMeanErrors;
+  if ((needs_calibration || calibration != Calibration{}) &&
+      !calibration.Fits(SizeOf({taps, channels})))
+    return Internal("its calibration does not have a mean and a factor for each step of K");
   const int64_t size = SizeOf({batch, taps, channels, columns});
   if (weights.dtype == DType::kFloat32 && weights.shape.num_elements() == size)
     return absl::OkStatus();

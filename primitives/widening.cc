@@ -58,8 +58,8 @@ std::optional<Array> ConvolveWidened(Builder& b, const Array& image, const Tenso
     }
   }
   // The zeros around a window cancel any finite value exactly.
-  b.Guard(b.Binary(Opcode::kLessEqual, b.Unary(Opcode::kAbs, image),
-                   std::numeric_limits<float>::max()));
+  b.GuardFastAlgorithm(b.Binary(Opcode::kLessEqual, b.Unary(Opcode::kAbs, image),
+                                std::numeric_limits<float>::max()));
   const Array result =
       b.Conv(image, b.Constant(Tensor::Of<float>(Shape(wide_filter), shifted)), wide);
   Dims dims = result.dims;

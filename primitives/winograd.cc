@@ -122,7 +122,7 @@ std::optional<Array> ConvolveByWinograd(Builder& b, const Array& image, const Ar
                              zero);
   // A NaN may pass, since it reaches just the windows that hold it.
   const Array is_huge = b.Binary(Opcode::kLess, kMaxInput, b.Unary(Opcode::kAbs, padded));
-  b.Guard(b.Unary(Opcode::kNot, is_huge));
+  b.GuardFastAlgorithm(b.Unary(Opcode::kNot, is_huge));
 
   // Each row of squares stays together, so that a strip of the image can go through all three
   // steps.

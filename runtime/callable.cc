@@ -21,10 +21,9 @@ namespace {
 // A selection, optimized for the values that its frozen variables had then.
 class Optimized {
  public:
-  static absl::StatusOr<std::shared_ptr<Optimized>> Make(SessionState& session,
-                                                         const Selection& selection,
-                                                         const PrecisionOfLayer& precision_of_layer,
-                                                         bool may_use_cache) {
+  static absl::StatusOr<std::shared_ptr<Optimized>> Make(
+      SessionState& session, const Selection& selection,
+      const ArithmeticOfLayer& arithmetic_of_layer, bool may_use_cache) {
     auto optimized = std::make_shared<Optimized>(session);
     const auto freeze = [&](const std::string& key) -> std::optional<Tensor> {
       const std::shared_ptr<Variable> variable = session.FindFreezable(key);
@@ -36,14 +35,16 @@ class Optimized {
     SelectionOptimizer& optimizer = optimized->optimizer_;
     ASSIGN_OR_RETURN(optimized->module_, optimizer.Select(selection, freeze, caching));
     RETURN_IF_ERROR(CheckRunnable(*optimized->module_));
-    const auto precision_of = [&session, precision_of_layer,
-                               names = LayerNames(session.model.module)](const Node& node) {
-      return session.compiler->PrecisionFor(precision_of_layer(names.Of(node)));
+    const auto arithmetic_of = [&session, arithmetic_of_layer,
+                                names = LayerNames(session.model.module)](const Node& node) {
+      Arithmetic arithmetic = arithmetic_of_layer(names.Of(node));
+      arithmetic.precision = session.compiler->PrecisionFor(arithmetic.precision);
+      return arithmetic;
     };
     optimized->runner_.emplace(
         *optimized->module_,
         PlanningPolicy{std::bind_front(&SelectionOptimizer::Specialize, &optimizer),
-                       session.compiler.get(), session.options.jit_level(), precision_of,
+                       session.compiler.get(), session.options.jit_level(), arithmetic_of,
                        &session.pool, session.cluster_watcher});
     return optimized;
   }
@@ -82,11 +83,11 @@ absl::Status RunInContext(SessionState& session, const RunOptions& options,
 // Optimizes again when a frozen variable has changed. Runs under way keep what they started with.
 class SelectionCallable : public Callable {
  public:
-  SelectionCallable(SessionState& session, Selection selection, PrecisionOfLayer precision_of,
+  SelectionCallable(SessionState& session, Selection selection, ArithmeticOfLayer arithmetic_of,
                     std::shared_ptr<Optimized> first)
       : session_(session),
         selection_(std::move(selection)),
-        precision_of_(std::move(precision_of)),
+        arithmetic_of_(std::move(arithmetic_of)),
         report_(first->optimizer().report()),
         optimized_(std::move(first)) {
     for (const Node* parameter : optimized_->graph().parameters()) {
@@ -225,7 +226,7 @@ class SelectionCallable : public Callable {
       const std::shared_ptr<Renewal> renewal = renewal_;
       lock.unlock();
       const auto& renewed = renewal->Get([this] {
-        return Optimized::Make(session_, selection_, precision_of_, /*may_use_cache=*/false);
+        return Optimized::Make(session_, selection_, arithmetic_of_, /*may_use_cache=*/false);
       });
       lock.lock();
       if (renewal != renewal_) continue;
@@ -258,7 +259,7 @@ class SelectionCallable : public Callable {
 
   SessionState& session_;
   const Selection selection_;
-  const PrecisionOfLayer precision_of_;
+  const ArithmeticOfLayer arithmetic_of_;
   const OptimizationReport report_;
   std::vector<TensorType> feed_types_;
 
@@ -276,11 +277,11 @@ std::vector<TensorType> TypesOf(absl::Span<const Tensor> tensors) {
 }
 
 absl::StatusOr<std::unique_ptr<Callable>> NewCallable(SessionState& session, Selection selection,
-                                                      PrecisionOfLayer precision_of) {
+                                                      ArithmeticOfLayer arithmetic_of) {
   ASSIGN_OR_RETURN(std::shared_ptr<Optimized> optimized,
-                   Optimized::Make(session, selection, precision_of, /*may_use_cache=*/true));
-  return std::make_unique<SelectionCallable>(session, std::move(selection), std::move(precision_of),
-                                             std::move(optimized));
+                   Optimized::Make(session, selection, arithmetic_of, /*may_use_cache=*/true));
+  return std::make_unique<SelectionCallable>(session, std::move(selection),
+                                             std::move(arithmetic_of), std::move(optimized));
 }
 
 }  // namespace planish

@@ -64,10 +64,10 @@ class Callable {
 std::vector<TensorType> TypesOf(absl::Span<const Tensor> tensors);
 
 // Takes a name of LayerNames.
-using PrecisionOfLayer = std::function<Precision(const std::string& layer)>;
+using ArithmeticOfLayer = std::function<Arithmetic(const std::string& layer)>;
 
 struct SessionState;
 absl::StatusOr<std::unique_ptr<Callable>> NewCallable(SessionState& session, Selection selection,
-                                                      PrecisionOfLayer precision_of);
+                                                      ArithmeticOfLayer arithmetic_of);
 
 }  // namespace planish

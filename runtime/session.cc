@@ -101,7 +101,8 @@ absl::StatusOr<Callable*> Session::MakeCallable(const Selection& selection) {
   // Other selections keep running meanwhile.
   lock.unlock();
   const auto& callable = entry->Get([&state = *state_, &key = key] {
-    return NewCallable(state, key, std::bind_front(&OptimizerOptions::PrecisionOf, &state.options));
+    return NewCallable(state, key,
+                       std::bind_front(&OptimizerOptions::ArithmeticOf, &state.options));
   });
   if (callable.ok()) return callable->get();
   lock.lock();
@@ -111,8 +112,8 @@ absl::StatusOr<Callable*> Session::MakeCallable(const Selection& selection) {
 }
 
 absl::StatusOr<std::unique_ptr<Callable>> Session::MakeVariant(const Selection& selection,
-                                                               PrecisionOfLayer precision_of) {
-  return NewCallable(*state_, selection, std::move(precision_of));
+                                                               ArithmeticOfLayer arithmetic_of) {
+  return NewCallable(*state_, selection, std::move(arithmetic_of));
 }
 
 absl::StatusOr<std::vector<Tensor>> Session::Run(

@@ -63,7 +63,7 @@ class Session {
   // The same in other precisions than the options', and not kept. It shares code and weights with
   // the session's other callables.
   absl::StatusOr<std::unique_ptr<Callable>> MakeVariant(const Selection& selection,
-                                                        PrecisionOfLayer precision_of);
+                                                        ArithmeticOfLayer arithmetic_of);
 
   absl::StatusOr<std::vector<Tensor>> Run(absl::Span<const std::pair<std::string, Tensor>> feeds,
                                           std::vector<std::string> fetches,

@@ -43,11 +43,13 @@ absl::Status CheckPassesCanRun(const OptimizerOptions& options) {
 }
 
 // No setter can tell whether another option was given.
-absl::Status CheckCombination(const std::vector<GivenOption>& given, Dialect dialect) {
+absl::Status CheckCombination(const std::vector<GivenOption>& given, const Settings& settings) {
   const auto has = [&](absl::string_view name) {
     return std::ranges::count(given, FindOption(name), &GivenOption::option) > 0;
   };
-  const auto spelled = [&](absl::string_view name) { return FindOption(name)->SpelledIn(dialect); };
+  const auto spelled = [&](absl::string_view name) {
+    return FindOption(name)->SpelledIn(settings.dialect);
+  };
   if (has("max_error") && has("precision")) {
     return InvalidArgument(spelled("max_error"), ": it chooses the precisions, so leave out ",
                            spelled("precision"));
@@ -55,8 +57,10 @@ absl::Status CheckCombination(const std::vector<GivenOption>& given, Dialect dia
   if (has("max_error") && !has("samples"))
     return InvalidArgument(spelled("max_error"), ": it needs ", spelled("samples"),
                            " to measure on");
-  if (has("samples") && !has("max_error"))
-    return InvalidArgument(spelled("samples"), ": they are only for ", spelled("max_error"));
+  if (has("samples") && !has("max_error") &&
+      settings.session.optimizer.precision != Precision::kInt8)
+    return InvalidArgument(spelled("samples"), ": they are only for ", spelled("max_error"),
+                           " and for int8");
   return absl::OkStatus();
 }
 
@@ -79,7 +83,7 @@ absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect 
     const bool names_its_file = config != nullptr && !config->path.empty();
     RETURN_IF_ERROR(names_its_file ? status : WithContext(status, each.option->SpelledIn(dialect)));
   }
-  RETURN_IF_ERROR(CheckCombination(given, dialect));
+  RETURN_IF_ERROR(CheckCombination(given, settings));
   int& threads = settings.session.threads;
   if (threads == 0) threads = ThreadsFromEnvironment();
   // Only a config can have asked for so many, and only now is it known that nothing overrides it.

@@ -334,8 +334,8 @@ std::vector<Option> MakeTable() {
        .type = kSamples,
        .tasks = kCompiling | kRunning,
        .is_local = true,
-       .help =
-           "Typical inputs to measure that error on: an array for each, with a row for each sample",
+       .help = "Typical inputs, to measure that error on and to calibrate int8: an array for each, "
+               "with a row for each sample",
        .set = Takes<Samples>([](auto& samples, Settings& s) { s.samples = samples; })},
       {.name = "drop_asserts",
        .flag = "--drop-asserts",

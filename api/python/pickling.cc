@@ -21,6 +21,8 @@ namespace {
 
 // The kind, the key and the parts of a SavedResource.
 using PackedResource = std::tuple<std::string, nb::bytes, std::vector<std::optional<PackedTensor>>>;
+// The means and the factors of each layer that has them.
+using Calibrations = std::map<std::string, std::tuple<PackedTensor, PackedTensor>>;
 
 nb::bytes PackLoadedModel(const LoadedModel& loaded) {
   return ToBytes(WithoutGil([&] { return PackModel(loaded); }));
@@ -55,11 +57,34 @@ void RestoreState(ModelSession& open, const std::vector<PackedResource>& resourc
   WithoutGil([&] { return RestoreSnapshot(snapshot, *open.session); });
 }
 
+Calibrations SaveCalibrations(const ModelSession& open) {
+  Calibrations saved;
+  if (!open.precisions) return saved;
+  for (const PrecisionChoice::Layer& layer : open.precisions->layers) {
+    const auto& [means, factors] = layer.calibration;
+    if (!means.empty())
+      saved[layer.name] = {Pack(Tensor::Vector<float>(means)),
+                           Pack(Tensor::Vector<float>(factors))};
+  }
+  return saved;
+}
+
+std::vector<float> UnpackFloats(const PackedTensor& packed) {
+  const Tensor tensor = Unpack(packed);
+  if (tensor.dtype() != DType::kFloat32) return {};
+  return {tensor.values<float>().begin(), tensor.values<float>().end()};
+}
+
 void RestorePrecisions(Settings& settings, const std::map<std::string, std::string>& layers,
-                       const std::string& others) {
+                       const std::string& others, const Calibrations& calibrations) {
   PrecisionChoice choice{.others = OrRaise(ParsePrecision(others))};
-  for (const auto& [name, precision] : layers)
-    choice.layers.push_back({name, OrRaise(ParsePrecision(precision))});
+  for (const auto& [name, precision] : layers) {
+    PrecisionChoice::Layer& layer =
+        choice.layers.emplace_back(name, OrRaise(ParsePrecision(precision)));
+    if (const auto saved = calibrations.find(name); saved != calibrations.end())
+      layer.calibration = {UnpackFloats(std::get<0>(saved->second)),
+                           UnpackFloats(std::get<1>(saved->second))};
+  }
   choice.ApplyTo(settings.session.optimizer);
 }
 
@@ -71,7 +96,9 @@ void BindPickling(nb::module_& module) {
   module.def(
       "drop_initializers", [](LoadedModel& loaded) { DropInitializers(loaded.model); }, "model"_a);
   module.def("save_state", SaveState, "session"_a, "model"_a);
-  module.def("restore_precisions", RestorePrecisions, "settings"_a, "layers"_a, "others"_a);
+  module.def("save_calibrations", SaveCalibrations, "session"_a);
+  module.def("restore_precisions", RestorePrecisions, "settings"_a, "layers"_a, "others"_a,
+             "calibrations"_a);
   module.def("restore_state", RestoreState, "session"_a, "resources"_a);
 }
 

@@ -40,13 +40,18 @@ absl::Status BindSamples(const Model& model, const Interface& interface,
   return absl::OkStatus();
 }
 
+std::string OptionToBlame(const Settings& settings) {
+  return FindOption(settings.max_error ? "max_error" : "samples")->SpelledIn(settings.dialect);
+}
+
 absl::StatusOr<PrecisionSearch> MakeSearch(const Model& model, const Choice& choice,
                                            const Settings& settings) {
   PrecisionSearch search{
       .start_session = [&] { return StartFloat32Session(model, settings.session); },
       .jit_level = settings.session.optimizer.jit_level(),
-      .max_error = *settings.max_error};
-  const std::string option = FindOption("max_error")->SpelledIn(settings.dialect);
+      .max_error = settings.max_error,
+      .compiler = MakeDefaultCompiler()};
+  const std::string option = OptionToBlame(settings);
   ASSIGN_OR_RETURN(const Interface interface, WithContext(ChooseInterface(choice, model), option));
   ASSIGN_OR_RETURN(std::vector<Endpoint> outputs,
                    WithContext(interface.Fetches(choice, model.module.main), option));
@@ -60,13 +65,13 @@ absl::StatusOr<PrecisionSearch> MakeSearch(const Model& model, const Choice& cho
 
 }  // namespace
 
-absl::StatusOr<std::optional<PrecisionChoice>> ApplyMaxError(const Model& model,
-                                                             const ModelSource& source,
-                                                             const Choice& choice,
-                                                             Settings& settings,
-                                                             SearchProgress progress) {
-  if (!settings.max_error) return std::nullopt;
-  const std::string option = FindOption("max_error")->SpelledIn(settings.dialect);
+absl::StatusOr<std::optional<PrecisionChoice>> ApplySamples(const Model& model,
+                                                            const ModelSource& source,
+                                                            const Choice& choice,
+                                                            Settings& settings,
+                                                            SearchProgress progress) {
+  if (!settings.samples) return std::nullopt;
+  const std::string option = OptionToBlame(settings);
   if (source.is_compiled)
     return InvalidArgument(option,
                            ": a compiled file runs the precisions that it was compiled with");

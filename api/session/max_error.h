@@ -11,12 +11,13 @@
 
 namespace planish {
 
-// If the settings bound the error, searches for the precisions that meet it in the chosen outputs,
-// and puts them into the settings. The model has its pins already. No other session sees the runs.
-absl::StatusOr<std::optional<PrecisionChoice>> ApplyMaxError(const Model& model,
-                                                             const ModelSource& source,
-                                                             const Choice& choice,
-                                                             Settings& settings,
-                                                             SearchProgress progress = nullptr);
+// If the settings have samples, calibrates int8, searches for the precisions that meet any bound in
+// the chosen outputs, and puts them into the settings. The model has its pins already. No other
+// session sees the runs.
+absl::StatusOr<std::optional<PrecisionChoice>> ApplySamples(const Model& model,
+                                                            const ModelSource& source,
+                                                            const Choice& choice,
+                                                            Settings& settings,
+                                                            SearchProgress progress = nullptr);
 
 }  // namespace planish

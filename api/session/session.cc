@@ -30,7 +30,7 @@ absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, Settings set
   Model model = loaded.model.Clone();
   RETURN_IF_ERROR(ApplyPins(settings, {}, model));
   ModelSession opened{.signatures = SignaturesOf(model)};
-  ASSIGN_OR_RETURN(opened.precisions, ApplyMaxError(model, loaded.source, {}, settings));
+  ASSIGN_OR_RETURN(opened.precisions, ApplySamples(model, loaded.source, {}, settings));
   ASSIGN_OR_RETURN(opened.session, StartSession(std::move(model), loaded.source, settings));
   return opened;
 }

@@ -27,7 +27,7 @@ struct ModelSession {
   std::unique_ptr<Session> session;
   // As SignaturesOf gives them once the model is pinned.
   std::map<std::string, EntryPoint> signatures;
-  // What `max_error` chose, for the default signature.
+  // What the samples led to, for the default signature.
   std::optional<PrecisionChoice> precisions;
 };
 

@@ -1,5 +1,7 @@
 #include "formats/planish/option_bytes.h"
 
+#include <bit>
+
 namespace planish {
 namespace {
 
@@ -10,7 +12,24 @@ Precision ReadPrecision(ByteReader& in) {
                                                             : Precision::kFloat32;
 }
 
+Calibration ReadCalibration(ByteReader& in) {
+  Calibration calibration;
+  for (std::vector<float>* values : {&calibration.means, &calibration.factors}) {
+    values->resize(in.Count());
+    for (float& value : *values) value = std::bit_cast<float>(static_cast<int32_t>(in.Int()));
+  }
+  return calibration;
+}
+
 }  // namespace
+
+void WriteCalibration(const Calibration& calibration, ByteWriter& out) {
+  const auto& [means, factors] = calibration;
+  for (const std::vector<float>* values : {&means, &factors}) {
+    out.Int(std::ssize(*values));
+    for (const float value : *values) out.Int(std::bit_cast<int32_t>(value));
+  }
+}
 
 // By binding all fields, these two stop compiling when one is added.
 void WriteOptions(const OptimizerOptions& options, ByteWriter& out) {
@@ -25,7 +44,8 @@ void WriteOptions(const OptimizerOptions& options, ByteWriter& out) {
   out.Int(std::ssize(layers));
   for (const auto& [layer, own] : layers) {
     out.String(layer);
-    out.Int(static_cast<int>(own));
+    out.Int(static_cast<int>(own.precision));
+    WriteCalibration(own.calibration, out);
   }
   for (const auto* names : {&enabled, &disabled, &order}) out.Strings(*names);
 }
@@ -41,8 +61,8 @@ OptimizerOptions ReadOptions(ByteReader& in) {
   jit_level = static_cast<JitLevel>(in.Int());
   precision = ReadPrecision(in);
   for (int64_t count = in.Count(); count > 0; --count) {
-    Precision& own = layers[std::string(in.String())];
-    own = ReadPrecision(in);
+    Arithmetic& own = layers[std::string(in.String())];
+    own = {ReadPrecision(in), ReadCalibration(in)};
   }
   for (auto* names : {&enabled, &disabled, &order}) *names = in.Strings();
   return options;

@@ -9,4 +9,6 @@ namespace planish {
 void WriteOptions(const OptimizerOptions& options, ByteWriter& out);
 OptimizerOptions ReadOptions(ByteReader& in);
 
+void WriteCalibration(const Calibration& calibration, ByteWriter& out);
+
 }  // namespace planish

@@ -4,6 +4,7 @@
 
 #include "formats/io/bytes.h"
 #include "formats/io/digest.h"
+#include "formats/planish/option_bytes.h"
 
 namespace planish::jit {
 namespace {
@@ -51,9 +52,10 @@ struct OperationWriter {
   }
   void operator()(const prim::Words& /*words*/) const {}
   void operator()(const prim::Encode& encode) const {
-    const auto& [precision, part, batch, taps, channels, columns] = encode;
+    const auto& [precision, part, batch, taps, channels, columns, calibration] = encode;
     out.Ints(
         Dims{static_cast<int>(precision), static_cast<int>(part), batch, taps, channels, columns});
+    WriteCalibration(calibration, out);
   }
 
   void Write(const StridedView& view) const {

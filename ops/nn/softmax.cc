@@ -79,12 +79,10 @@ template <Scale kScale>
 std::vector<Array> LowerSoftmax(const LoweringContext& op) {
   prim::Builder& b = op.builder();
   const Array& logits = op.input(0);
+  if (kScale == Scale::kLinear) return {b.Softmax(logits)};
   const int axis = logits.rank() - 1;
   const Array shifted = b.Binary(kSub, logits, b.Reduce(kMax, logits, {axis}));
-  const Array exponentials = b.Unary(kExp, shifted);
-  const Array sums = b.Reduce(kAdd, exponentials, {axis});
-  if (kScale == Scale::kLinear) return {b.Binary(kMul, exponentials, b.Binary(kDiv, 1, sums))};
-  return {b.Binary(kSub, shifted, b.Unary(kLog, sums))};
+  return {b.Binary(kSub, shifted, b.Unary(kLog, b.Reduce(kAdd, b.Unary(kExp, shifted), {axis})))};
 }
 
 template <Scale kScale>

@@ -16,7 +16,8 @@ namespace {
 
 constexpr char kElided[] = "{...}";
 constexpr int64_t kMaxInt = int64_t{1} << 60;
-constexpr absl::string_view kPartNames[] = {"words", "scales", "sums"};
+constexpr absl::string_view kPartNames[] = {"words",       "scales",    "sums",      "mean_results",
+                                            "mean_errors", "row_codes", "row_scales"};
 
 }  // namespace
 
@@ -46,10 +47,15 @@ std::string PrintView(const StridedView& view) {
 }
 
 std::string PrintEncode(const Encode& encode) {
-  const auto [precision, part, batch, taps, channels, columns] = encode;
+  const auto& [precision, part, batch, taps, channels, columns, calibration] = encode;
+  const auto& [means, factors] = calibration;
+  const auto print = [](const char* name, const std::vector<float>& values) {
+    return values.empty() ? "" : name + PrintTensor(Tensor::Vector<float>(values));
+  };
   return absl::StrCat("{precision = ", PrecisionName(precision),
                       ", part = ", kPartNames[static_cast<int>(part)], ", batch = ", batch,
-                      ", taps = ", taps, ", channels = ", channels, ", columns = ", columns, "}");
+                      ", taps = ", taps, ", channels = ", channels, ", columns = ", columns,
+                      print(", means = ", means), print(", factors = ", factors), "}");
 }
 
 std::string PrintSource(int source) {
@@ -187,12 +193,20 @@ int TextReader::ReadChoice(absl::Span<const absl::string_view> names) {
 }
 
 Encode TextReader::ReadEncode() {
-  const Encode encode{static_cast<Precision>(Field("{", "precision").ReadChoice(kPrecisionNames)),
-                      static_cast<Encode::Part>(Field(",", "part").ReadChoice(kPartNames)),
-                      Field(",", "batch").ReadInt(),
-                      Field(",", "taps").ReadInt(),
-                      Field(",", "channels").ReadInt(),
-                      Field(",", "columns").ReadInt()};
+  Encode encode{static_cast<Precision>(Field("{", "precision").ReadChoice(kPrecisionNames)),
+                static_cast<Encode::Part>(Field(",", "part").ReadChoice(kPartNames)),
+                Field(",", "batch").ReadInt(),
+                Field(",", "taps").ReadInt(),
+                Field(",", "channels").ReadInt(),
+                Field(",", "columns").ReadInt()};
+  const auto read_floats = [&](const char* name) -> std::vector<float> {
+    const Tensor values = Field(",", name).ReadConstant();
+    if (values.dtype() == DType::kFloat32)
+      return {values.values<float>().begin(), values.values<float>().end()};
+    Fail(absl::StrCat("the ", name, " are float32"));
+    return {};
+  };
+  if (Peek(",")) encode.calibration = {read_floats("means"), read_floats("factors")};
   Expect("}");
   return encode;
 }

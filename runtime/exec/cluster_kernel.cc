@@ -99,7 +99,7 @@ absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const No
   const FunctionRef& function = node.attrs().Get<FunctionRef>("f");
   const Graph& body = module.FindFunction(function.name)->body;
   ASSIGN_OR_RETURN(const prim::Program program,
-                   LowerGraph(body, policy.jit_level, policy.precision_of));
+                   LowerGraph(body, policy.jit_level, policy.arithmetic_of));
 
   SourceNodes sources(body);
   CompileOptions options{policy.jit_level, shapes_vary};

@@ -34,7 +34,7 @@ struct PlanningPolicy {
   // These are needed if there will be clusters.
   ClusterCompiler* compiler = nullptr;
   JitLevel jit_level = JitLevel::kOff;
-  PrecisionChooser precision_of;
+  ArithmeticChooser arithmetic_of;
   ThreadPool* pool = nullptr;
   // May be empty.
   ClusterWatcher watcher;

@@ -128,7 +128,7 @@ struct NarrowMatMul {
   explicit NarrowMatMul(int64_t rows, Precision precision = Precision::kFloat32)
       : x(WholeNumbers<float>({rows, kDepth})) {
     prim::Builder b;
-    b.set_precision(precision);
+    b.set_arithmetic({precision});
     const prim::Array lhs = b.Parameter(kFloat32, {rows, kDepth});
     const prim::Array weights =
         b.Convert(b.Constant(WholeNumbers<T>({kColumns, kDepth})), kFloat32);

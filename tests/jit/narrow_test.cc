@@ -96,6 +96,7 @@ struct Convolution {
   bool has_constant_filter = true;
   // Whether the program applies max(x, 0) first, and so knows the image's sign.
   bool rectifies = false;
+  Calibration calibration;
 
   int64_t taps() const { return filter.shape()[0]; }
   int64_t outputs() const { return filter.shape()[3]; }
@@ -129,8 +130,8 @@ struct Convolution {
   }
 
   prim::Program Lower(Precision precision) const {
-    prim::Builder b(/*may_change_algorithms=*/true);
-    b.set_precision(precision);
+    prim::Builder b(prim::FastAlgorithms::kUnguarded);
+    b.set_arithmetic({precision, calibration});
     prim::Array x = b.Parameter(DType::kFloat32, image.shape().dims());
     if (rectifies) x = b.Binary(prim::Opcode::kMax, x, 0);
     const prim::Array fed = b.Parameter(DType::kFloat32, filter.shape().dims());
@@ -279,9 +280,112 @@ TEST_P(Narrow, AWeightThatIsNotFiniteShowsInItsColumnAlone) {
     EXPECT_EQ(std::isfinite(result.data<float>()[i]), i % 32 >= 2) << i;
 }
 
+// Flat rows have the largest norm that their sum allows, and with a flat column the largest sum.
+TEST_P(Narrow, ASoftmaxIsMultipliedWithoutOverflow) {
+  constexpr int64_t kRows = 32;
+  constexpr int64_t kK = 1501;
+  const Tensor logits = Normal({kRows, kK});
+  Convolution product = MatMul(kRows, kK, 32);
+  // A row's steps are this much coarser than its own norm would make them, at most.
+  double slack = 1;
+  for (int64_t k = 0; k < kK; ++k) product.filter.mutable_data<float>()[k * 32] = 1;
+  for (int64_t row = 0; row < kRows; ++row) {
+    float* x = Tensor(logits).mutable_data<float>() + row * kK;
+    double sum = 0;
+    double squares = 0;
+    for (int64_t k = 0; k < kK; ++k) {
+      const double power = std::exp(double{x[k] *= static_cast<float>(row) / 4});
+      sum += power;
+      squares += power * power;
+    }
+    slack =
+        std::max(slack, std::sqrt(sum * std::exp(double{*std::max_element(x, x + kK)}) / squares));
+    for (int64_t k = 0; k < kK; ++k)
+      product.image.mutable_data<float>()[row * kK + k] =
+          static_cast<float>(std::exp(double{x[k]}) / sum);
+  }
+  prim::Builder b;
+  b.set_arithmetic({GetParam()});
+  const prim::Array weights = b.Softmax(b.Parameter(DType::kFloat32, {kRows, kK}));
+  const prim::Array y = b.MatMul(weights, b.Parameter(DType::kFloat32, {kK, 32}));
+  const prim::Program program = std::move(b).Finish({y});
+  const auto run = [&] {
+    return CompileAndRun(program, {logits, product.filter}, {{DType::kFloat32, {kRows, 32}}},
+                         jit::HostTarget())
+        .value()[0];
+  };
+  EXPECT_LE(WorstError(run(), product.Exact()), GetParam() == Precision::kBFloat16
+                                                    ? Tolerance(GetParam(), kK)
+                                                    : slack * Tolerance(Precision::kInt16, kK));
+
+  Tensor(logits).mutable_data<float>()[kK] = kNan;
+  const Tensor result = run();
+  for (int64_t i = 0; i < result.size(); ++i)
+    EXPECT_EQ(std::isnan(result.data<float>()[i]), i / 32 == 1);
+}
+
+TEST_P(Narrow, ATableKeepsTheDigitsOfEachRow) {
+  constexpr int64_t kWidth = 70;
+  Tensor table = Normal({1000, kWidth});
+  for (int64_t i = 0; i < table.size(); ++i)
+    table.mutable_data<float>()[i] *= std::exp2f(static_cast<float>(i / kWidth % 50));
+  table.mutable_data<float>()[5 * kWidth + 1] = kInfinity;
+  prim::Builder b;
+  b.set_arithmetic({GetParam()});
+  const prim::Array y = b.Gather(b.Constant(table), b.Parameter(DType::kInt32, {3}), 0);
+  const prim::Program program = std::move(b).Finish({y});
+  EXPECT_TRUE(std::ranges::any_of(program.instructions, &prim::Instruction::As<prim::Encode>));
+  const auto run = [&](absl::Span<const int32_t> rows) {
+    return CompileAndRun(program, {Tensor::Vector(rows)}, {{DType::kFloat32, {3, kWidth}}},
+                         jit::HostTarget());
+  };
+
+  std::vector<double> exact;
+  for (const int64_t row : {999, 0, 6})
+    exact.insert(exact.end(), table.data<float>() + row * kWidth,
+                 table.data<float>() + (row + 1) * kWidth);
+  EXPECT_LE(WorstError(run({999, 0, 6}).value()[0], exact), Tolerance(GetParam(), kWidth));
+  EXPECT_FALSE(std::isfinite(run({5, 0, 0}).value()[0].data<float>()[1]));
+  EXPECT_FALSE(run({1000, 0, 0}).ok());
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Narrow,
                          testing::Values(Precision::kInt16, Precision::kBFloat16, Precision::kInt8),
                          [](const auto& info) { return std::string(PrecisionName(info.param)); });
+
+// Each channel is scaled up as its weights are scaled down, which leaves the exact result alone.
+TEST(Calibrated, FactorsUndoUnevenChannels) {
+  for (Convolution& convolution :
+       std::vector<Convolution>{MatMul(9, 48, 40), {Normal({2, 7, 6, 8}), Normal({3, 3, 8, 16})}}) {
+    const int64_t channels = convolution.image.shape()[3];
+    const int64_t k = convolution.filter.size() / convolution.outputs();
+    const auto size_of = [&](int64_t i) { return i % channels == 3 ? 256.0F : 1.0F; };
+    for (int64_t i = 0; i < convolution.image.size(); ++i)
+      convolution.image.mutable_data<float>()[i] *= size_of(i);
+    for (int64_t i = 0; i < convolution.filter.size(); ++i)
+      convolution.filter.mutable_data<float>()[i] /= size_of(i / convolution.outputs());
+    const auto error = [&] {
+      return WorstError(convolution.Run(Precision::kInt8), convolution.Exact());
+    };
+    EXPECT_GT(error(), 10 * Tolerance(Precision::kInt8, k));
+
+    convolution.calibration.means.resize(k);
+    for (int64_t i = 0; i < k; ++i) convolution.calibration.factors.push_back(1 / size_of(i));
+    EXPECT_LE(error(), Tolerance(Precision::kInt8, k));
+  }
+}
+
+// An input that equals its mean has no rounding error of its own, and that of the weights is known.
+TEST(Calibrated, MeansCancelTheRoundingOfTheWeights) {
+  for (const bool rectifies : {false, true}) {
+    Convolution product = MatMul(8, 64, 40);
+    product.rectifies = rectifies;
+    std::fill_n(product.image.mutable_data<float>(), product.image.size(), 3.0F);
+    EXPECT_GT(WorstError(product.Run(Precision::kInt8), product.Exact()), 1e-3);
+    product.calibration = {std::vector(64, 3.0F), std::vector(64, 0.5F)};
+    EXPECT_LT(WorstError(product.Run(Precision::kInt8), product.Exact()), 1e-5);
+  }
+}
 
 }  // namespace
 }  // namespace planish

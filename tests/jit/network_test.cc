@@ -69,7 +69,7 @@ Tensor ConvolveAndRectify(const Tensor& x, const Tensor& filter, const Layer& la
 struct Network {
   Network(const Shape& image, const std::vector<Layer>& layers)
       : input(Uniform(image, 1)), expected(input) {
-    prim::Builder b(/*may_change_algorithms=*/true);
+    prim::Builder b(prim::FastAlgorithms::kGuarded);
     prim::Array x = b.Parameter(input.dtype(), image.dims());
     for (const Layer& layer : layers) {
       const int64_t group_channels = layer.is_depthwise ? 1 : x.dims[3];

@@ -21,19 +21,35 @@ constexpr char kStart[] = R"(graph() {
   %w = StatelessRandomNormal(%dims, %seed) {dtype = float32}
 )";
 
-// A layer has an error near 0.01 in int8 and 0.0001 in int16. But one channel of
-// `touchy` is 100 times the others, which makes its errors more than ten times as large.
+// A layer has an error near 0.01 in int8 and 0.0001 in int16. But each row of `touchy` has an
+// offset of 12 or -12, which its weights cancel. That makes its errors about ten times as large.
 constexpr char kTwoLayers[] = R"(
   %zero = Const() {value = int32[]{0}}
-  %depth = Const() {value = int32[]{128}}
-  %large = Const() {value = float32[]{100}}
-  %one = Const() {value = float32[]{1}}
-  %scale = OneHot(%zero, %depth, %large, %one)
-  %scaled = Mul(%x, %scale)
-  %unscaled = RealDiv(%w, %scale)
-  %touchy = MatMul(%scaled, %unscaled) {transpose_b = true}
+  %one = Const() {value = int32[]{1}}
+  %large = Const() {value = float32[]{12}}
+  %sums = Sum(%x, %one) {keep_dims = true}
+  %signs = Sign(%sums)
+  %offsets = Mul(%signs, %large)
+  %shifted = AddV2(%x, %offsets)
+  %means = Mean(%w, %zero)
+  %centered = Sub(%w, %means)
+  %touchy = MatMul(%shifted, %centered)
   %plain = MatMul(%x, %w)
   %y = AddV2(%touchy, %plain)
+  return
+})";
+
+// One channel is large in every row, which calibration can undo.
+constexpr char kUneven[] = R"(
+  %zero = Const() {value = int32[]{0}}
+  %depth = Const() {value = int32[]{128}}
+  %large = Const() {value = float32[]{30}}
+  %one = Const() {value = float32[]{1}}
+  %scale = OneHot(%zero, %depth, %large, %one)
+  %shifted = AddV2(%x, %one)
+  %scaled = Mul(%shifted, %scale)
+  %unscaled = RealDiv(%w, %scale)
+  %y = MatMul(%scaled, %unscaled) {transpose_b = true}
   return
 })";
 
@@ -83,13 +99,14 @@ class PrecisionSearchTest : public testing::Test {
         MakeJitCompiler());
   }
 
-  PrecisionChoice Choose(double max_error) {
+  PrecisionChoice Choose(std::optional<double> max_error) {
     while (runs_.size() < 8) runs_.push_back(Draw(4));
     return ChoosePrecisions({.start_session = [&] { return Start(); },
                              .selection = {{"x"}, {"y"}},
                              .runs = runs_,
                              .samples_per_run = 4,
-                             .max_error = max_error})
+                             .max_error = max_error,
+                             .compiler = MakeJitCompiler()})
         .value();
   }
 
@@ -150,6 +167,17 @@ TEST_F(PrecisionSearchTest, AHeldOutSampleTakesAStepBack) {
   const PrecisionChoice choice = Choose(0.012);
   EXPECT_EQ(PrecisionsOf(choice)["plain"], kInt16);
   EXPECT_LE(choice.error.ceiling, 0.012);
+}
+
+TEST_F(PrecisionSearchTest, WithoutABoundSamplesCalibrateInt8) {
+  model_ = kUneven;
+  const PrecisionChoice choice = Choose(std::nullopt);
+  ASSERT_EQ(PrecisionsOf(choice), (Precisions{{"y", kInt8}}));
+  EXPECT_NEAR(choice.layers[0].calibration.means[0], 30, 20);
+  const double calibrated = ErrorsOf(choice, {64})[0];
+  options_.optimizer.layers.clear();
+  options_.optimizer.precision = kFloat32;
+  EXPECT_LT(3 * calibrated, ErrorsOf({.others = kInt8}, {64})[0]);
 }
 
 TEST_F(PrecisionSearchTest, TrialsWithoutStateShareASession) {

@@ -109,14 +109,16 @@ def test_a_pickle_keeps_the_choice_of_passes_and_drops_local_options(tmp_path):
         planish.Session(GRAPH).run("checked", {"x": [np.nan]})
 
 
-def test_a_pickle_keeps_what_max_error_chose_and_not_the_samples(tmp_path):
+@pytest.mark.parametrize("option", [{"max_error": 0.01}, {"precision": "int8"}])
+def test_a_pickle_keeps_what_the_samples_led_to_and_not_them(tmp_path, option):
     np.savez(tmp_path / "samples.npz", x=np.tile([1000, 1], (8, 1)))
     layer = GRAPH.with_name("layer.pbtxt")
-    session = planish.Session(layer, max_error=0.01, samples=tmp_path / "samples.npz")
+    session = planish.Session(layer, samples=tmp_path / "samples.npz", **option)
     (tmp_path / "samples.npz").unlink()
     copy = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(session))))
     assert copy.precisions == session.precisions
-    np.testing.assert_allclose(copy.run("y", {"x": [1000, 1]}), 16000, rtol=1e-5)
+    # The samples' mean is multiplied exactly. Of the rest, [1000, 1], int8 loses the 1.
+    np.testing.assert_allclose(copy.run("y", {"x": [2000, 2]}), 16016 + 16000, rtol=1e-5)
     assert planish.Session(layer).precisions is None
 
 

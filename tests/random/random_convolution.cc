@@ -87,7 +87,7 @@ RandomConvolution::RandomConvolution(uint32_t seed) {
 }
 
 RandomConvolution::Algorithm RandomConvolution::algorithm() const {
-  prim::Builder b(/*may_change_algorithms=*/true);
+  prim::Builder b(prim::FastAlgorithms::kGuarded);
   const prim::Array x = b.Parameter(DType::kFloat32, image_.shape().dims());
   const prim::Array y =
       b.Conv(x, b.Constant(filter_),

@@ -46,7 +46,7 @@ struct Compiled {
 
 Precision Narrowest(const OptimizerOptions& options) {
   Precision narrowest = options.precision;
-  for (const auto& [layer, own] : options.layer_precisions) narrowest = std::max(narrowest, own);
+  for (const auto& [layer, own] : options.layers) narrowest = std::max(narrowest, own.precision);
   return narrowest;
 }
 
@@ -152,8 +152,7 @@ absl::StatusOr<Compiled> CompileModel(const Arguments& arguments, Model original
   // The export renames layers, so the search is on the model that the file holds. Its signatures
   // are what the flags chose.
   const Choice whole{.signatures = arguments.signatures, .words = arguments.words};
-  ASSIGN_OR_RETURN(result.precisions,
-                   ApplyMaxError(model, {}, whole, settings, ShowSearchProgress));
+  ASSIGN_OR_RETURN(result.precisions, ApplySamples(model, {}, whole, settings, ShowSearchProgress));
   auto owned = std::make_unique<jit::Recorder>(result.container,
                                                ChooseTargets(arguments, options.optimizer));
   jit::Recorder& recorder = *owned;

@@ -25,16 +25,19 @@ std::string FormatPrecisions(const std::optional<PrecisionChoice>& choice) {
   const auto percent = [](double share) { return absl::StrFormat("%.1f%%", 100 * share); };
   std::vector<Row> rows = {{"Precision", "Error", "Gain", "Layer"}};
   double total_gain = 0;
-  for (const auto& [name, precision, error, gain] : choice->layers) {
-    rows.push_back({std::string(PrecisionName(precision)), absl::StrFormat("%.1e", error),
-                    percent(gain), name});
+  for (const auto& [name, precision, error, gain, calibration] : choice->layers) {
+    rows.push_back(
+        {absl::StrCat(PrecisionName(precision), calibration.means.empty() ? "" : ", calibrated"),
+         error ? absl::StrFormat("%.1e", *error) : "", percent(gain), name});
     total_gain += gain;
   }
   rows.push_back({std::string(PrecisionName(choice->others)), "", "", "Any other"});
   rows.push_back(
       {"", absl::StrFormat("%.1e", choice->error.overall), percent(total_gain),
-       absl::StrFormat("All, on %d held-out samples. With the margin %.2g, of %g allowed",
-                       choice->held_out_samples, choice->error.ceiling, choice->max_error)});
+       absl::StrFormat(
+           "All, on %d held-out samples. With the margin %.2g%s", choice->held_out_samples,
+           choice->error.ceiling,
+           choice->max_error ? absl::StrFormat(", of %g allowed", *choice->max_error) : "")});
   return "\n" + FormatTable("lrrl", rows);
 }
 

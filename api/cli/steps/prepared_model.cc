@@ -50,8 +50,8 @@ absl::StatusOr<PreparedModel> LoadAndCompile(const Arguments& arguments, Missing
                       .outputs = chosen.bound.outputs,
                       .load_ms = chosen.load_ms};
 
-  auto precisions = ApplyMaxError(chosen.loaded.model, chosen.loaded.source, arguments, settings,
-                                  ShowSearchProgress);
+  auto precisions = ApplySamples(chosen.loaded.model, chosen.loaded.source, arguments, settings,
+                                 ShowSearchProgress);
   RETURN_IF_ERROR(model.Explain(precisions.status()));
   model.precisions = *std::move(precisions);
 

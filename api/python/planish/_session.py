@@ -63,6 +63,7 @@ class Session:
         settings = _native.Settings(values)
         self._start(_options.load(model, settings), settings)
         self._precisions: dict[str, Any] | None = json.loads(self._open().precisions)
+        self._calibrations = _native.save_calibrations(self._open())
 
     @property
     def signatures(self) -> Mapping[str, Signature]:
@@ -76,7 +77,7 @@ class Session:
 
     @property
     def precisions(self) -> dict[str, Any] | None:
-        """What `max_error` chose for each layer, with the errors and gains."""
+        """What the `samples` led to for each layer, with the errors and gains."""
         return copy.deepcopy(self._precisions)
 
     def run(
@@ -145,6 +146,7 @@ class Session:
             "model": _native.pack_model(model),
             "settings": self._options,
             "precisions": self._precisions,
+            "calibrations": self._calibrations,
             "resources": _native.save_state(session, model),
         }
 
@@ -154,9 +156,11 @@ class Session:
         self._options = state["settings"]
         settings = _native.Settings(self._options)
         self._precisions = state.get("precisions")
+        self._calibrations = state.get("calibrations", {})
         if self._precisions is not None:
             layers = {each["name"]: each["precision"] for each in self._precisions["layers"]}
-            _native.restore_precisions(settings, layers, self._precisions["other_layers"])
+            others = self._precisions["other_layers"]
+            _native.restore_precisions(settings, layers, others, self._calibrations)
         model = _options.load(state["model"], settings)
         if state["version"] == 1:
             resources = [("variable", key, [value]) for key, value in state["variables"]]

@@ -53,7 +53,7 @@ TEST(Options, MaxErrorGoesWithSamplesAndNothingThatContradictsIt) {
   const GivenOption samples = Given("samples", Samples{.path = "in.npz"});
   EXPECT_EQ(ErrorOf({bound, samples}), "");
   EXPECT_EQ(ErrorOf({bound}), "max_error: it needs samples to measure on");
-  EXPECT_EQ(ErrorOf({samples}), "samples: they are only for max_error");
+  EXPECT_EQ(ErrorOf({samples}), "samples: they are only for max_error and for int8");
   EXPECT_EQ(ErrorOf({bound, samples, Given("precision", "float32")}, Dialect::kCommandLine),
             "--max-error: it chooses the precisions, so leave out --precision");
   EXPECT_THAT(ErrorOf({bound, samples, Given("strict_math", true)}),
