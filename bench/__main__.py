@@ -12,7 +12,9 @@ from bench import (
     engines,
     machine,
     narrow,
+    narrow_report,
     options,
+    pretrained,
     report,
     varying_lengths,
     workloads,
@@ -33,9 +35,11 @@ def main() -> int:
     if chosen.cases:
         case.find(chosen.cases)  # A broken case should not wait for the builds.
     program = chosen.planish or CHECKOUT / "bazel-bin" / "planish"
-    if chosen.planish is None and not all(map(engines.is_peer, chosen.engines)):
+    needs_program = not chosen.narrow and not all(map(engines.is_peer, chosen.engines))
+    if needs_program and chosen.planish is None:
         _build("//:planish")
-    cases, skipped = case.find([*map(workloads.build, chosen.workloads), *chosen.cases])
+    built = [*map(workloads.build, chosen.workloads), *map(pretrained.build, chosen.pretrained)]
+    cases, skipped = case.find([*built, *chosen.cases])
     if chosen.grappler:
         if chosen.random_graphs:
             cases += case.find([*map(random_dag.build, random_dag.SIZES)])[0]
@@ -49,11 +53,15 @@ def main() -> int:
         return 0
     if chosen.narrow:
         _build_extension()
-        tables = narrow.markdown(cases, chosen.threads, chosen.rounds, chosen.seconds)
-        _publish(chosen.markdown, tables)
-        return 0
+        found = narrow.run(cases, chosen.threads, chosen.rounds, chosen.seconds)
+        _publish(chosen.markdown, narrow_report.markdown(found))
+        _write(chosen.json, found.to_json())
+        return int(found.planish_failed())
     contenders = {name: engines.create(name, program) for name in chosen.engines}
-    infos = {name: EngineInfo(each.title, each.version()) for name, each in contenders.items()}
+    infos = {
+        name: EngineInfo(each.title, each.version(), engines.is_peer(name))
+        for name, each in contenders.items()
+    }
 
     measurements: list[Measurement] = []
     for index, each in enumerate(cases, start=1):
@@ -75,7 +83,7 @@ def main() -> int:
     _publish(chosen.markdown, report.markdown(results))
     _write(chosen.json, results.to_json())
     _write(chosen.chart, chart.svg(results))
-    return int(any(m.failure and not engines.is_peer(m.engine) for m in measurements))
+    return int(results.planish_failed())
 
 
 def _build(target: str) -> None:

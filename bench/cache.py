@@ -1,8 +1,11 @@
 """Folders that are slow to make, kept outside the checkout until their sources change."""
 
+import functools
 import hashlib
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -18,9 +21,15 @@ def fingerprint(files: Iterable[Path], *facts: str) -> str:
     """A digest of the files' contents and of `facts`, wherever the files are."""
     digest = hashlib.sha256(repr(facts).encode())
     for file in files:
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
+        digest.update(_digest(file, file.stat().st_ctime_ns))
     return digest.hexdigest()
+
+
+@functools.cache
+def _digest(file: Path, _changed_at: int) -> bytes:
+    """Kept until the file changes, since every peer asks for that of the same large model."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 def refresh(folder: Path, wanted: str, fill: Callable[[Path], None]) -> None:
@@ -40,3 +49,17 @@ def refresh(folder: Path, wanted: str, fill: Callable[[Path], None]) -> None:
         if folder.exists():
             shutil.rmtree(folder)
         shutil.move(draft, folder)
+
+
+def build(folder: Path, sources: Iterable[Path], command: list[str]) -> Path:
+    """Has `command`, given an empty folder as its last argument, make `folder` from `sources`."""
+
+    def fill(draft: Path) -> None:
+        print(f"Building {folder.name}", file=sys.stderr)
+        checkout = Path(__file__).parents[1]
+        done = subprocess.run([*command, draft], cwd=checkout, capture_output=True, check=False)
+        if done.returncode != 0:
+            sys.exit(f"{done.stderr.decode(errors='replace')}\nCould not build {folder.name}")
+
+    refresh(folder, fingerprint(sources), fill)
+    return folder

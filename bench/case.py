@@ -8,6 +8,10 @@ The fields of case.json:
   elementwise      optional: scale rtol by each element's own size
   error            optional: the run must fail, so there is nothing to time
   onnx             optional: the same network as a file written directly in ONNX's own ops
+  scores           optional: the output whose largest element, in each row, gives a label
+
+For `--narrow` a case may also have samples.npz to calibrate on, and further inputs in unseen.npz,
+with TensorFlow's answers in unseen_expected.npz. Each row of their arrays is a whole tensor.
 """
 
 import json
@@ -19,6 +23,10 @@ from typing import Any
 import numpy as np
 
 Tensors = dict[str, Any]
+
+SAMPLES = "samples.npz"
+UNSEEN = "unseen.npz"
+UNSEEN_EXPECTED = "unseen_expected.npz"
 
 
 class CaseError(Exception):
@@ -38,16 +46,29 @@ class Case:
     atol: float
     elementwise: bool
     native_onnx: Path | None
+    scores: str | None
 
     @property
     def inputs_file(self) -> Path:
         return self.folder / "inputs.npz"
+
+    @property
+    def samples_file(self) -> Path | None:
+        file = self.folder / SAMPLES
+        return file if file.exists() else None
 
     def inputs(self) -> Tensors:
         return read_tensors(self.inputs_file)
 
     def expected(self) -> Tensors:
         return read_tensors(self.folder / "expected.npz")
+
+    def unseen(self) -> list[tuple[Tensors, Tensors]]:
+        """Further inputs, each with TensorFlow's answer."""
+        if not (self.folder / UNSEEN).exists():
+            return []
+        inputs, answers = (read_rows(self.folder / name) for name in (UNSEEN, UNSEEN_EXPECTED))
+        return list(zip(inputs, answers, strict=True))
 
     def disagreement(self, answer: Tensors) -> str | None:
         """Says how `answer` differs from TensorFlow's, if it does."""
@@ -67,15 +88,6 @@ class Case:
                 )
         return None
 
-    def error(self, answer: Tensors) -> float:
-        """The relative 2-norm of the difference from TensorFlow, for the worst float output."""
-        errors = [
-            np.linalg.norm(answer[name].astype(np.float64) - want) / np.linalg.norm(want)
-            for name, want in self.expected().items()
-            if want.dtype.kind == "f" and want.any() and np.isfinite(want).all()
-        ]
-        return float(np.max(errors, initial=0))
-
     def _close(self, got: Any, want: Any) -> Any:
         if want.dtype.kind not in "fc":
             return np.asarray(got == want)
@@ -94,6 +106,26 @@ def read_tensors(path: Path) -> Tensors:
             return dict(archive)
     except (OSError, EOFError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise CaseError(f"{path} is not a readable .npz file: {error}") from None
+
+
+def stacked(rows: list[Tensors]) -> Tensors:
+    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+
+
+def read_rows(path: Path) -> list[Tensors]:
+    """The inverse of saving `stacked(rows)`."""
+    arrays = read_tensors(path)
+    return [dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True)]
+
+
+def relative_error(answer: Tensors, expected: Tensors) -> float:
+    """The relative 2-norm of the difference, for the worst float output."""
+    errors = [
+        np.linalg.norm(answer[name].astype(np.float64) - want) / np.linalg.norm(want)
+        for name, want in expected.items()
+        if want.dtype.kind == "f" and want.any() and np.isfinite(want).all()
+    ]
+    return float(np.max(errors, initial=0))
 
 
 def as_array(output: Any) -> Any:
@@ -154,6 +186,7 @@ def _read(name: str, folder: Path) -> Case | None:
             atol=float(fields["atol"]),
             elementwise=bool(fields.get("elementwise")),
             native_onnx=folder / fields["onnx"] if "onnx" in fields else None,
+            scores=fields.get("scores"),
         )
     except KeyError as missing:
         raise CaseError(f"{file}: the field {missing} is missing") from None

@@ -1,6 +1,5 @@
 """Converts a case's model once, in a process of its own, and keeps the result."""
 
-import contextlib
 import importlib.metadata
 import inspect
 import sys
@@ -9,9 +8,10 @@ from pathlib import Path
 
 from bench import cache, machine
 from bench.case import Case
-from bench.worker import Worker, WorkerError, WorkerLostError
+from bench.worker import WorkerError, WorkerLostError, call_once
 
 _REFUSAL = "refusal.txt"
+_crashes: dict[Path, WorkerLostError] = {}
 
 
 def version_of(package: str) -> str:
@@ -32,21 +32,24 @@ def cached(
     """Returns the file that `convert(case, file)` writes, or raises WorkerError.
 
     It is made anew when `sources`, the versions of `packages` or the converter's module change. A
-    converter's refusal is kept too; a crash, which may be the machine's fault, is not.
+    converter's refusal is kept too; a crash, which may be the machine's fault, only for this run.
     """
 
     def fill(draft: Path) -> None:
         print(f"Converting {case.name} to {file_name}", file=sys.stderr)
-        with contextlib.closing(Worker(machine.cores(), {"TF_ENABLE_ONEDNN_OPTS": "0"})) as worker:
-            try:
-                worker.create(convert, case, draft / file_name)
-            except WorkerLostError:
-                raise
-            except WorkerError as refusal:
-                (draft / _REFUSAL).write_text(str(refusal), encoding="utf-8")
+        environment = {"TF_ENABLE_ONEDNN_OPTS": "0"}
+        try:
+            call_once(machine.cores(), environment, convert, case, draft / file_name)
+        except WorkerLostError as crash:
+            _crashes[folder] = crash
+            raise
+        except WorkerError as refusal:
+            (draft / _REFUSAL).write_text(str(refusal), encoding="utf-8")
 
     place = cache.fingerprint([], str(case.folder))[:8]
     folder = cache.root() / "conversions" / f"{case.folder.name}-{place}" / file_name
+    if folder in _crashes:
+        raise _crashes[folder]
     files = [*sources, Path(inspect.getfile(convert))]
     cache.refresh(folder, cache.fingerprint(files, *map(version_of, packages)), fill)
     if (folder / _REFUSAL).exists():

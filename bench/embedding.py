@@ -68,18 +68,8 @@ def _compare_starts(case: Case, threads: int, rounds: int, compiled: Path) -> st
     return f"| `{case.name}` | {threads} | {figures} | {sizes} |"
 
 
-class _Caller:
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return function(*arguments)
-
-
 def _in_new_process(threads: int, function: Callable[..., Any], *arguments: Any) -> Any:
-    process = worker.Worker(machine.cores()[:threads], WITH_PACKAGE)
-    try:
-        process.create(_Caller)
-        return process.call("call", function, *arguments)
-    finally:
-        process.close()
+    return worker.call_once(machine.cores()[:threads], WITH_PACKAGE, function, *arguments)
 
 
 def _time_calls(model: Path) -> dict[str, float]:

@@ -32,5 +32,13 @@ def description() -> str:
 
 def peak_bytes() -> int:
     """The most memory that this process has had resident."""
+    return _memory_status("VmHWM")
+
+
+def resident_bytes() -> int:
+    return _memory_status("VmRSS")
+
+
+def _memory_status(key: str) -> int:
     status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    return int(status.partition(f"{key}:")[2].split()[0]) * 1024

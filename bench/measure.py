@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bench import machine
-from bench.case import Case
+from bench.case import Case, relative_error
 from bench.engines.engine import Engine, Runner, Turn
 from bench.worker import WorkerError
 
@@ -50,7 +50,7 @@ def measure(
                     if not variant.is_narrow and (disagreement := case.disagreement(answer)):
                         measurement.failure = Failure("wrong answer", disagreement)
                     else:
-                        measurement.error = case.error(answer)
+                        measurement.error = relative_error(answer, case.expected())
                         contenders.append((measurement, runner))
                 except WorkerError as error:
                     measurement.failure = Failure("can't run", str(error))

@@ -1,22 +1,31 @@
 """Sets each precision of Planish against the peers, in float32 and in their narrow arithmetic."""
 
-import statistics
+import json
+import platform
+import subprocess
 import sys
-from collections.abc import Iterable
+import tempfile
 from pathlib import Path
 
-from bench import machine, report
+from bench import machine, worker
 from bench.case import Case
 from bench.engines import narrow_peers
 from bench.engines.engine import Engine
 from bench.engines.litert import LiteRt
 from bench.engines.onnxruntime import OnnxRuntime
 from bench.engines.openvino import OpenVino
-from bench.engines.peer import Call, Peer
+from bench.engines.planish_package import PickledPlanish, PlanishPackage
 from bench.launcher import WITH_PACKAGE
-from bench.measure import Measurement, measure
+from bench.measure import Failure, Measurement, measure
+from bench.results import EngineInfo, NarrowResults
+from bench.study import study
 
 _PRECISIONS = ("float32", "int16", "bfloat16", "int8")
+_BOUNDS = (0.01, 0.03)
+_OURS = (
+    *(PlanishPackage(name, {"precision": name}) for name in _PRECISIONS),
+    *(PlanishPackage(f"max_error={e}", {"max_error": e}, takes_samples=True) for e in _BOUNDS),
+)
 _PEERS = (
     OnnxRuntime(),
     OpenVino(),
@@ -28,72 +37,60 @@ _PEERS = (
 )
 
 
-class _PlanishFromPython(Peer):
-    package = "planish"
-    environment = WITH_PACKAGE
-
-    def __init__(self, precision: str) -> None:
-        self.title = precision
-        self.is_narrow = precision != "float32"
-
-    def model_for(self, case: Case) -> Path:
-        return case.model
-
-    def load(self, case: Case, model: Path, threads: int) -> Call:
-        import planish
-
-        tags = None if case.signature is None else case.tags
-        session = planish.Session(model, tags=tags, threads=threads, precision=self.title)
-        inputs = case.inputs()
-        if case.signature is None:
-            return lambda: session.run(case.fetches, inputs)
-        signature = session.signatures[case.signature]
-        return lambda: list(map(signature(**inputs).__getitem__, case.fetches))
-
-
-def markdown(cases: list[Case], thread_counts: list[int], rounds: int, seconds: float) -> str:
+def run(cases: list[Case], thread_counts: list[int], rounds: int, seconds: float) -> NarrowResults:
     """The extension must be built."""
-    engines: dict[str, Engine] = {
-        engine.title: engine for engine in (*map(_PlanishFromPython, _PRECISIONS), *_PEERS)
+    infos = {
+        each.title: EngineInfo(each.title, each.version(), each in _PEERS, each.is_narrow)
+        for each in (*_OURS, *_PEERS)
     }
-    measurements: list[Measurement] = []
+    results = NarrowResults(
+        cpu=machine.description(),
+        python=platform.python_version(),
+        engines=infos,
+        threads=thread_counts,
+        rounds=rounds,
+        seconds=seconds,
+        cases=[case.name for case in cases],
+        skipped_cases=[],
+        measurements=[],
+        bounds={each.title: each.options["max_error"] for each in _OURS if each.searches},
+        weight_bytes={case.name: _weight_bytes(case) for case in cases},
+        studies={case.name: {} for case in cases},
+    )
     for case in cases:
-        for threads in thread_counts:
-            print(f"{case.name}, threads: {threads}", file=sys.stderr)
-            measurements += measure(case, engines, threads, rounds, seconds)
-    sections = [machine.description()]
-    for threads in thread_counts:
-        sections.append(_table([case.name for case in cases], threads, measurements))
-    failures = (f"- {m.engine} on `{m.case}`: {m.failure.kind}" for m in measurements if m.failure)
-    return "\n\n".join([*sections, "\n".join(dict.fromkeys(failures))]).rstrip() + "\n"
+        with tempfile.TemporaryDirectory() as scratch:
+            ours = _study_ours(case, Path(scratch), results)
+            engines = {engine.title: engine for engine in (*ours, *_PEERS)}
+            for threads in thread_counts:
+                print(f"{case.name}, threads: {threads}", file=sys.stderr)
+                results.measurements.extend(measure(case, engines, threads, rounds, seconds))
+    return results
 
 
-def _table(cases: list[str], threads: int, measurements: list[Measurement]) -> str:
-    """Each cell has a speed-up over the fastest float32 peer, and the answer's error."""
-
-    def fastest(case: str, engines: Iterable[str]) -> Measurement | None:
-        """A peer, but not Planish, may also use fewer threads."""
-        names = set(engines)
-        eligible = (
-            m
-            for m in measurements
-            if m.case == case and m.engine in names and not m.failure
-            if m.threads == threads or (m.threads < threads and m.engine not in _PRECISIONS)
-        )
-        return min(eligible, key=lambda m: m.median_us, default=None)
-
-    columns = [*_PRECISIONS, *(peer.title for peer in _PEERS if peer.is_narrow)]
-    ratios: dict[str, list[float]] = {name: [] for name in columns}
-    rows = [["Model", "Fastest float32 peer, ms", *columns]]
-    for case in cases:
-        base = fastest(case, (peer.title for peer in _PEERS if not peer.is_narrow))
-        if base is None:
+def _study_ours(case: Case, scratch: Path, results: NarrowResults) -> list[Engine]:
+    """Adds to `results`, and returns the engines to time."""
+    threads = max(results.threads)
+    cores = machine.cores()[:threads]
+    engines: list[Engine] = []
+    for engine in _OURS:
+        if engine.takes_samples and case.samples_file is None:
             continue
-        rows.append([f"`{case}`", f"{base.median_us / 1e3:.3g} ({base.engine})"])
-        for name in columns:
-            if best := fastest(case, [name]):
-                ratios[name].append(base.median_us / best.median_us)
-            rows[-1].append(f"{ratios[name][-1]:.2f}x, {best.error:.2g}" if best else "")
-    means = (f"{statistics.geometric_mean(each):.2f}x" if each else "" for each in ratios.values())
-    rows.append(["Geometric mean", "", *means])
-    return report.titled_table(f"{threads} thread{'s' * (threads != 1)}", rows)
+        print(f"{case.name}, {engine.title}", file=sys.stderr)
+        file = scratch / engine.title
+        try:
+            found = worker.call_once(cores, WITH_PACKAGE, study, engine, case, file)
+        except worker.WorkerError as error:
+            failure = Failure("can't run", str(error))
+            results.measurements.append(
+                Measurement(case.name, engine.title, "", threads, [], failure)
+            )
+        else:
+            results.studies[case.name][engine.title] = found
+            engines.append(PickledPlanish(engine, file) if engine.takes_samples else engine)
+    return engines
+
+
+def _weight_bytes(case: Case) -> int:
+    tags = [] if case.signature is None else ["--tags", ",".join(case.tags)]
+    command = [sys.executable, "-m", "planish", "inspect", str(case.model), *tags, "--json"]
+    return json.loads(subprocess.check_output(command, env=WITH_PACKAGE))["weight_bytes"]

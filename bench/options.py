@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import engines, machine, workloads
+from bench import engines, machine, pretrained, workloads
 
 _EPILOG = """\
-The peers, the workloads and their conversions are kept in ${XDG_CACHE_HOME:-~/.cache}/planish.
+The peers, the models and their conversions are kept in ${XDG_CACHE_HOME:-~/.cache}/planish.
 Set PLANISH_BENCH_PYTHON to use a Python that already has bench/requirements.txt. The exit status
 is 1 if Planish fails on a case or gives a wrong answer; a peer's failure is only reported."""
 
@@ -18,6 +18,7 @@ is 1 if Planish fails on a case or gives a wrong answer; a peer's failure is onl
 @dataclass(frozen=True)
 class Options:
     workloads: list[str]
+    pretrained: list[str]
     cases: list[Path]
     engines: list[str]
     threads: list[int]
@@ -45,8 +46,17 @@ def parse() -> Options:
     add(
         "--workloads",
         type=_names_among(workloads.MODULES),
+        default=[],
         metavar="A,B",
-        help=f"among {', '.join(workloads.MODULES)} (default: all, or none with --cases)",
+        help=f"among {', '.join(workloads.MODULES)} (default: all, or none with --cases, "
+        "--pretrained or --narrow)",
+    )
+    add(
+        "--pretrained",
+        type=_names_among(pretrained.NAMES),
+        default=[],
+        metavar="A,B",
+        help=f"among {', '.join(pretrained.NAMES)} (default: none, or all with --narrow alone)",
     )
     add(
         "--cases",
@@ -92,16 +102,20 @@ def parse() -> Options:
     add(
         "--narrow",
         action="store_true",
-        help="only set each precision against the peers' narrow arithmetic, in time and error",
+        help="only set each precision against the peers' narrow arithmetic, in time, error, labels "
+        "and memory",
     )
     add("--planish", type=_program, metavar="PATH", help="time this program and build nothing")
     add("--json", type=_output, metavar="FILE", help="also write every round's figure here")
     add("--markdown", type=_output, metavar="FILE", help="also write the tables here")
     add("--chart", type=_output, metavar="FILE", help="also draw the speed-ups here, as SVG")
     arguments = parser.parse_args()
-    arguments.random_graphs = arguments.workloads is None and not arguments.cases
-    if arguments.workloads is None:
-        arguments.workloads = [] if arguments.cases else list(workloads.MODULES)
+    takes_defaults = not (arguments.workloads or arguments.pretrained or arguments.cases)
+    arguments.random_graphs = takes_defaults
+    if takes_defaults and arguments.narrow:
+        arguments.pretrained = list(pretrained.NAMES)
+    elif takes_defaults:
+        arguments.workloads = list(workloads.MODULES)
     return Options(**vars(arguments))
 
 

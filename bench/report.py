@@ -32,7 +32,7 @@ def _setting(results: Results) -> str:
     listed = ", ".join(f"{title} {version}" for title, version in versions.items())
     text = (
         f"{results.cpu}; Python {results.python}; {listed}. Times are milliseconds for one run, in "
-        f"float32: the median of {_counted(results.rounds, 'round')} of {results.seconds:g} s, "
+        f"float32: the median of {counted(results.rounds, 'round')} of {results.seconds:g} s, "
         "each counting with its median run."
     )
     if not all(map(engines.is_peer, results.engines)):
@@ -46,23 +46,23 @@ def _setting(results: Results) -> str:
 def _table(results: Results, threads: int) -> str:
     """Built by columns, each of them a heading, a cell for each case, and a geometric mean."""
     cases = results.cases
-    columns = [["Workload", *map(_code, cases), "Speed-up of Planish, geometric mean"]]
+    columns = [["Workload", *map(code, cases), "Speed-up of Planish, geometric mean"]]
     for name, info in results.engines.items():
         rivals = [results.best(case, name, threads) for case in cases]
         ratios = [results.speed_up(rival, threads) for rival in rivals]
         times = [_time_cell(results, case, name, threads) for case in cases]
-        columns.append([info.title, *times, "" if name == "planish" else _mean(ratios)])
+        columns.append([info.title, *times, "" if name == "planish" else mean(ratios)])
     if "planish" in results.engines:
         if "tensorflow" in results.engines:
             rivals = [results.best(case, "tensorflow", threads) for case in cases]
             ratios = [results.speed_up(rival, threads) for rival in rivals]
-            columns.append(["Against TensorFlow", *map(_ratio, ratios), _mean(ratios)])
+            columns.append(["Against TensorFlow", *map(ratio, ratios), mean(ratios)])
         if any(engines.is_peer(name) and name != "tensorflow" for name in results.engines):
             columns.append(_fastest_peer_column(results, threads))
     rows = [list(row) for row in zip(*columns, strict=True)]
     if "planish" not in results.engines or len(results.engines) == 1:
         rows.pop()
-    return titled_table(_counted(threads, "thread"), rows)
+    return titled_table(counted(threads, "thread"), rows)
 
 
 def _loading_table(results: Results) -> str:
@@ -84,7 +84,7 @@ def _loading_table(results: Results) -> str:
     rows = [["Workload", *columns]]
     for case in results.cases:
         figures = (figure(case, *column) for column in columns.values())
-        rows.append([_code(case), *("" if each is None else f"{each:.1f}" for each in figures)])
+        rows.append([code(case), *("" if each is None else f"{each:.1f}" for each in figures)])
     return titled_table("Loading and memory", rows)
 
 
@@ -98,16 +98,16 @@ def _fastest_peer_column(results: Results, threads: int) -> list[str]:
     rivals = [results.fastest_peer(case, threads) for case in results.cases]
     ratios = [results.speed_up(rival, threads) for rival in rivals]
     cells = [
-        f"{_ratio(ratio)} ({results.engines[rival.engine].title})" if rival and ratio else ""
-        for rival, ratio in zip(rivals, ratios, strict=True)
+        f"{ratio(each)} ({results.engines[rival.engine].title})" if rival and each else ""
+        for rival, each in zip(rivals, ratios, strict=True)
     ]
-    return ["Against the fastest peer", *cells, _mean(ratios)]
+    return ["Against the fastest peer", *cells, mean(ratios)]
 
 
 def _time_cell(results: Results, case: str, engine: str, threads: int) -> str:
     if best := results.best(case, engine, threads):
         marks = _FEWER_THREADS * (best.threads < threads) + _OTHER_VARIANT * bool(best.variant)
-        return _three_digits(best.median_us / 1e3) + marks
+        return three_digits(best.median_us / 1e3) + marks
     return next(
         m.failure.kind
         for m in results.measurements
@@ -133,40 +133,45 @@ def _notes(results: Results) -> list[str]:
         for best, _ in shown
         if best.variant
     ]
-    notes += [
-        f"{_subject(results, m)}: {m.failure.kind}. {_code(_shorten(m.failure.reason))}"
+    notes += failures(results)
+    if results.skipped_cases:
+        names = ", ".join(map(code, results.skipped_cases))
+        notes.append(f"Skipped, since the right outcome is an error: {names}.")
+    return list(dict.fromkeys(notes))
+
+
+def failures(results: Results) -> list[str]:
+    notes = (
+        f"{_subject(results, m)}: {m.failure.kind}. {code(_shorten(m.failure.reason))}"
         for m in results.measurements
         if m.failure
-    ]
-    if results.skipped_cases:
-        names = ", ".join(map(_code, results.skipped_cases))
-        notes.append(f"Skipped, since the right outcome is an error: {names}.")
+    )
     return list(dict.fromkeys(notes))
 
 
 def _subject(results: Results, measurement: Measurement) -> str:
     variant = f" ({measurement.variant})" if measurement.variant else ""
-    return f"{results.engines[measurement.engine].title}{variant} on {_code(measurement.case)}"
+    return f"{results.engines[measurement.engine].title}{variant} on {code(measurement.case)}"
 
 
-def _mean(ratios: Iterable[float | None]) -> str:
+def mean(ratios: Iterable[float | None]) -> str:
     every = list(ratios)
-    known = [ratio for ratio in every if ratio is not None]
+    known = [each for each in every if each is not None]
     if not known:
         return ""
     coverage = f" ({len(known)} of {len(every)})" if len(known) < len(every) else ""
-    return _ratio(statistics.geometric_mean(known)) + coverage
+    return ratio(statistics.geometric_mean(known)) + coverage
 
 
-def _ratio(ratio: float | None) -> str:
-    return "" if ratio is None else f"{_three_digits(ratio)}x"
+def ratio(value: float | None) -> str:
+    return "" if value is None else f"{three_digits(value)}x"
 
 
-def _three_digits(value: float) -> str:
+def three_digits(value: float) -> str:
     return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
@@ -178,7 +183,7 @@ def _shorten(reason: str) -> str:
     return f"{line[:_REASON_HEAD]} ... {line[-_REASON_TAIL:]}"
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     """A code span that shows `text` as it is, whatever characters it holds."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " * ("`" in text)

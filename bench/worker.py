@@ -88,6 +88,23 @@ class Worker:
         return next((line for line in lines if line and not line.startswith(("@", "***"))), "")
 
 
+class _Caller:
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return function(*arguments)
+
+
+def call_once(
+    cores: Sequence[int],
+    environment: Mapping[str, str],
+    function: Callable[..., Any],
+    *arguments: Any,
+) -> Any:
+    """Returns what `function` does in a new process."""
+    with contextlib.closing(Worker(cores, environment)) as worker:
+        worker.create(_Caller)
+        return worker.call("call", function, *arguments)
+
+
 def _serve(connection: Connection) -> None:
     kept = None
     while True:

@@ -40,7 +40,8 @@ class LiteRt(Peer):
         return call
 
 
-def convert(case: Case, target: Path, quantizes: bool = False) -> None:
+def convert(case: Case, target: Path, **settings: Any) -> None:
+    """`settings` are attributes of the converter."""
     import tensorflow as tf
     from tensorflow.lite.python.convert_phase import ConverterError
 
@@ -51,7 +52,8 @@ def convert(case: Case, target: Path, quantizes: bool = False) -> None:
         [f"{name}:0" for name in plain_graph.output_names(case)],
     )
     converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
-    converter.optimizations = [tf.lite.Optimize.DEFAULT] if quantizes else []
+    for name, value in settings.items():
+        setattr(converter, name, value)
     try:
         target.write_bytes(converter.convert())
     except ConverterError as error:

@@ -1,10 +1,12 @@
 """The peers in their own narrow arithmetic, as their manuals advise."""
 
 import os
+import types
 from pathlib import Path
+from typing import Any
 
-from bench import conversions, plain_graph
-from bench.case import Case
+from bench import conversions, plain_graph, tensorflow_model
+from bench.case import Case, Tensors, read_rows
 from bench.engines import litert, onnx_conversion, openvino
 from bench.engines.engine import Engine
 from bench.engines.onnxruntime import OnnxRuntime
@@ -19,7 +21,7 @@ class OpenVinoInt8(OpenVinoDefault):
     title = "OpenVINO, int8"
 
     def model_for(self, case: Case) -> Path:
-        sources = [plain_graph.file_of(case)]
+        sources = _sources(plain_graph.file_of(case), case)
         return conversions.cached(
             _quantize_with_nncf, case, "int8.xml", sources=sources, packages=["openvino", "nncf"]
         )
@@ -30,7 +32,7 @@ class LiteRtInt8(litert.LiteRt):
     is_narrow = True
 
     def model_for(self, case: Case) -> Path:
-        sources = [plain_graph.file_of(case)]
+        sources = _sources(plain_graph.file_of(case), case)
         return conversions.cached(
             _quantize_for_litert, case, "int8.tflite", sources=sources, packages=["tensorflow-cpu"]
         )
@@ -44,32 +46,63 @@ class OnnxRuntimeInt8(OnnxRuntime):
         return [self]
 
     def model_for(self, case: Case) -> Path:
-        sources = [onnx_conversion.file_of(case)]
+        sources = _sources(onnx_conversion.file_of(case), case)
         return conversions.cached(
             _quantize_for_onnx_runtime, case, "int8.onnx", sources=sources, packages=["onnxruntime"]
         )
 
 
 def _quantize_with_nncf(case: Case, target: Path) -> None:
-    """It calibrates on the very input that it is judged by, which can only flatter it."""
     library = openvino.import_without_telemetry()
     os.environ["NNCF_CI"] = "1"  # Turns its own telemetry off.
     import nncf
 
     graph = library.Core().read_model(plain_graph.file_of(case))
-    feeds = openvino.feeds_of(case)
-    sample = [feeds[port.node.get_friendly_name()] for port in graph.inputs]
-    has_attention = sum(op.get_type_name() == "Softmax" for op in graph.get_ops()) > 1
-    kind = nncf.ModelType.TRANSFORMER if has_attention else None
-    quantized = nncf.quantize(graph, nncf.Dataset([sample]), subset_size=1, model_type=kind)
+    names = [port.node.get_friendly_name() for port in graph.inputs]
+    samples = [[feeds[name] for name in names] for feeds in _calibration_feeds(case)]
+    kind = nncf.ModelType.TRANSFORMER if _has_attention(case) else None
+    quantized = nncf.quantize(
+        graph, nncf.Dataset(samples), subset_size=len(samples), model_type=kind
+    )
     library.save_model(quantized, target, compress_to_fp16=False)
 
 
 def _quantize_for_litert(case: Case, target: Path) -> None:
-    litert.convert(case, target, quantizes=True)
+    import tensorflow as tf
+
+    settings: dict[str, Any] = {"optimizations": [tf.lite.Optimize.DEFAULT]}
+    if not _has_attention(case):
+        samples = [list(feeds.values()) for feeds in _calibration_feeds(case)]
+        settings["representative_dataset"] = lambda: samples
+    litert.convert(case, target, **settings)
 
 
 def _quantize_for_onnx_runtime(case: Case, target: Path) -> None:
     from onnxruntime import quantization
 
-    quantization.quantize_dynamic(onnx_conversion.file_of(case), target, per_channel=True)
+    model = onnx_conversion.file_of(case)
+    if _has_attention(case):
+        quantization.quantize_dynamic(model, target, per_channel=True)
+        return
+    quantization.quant_pre_process(model, target, skip_symbolic_shape=True)
+    samples = iter(_calibration_feeds(case))
+    reader = types.SimpleNamespace(get_next=lambda: next(samples, None))
+    unsigned = quantization.QuantType.QUInt8
+    quantization.quantize_static(target, target, reader, per_channel=True, activation_type=unsigned)
+
+
+def _calibration_feeds(case: Case) -> list[Tensors]:
+    """Without samples it is the very input that is judged, which can only flatter a peer."""
+    rows = read_rows(case.samples_file) if case.samples_file else [case.inputs()]
+    names = dict(zip(case.inputs(), plain_graph.input_names(case), strict=True))
+    return [{f"{name}:0": row[key] for key, name in names.items()} for row in rows]
+
+
+def _has_attention(case: Case) -> bool:
+    """A transformer's outliers spoil static scales, so each peer has another recipe for it."""
+    graph_def = tensorflow_model.read_graph_def(plain_graph.file_of(case))
+    return sum(node.op == "Softmax" for node in graph_def.node) > 1
+
+
+def _sources(model: Path, case: Case) -> list[Path]:
+    return [model, case.samples_file or case.inputs_file]

@@ -1,5 +1,6 @@
 """Converts a case for ONNX Runtime, with tf2onnx."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from bench import conversions, plain_graph
 from bench.case import Case
 
 _OPSET = 18
+_LARGE_GRAPH_BYTES = 100_000_000
 
 
 def tensor_names(case: Case) -> tuple[list[str], list[str]]:
@@ -36,6 +38,9 @@ def _write(case: Case, target: Path) -> None:
 def convert(graph_def: Any, inputs: list[str], outputs: list[str], target: Path) -> None:
     import tf2onnx
 
+    if graph_def.ByteSize() > _LARGE_GRAPH_BYTES:
+        # To survive a failed pass it copies the graph before each, until memory runs out.
+        os.environ["TF2ONNX_CATCH_ERRORS"] = "FALSE"
     tf2onnx.convert.from_graph_def(
         graph_def,
         input_names=inputs,

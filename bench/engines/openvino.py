@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import plain_graph
-from bench.case import Case, Tensors
+from bench.case import Case
 from bench.engines.peer import Call, Peer
 
 
@@ -30,16 +30,12 @@ class OpenVino(Peer):
             properties["INFERENCE_PRECISION_HINT"] = "f32"
         compiled = core.compile_model(graph, "CPU", properties)
         request = compiled.create_infer_request()
-        feeds = feeds_of(case)
+        names = [f"{name}:0" for name in plain_graph.input_names(case)]
+        feeds = dict(zip(names, case.inputs().values(), strict=True))
         # The inputs are bound once and the outputs are not copied.
         for port in compiled.inputs:
             request.set_tensor(port, openvino.Tensor(feeds[port.node.get_friendly_name()]))
         return functools.partial(request.infer, share_outputs=True)
-
-
-def feeds_of(case: Case) -> Tensors:
-    names = [f"{name}:0" for name in plain_graph.input_names(case)]
-    return dict(zip(names, case.inputs().values(), strict=True))
 
 
 def import_without_telemetry() -> Any:

@@ -1,6 +1,5 @@
 """The standard workloads: seeded float32 frozen graphs, each built once into a cached case."""
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -25,15 +24,6 @@ _HERE = Path(__file__).parent
 
 def build(name: str) -> Path:
     """Returns the workload's case folder, built anew if its builder has changed."""
-
-    def fill(draft: Path) -> None:
-        print(f"Building {name}", file=sys.stderr)
-        command = [sys.executable, "-m", __name__, name, str(draft)]
-        done = subprocess.run(command, cwd=_HERE.parents[1], capture_output=True, check=False)
-        if done.returncode != 0:
-            sys.exit(f"{done.stderr.decode(errors='replace')}\nCould not build the workload {name}")
-
-    folder = cache.root() / "workloads" / name
     sources = [_HERE / f"{module}.py" for module in (MODULES[name], *_SHARED_MODULES)]
-    cache.refresh(folder, cache.fingerprint(sources), fill)
-    return folder
+    command = [sys.executable, "-m", __name__, name]
+    return cache.build(cache.root() / "workloads" / name, sources, command)

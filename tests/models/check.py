@@ -38,6 +38,7 @@ MODELS = {
     ],
 }
 MODULE_OF = {name: module for module, names in MODELS.items() for name in names}
+SHARED_MODULES = ("networks", "saved_cases")
 MODES = {"as written": ["--opt-level", "L0"], "ON_2": ["--jit", "ON_2"]}
 
 
@@ -56,6 +57,7 @@ def export(name):
     module = MODULE_OF[name]
     folder = cache.root() / "models" / name
     sources = [HERE / f"{module}.py", HERE / "export.py", HERE.parent / "requirements.txt"]
+    sources += [HERE.parents[1] / f"bench/pretrained/{each}.py" for each in SHARED_MODULES]
     cache.refresh(
         folder,
         cache.fingerprint(sources),
