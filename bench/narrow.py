@@ -24,6 +24,7 @@ _PRECISIONS = ("float32", "int16", "bfloat16", "int8")
 _BOUNDS = (0.01, 0.03)
 _OURS = (
     *(PlanishPackage(name, {"precision": name}) for name in _PRECISIONS),
+    PlanishPackage("int8, calibrated", {"precision": "int8"}, takes_samples=True),
     *(PlanishPackage(f"max_error={e}", {"max_error": e}, takes_samples=True) for e in _BOUNDS),
 )
 _PEERS = (

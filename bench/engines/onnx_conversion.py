@@ -8,7 +8,6 @@ from bench import conversions, plain_graph
 from bench.case import Case
 
 _OPSET = 18
-_LARGE_GRAPH_BYTES = 100_000_000
 
 
 def tensor_names(case: Case) -> tuple[list[str], list[str]]:
@@ -29,6 +28,9 @@ def file_of(case: Case) -> Path:
 
 
 def _write(case: Case, target: Path) -> None:
+    # tf2onnx copies every weight in each of its passes. Native messages free none of those copies,
+    # and so run out of memory, where Python's share the bytes.
+    os.environ["PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"] = "python"
     import tensorflow.compat.v1 as tf
 
     graph_def = tf.GraphDef.FromString(plain_graph.file_of(case).read_bytes())
@@ -38,17 +40,30 @@ def _write(case: Case, target: Path) -> None:
 def convert(graph_def: Any, inputs: list[str], outputs: list[str], target: Path) -> None:
     import tf2onnx
 
-    if graph_def.ByteSize() > _LARGE_GRAPH_BYTES:
-        # To survive a failed pass it copies the graph before each, until memory runs out.
-        os.environ["TF2ONNX_CATCH_ERRORS"] = "FALSE"
-    tf2onnx.convert.from_graph_def(
+    model, _ = tf2onnx.convert.from_graph_def(
         graph_def,
         input_names=inputs,
         output_names=outputs,
         opset=_OPSET,
         custom_op_handlers={"Erfc": (_spell_erfc_as_one_minus_erf, [])},
-        output_path=str(target),
     )
+    _drop_unit_batches(model)
+    target.write_bytes(model.SerializeToString())
+
+
+def _drop_unit_batches(model: Any) -> None:
+    """ONNX Runtime packs, and quantizes by channel, only weights that are matrices."""
+    import onnx
+
+    for weight in model.graph.initializer:
+        if len(weight.dims) != 3 or weight.dims[0] != 1:
+            continue
+        users = [node for node in model.graph.node if weight.name in node.input]
+        if users and all(node.op_type == "MatMul" for node in users):
+            inferred = onnx.shape_inference.infer_shapes(model).graph.value_info
+            ranks = {each.name: len(each.type.tensor_type.shape.dim) for each in inferred}
+            if all(ranks.get(node.input[0], 0) >= 3 for node in users):
+                del weight.dims[0]
 
 
 def _spell_erfc_as_one_minus_erf(graph: Any, node: Any, _name: str, _arguments: Any) -> None:
