@@ -10,6 +10,7 @@
 
 #include "core/status.h"
 #include "primitives/encoding.h"
+#include "primitives/integer_products.h"
 #include "primitives/narrow_floats.h"
 #include "primitives/narrowing.h"
 #include "primitives/opcode_rules.h"
@@ -75,7 +76,9 @@ Array Builder::Scalar(DType dtype, double value) {
   const bool is_narrow = VisitType(kNarrowFloats, dtype, [&]<typename T>(T) {
     scalar = Tensor::Scalar(T(static_cast<float>(value)));
   });
-  return is_native || is_narrow ? Constant(scalar) : Emit(prim::Constant{}, {}, dtype, {});
+  if (is_native || is_narrow) return Constant(scalar);
+  Refuse("a number of type " + DTypeName(dtype) + " is not compiled");
+  return Emit(prim::Constant{}, {}, dtype, {});
 }
 
 Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands) {
@@ -106,12 +109,18 @@ Array Builder::Select(const Array& condition, const Array& if_true, const Array&
 
 Array Builder::Convert(const Array& x, DType dtype) {
   if (x.dtype == dtype) return x;
+  if (IsQuantized(dtype)) Refuse("a conversion to " + DTypeName(dtype) + " is not compiled");
   if (Is16BitFloat(x.dtype) && status_.ok()) return Convert(Reshape(Widened(x.id), x.dims), dtype);
   if (Is16BitFloat(dtype)) return Map(Opcode::kConvert, dtype, {Convert(x, DType::kFloat32)});
   if (IsFloat(x.dtype) && dtype == DType::kUInt64) Refuse("float to uint64 is not compiled");
   // LLVM cancels it against a widening, which would have flushed a denormal.
   if (x.dtype == DType::kFloat64 && dtype == DType::kFloat32) RoundDifferently();
   return Map(Opcode::kConvert, dtype, {x});
+}
+
+Array Builder::Decoded(const Array& codes, absl::Span<const float> values) {
+  if (!IsConstant(codes)) Refuse("only constant codes are decoded");
+  return Emit(Decode{{values.begin(), values.end()}}, {codes}, DType::kFloat32, codes.dims);
 }
 
 Array Builder::Widened(Id id) {
@@ -249,18 +258,23 @@ Array Builder::Softmax(const Array& logits) {
 }
 
 Array Builder::MatMul(const Array& a, const Array& b) {
-  const std::optional<Array> narrow =
-      status_.ok() ? narrower_->MatMul(a, b, arithmetic_) : std::nullopt;
+  if (!status_.ok()) return DirectMatMul(a, b);
+  std::optional<Array> narrow = MultiplyBeforeConverting(*this, a, b);
+  if (!narrow) narrow = narrower_->MatMul(a, b, arithmetic_);
   return narrow ? *narrow : DirectMatMul(a, b);
 }
 
 Array Builder::DirectMatMul(const Array& a, const Array& b) {
+  return DirectProduct(Opcode::kMul, a, b);
+}
+
+Array Builder::DirectProduct(Opcode product, const Array& a, const Array& b) {
   const int64_t k = a.dims.back();
   const int64_t columns = b.dims.back();
   const DimSpan b_batch = DimSpan(b.dims).first(b.rank() - 2);
   if (IsFloat(a.dtype)) RoundDifferently();
   if (columns < kMinMatMulColumns || k == 1) {
-    const Array products = Binary(Opcode::kMul, Reshape(a, Concatenated(a.dims, {1})),
+    const Array products = Binary(product, Reshape(a, Concatenated(a.dims, {1})),
                                   Reshape(b, Concatenated(b_batch, {1, k, columns})));
     Dims dims = products.dims;
     dims.erase(dims.end() - 2);
@@ -268,9 +282,9 @@ Array Builder::DirectMatMul(const Array& a, const Array& b) {
     if (k == 1) return Reshape(Binary(Opcode::kAdd, products, 0), dims);
     return Reshape(Reduce(Opcode::kAdd, products, {products.rank() - 2}), dims);
   }
-  if (!IsFloat(a.dtype) || Is16BitFloat(a.dtype))
+  if (!IsDot(product) && (!IsFloat(a.dtype) || Is16BitFloat(a.dtype)))
     Refuse("a product of " + DTypeName(a.dtype) + " matrices is not compiled");
-  return SumOfProducts(Opcode::kMul, a, b);
+  return SumOfProducts(product, a, b);
 }
 
 Array Builder::SumOfProducts(Opcode product, const Array& a, const Array& b) {
@@ -279,7 +293,7 @@ Array Builder::SumOfProducts(Opcode product, const Array& a, const Array& b) {
   const int64_t columns = b.dims.back();
   const Dims batch =
       BroadcastDims(DimSpan(a.dims).first(a.rank() - 2), DimSpan(b.dims).first(b.rank() - 2));
-  RoundDifferently();
+  if (IsFloat(ResultType(product, a.dtype))) RoundDifferently();
   return Emit(prim::MatMul{Product(batch), rows, k, columns, product},
               {Broadcast(a, Concatenated(batch, {rows, k})),
                Broadcast(b, Concatenated(batch, {k, columns}))},
@@ -300,12 +314,14 @@ Array Builder::Encoded(const Array& weights, const Encode& encode) {
 bool Builder::IsConstant(const Array& x) const { return program_.ConstantUnder(x.id) != nullptr; }
 
 std::optional<Tensor> Builder::Float32Weights(const Array& x) const {
-  const bool is_widened = program_.IsWidening(x.id);
+  const auto* decode = program_[x.id].As<Decode>();
+  const bool is_widened = decode != nullptr || program_.IsWidening(x.id);
   const auto* constant =
       program_[is_widened ? program_[x.id].operands[0] : x.id].As<prim::Constant>();
   if (constant == nullptr || x.dtype != DType::kFloat32) return std::nullopt;
   if (!is_widened) return constant->value;
-  absl::StatusOr<Tensor> wide = WidenToFloat32(constant->value);
+  absl::StatusOr<Tensor> wide =
+      decode != nullptr ? DecodeWeights(constant->value, *decode) : WidenToFloat32(constant->value);
   return wide.ok() ? std::optional(*std::move(wide)) : std::nullopt;
 }
 

@@ -31,6 +31,8 @@ class Builder {
   ~Builder();
 
   const absl::Status& status() const { return status_; }
+  // What has been built so far.
+  const Program& program() const { return program_; }
   // Records that the op can't be compiled as it is used here.
   void Refuse(absl::string_view reason);
   // Whether the program so far gives the very bits that the ops' kernels do. Vector math functions
@@ -60,6 +62,8 @@ class Builder {
   Array Select(const Array& condition, const Array& if_true, const Array& if_false);
   Array Convert(const Array& x, DType dtype);
   Array Bitcast(const Array& x, DType dtype) { return Map(Opcode::kBitcast, dtype, {x}); }
+  // The float32 weights that a uint8 constant stands for, given the value of each code.
+  Array Decoded(const Array& codes, absl::Span<const float> values);
 
   // What `view` selects from x's elements, with the view's dims.
   Array View(const Array& x, const StridedView& view);
@@ -96,11 +100,13 @@ class Builder {
   void GuardFastAlgorithm(const Array& condition);
 
  private:
+  friend class IntegerProduct;
   friend class Narrower;
   using Multiplier = absl::FunctionRef<Array(const Array& lhs, const Array& rhs)>;
 
   // MatMul, Conv and Gather as they are defined, in the operands' own arithmetic.
   Array DirectMatMul(const Array& a, const Array& b);
+  Array DirectProduct(Opcode product, const Array& a, const Array& b);
   Array DirectConv(const Array& x, const Array& filter, const Window& window, Multiplier multiply);
   Array DirectGather(const Array& x, const Array& indices, int axis);
   Array SumOfProducts(Opcode product, const Array& a, const Array& b);
@@ -109,7 +115,8 @@ class Builder {
   Array Encoded(const Array& weights, const Encode& encode);
   // Whether x is a constant, or derived from one.
   bool IsConstant(const Array& x) const;
-  // The elements of a float32 constant, or of a widened one. Nothing for any other array.
+  // The elements of a float32 constant, or of a widened or decoded one. Nothing for any other
+  // array.
   std::optional<Tensor> Float32Weights(const Array& x) const;
   // An instruction's 16-bit floats as a flat array of float32, which all its readers share.
   Array Widened(Id id);

@@ -32,10 +32,11 @@ int32_t CodeOf(float scaled) {
 // One [taps * channels, columns] matrix of the batch.
 class MatrixEncoder {
  public:
-  MatrixEncoder(const float* weights, const Encode& encode)
+  MatrixEncoder(const Tensor& weights, int64_t matrix, const Encode& encode)
       : weights_(weights),
         encode_(encode),
         k_(encode.taps * encode.channels),
+        first_row_(matrix * k_),
         smoothed_(encode.columns) {}
 
   void WriteScales(float* scales) const {
@@ -93,18 +94,36 @@ class MatrixEncoder {
   }
 
  private:
+  using RowTaker = absl::FunctionRef<void(int64_t step, const std::vector<int32_t>& codes)>;
+
+  template <typename T>
+  const T* StoredRow(int64_t step) const {
+    poller_.Advance(encode_.columns);
+    return weights_.data<T>() + (first_row_ + step) * encode_.columns;
+  }
+
   // Valid until the next call.
   const float* Row(int64_t step) const {
-    poller_.Advance(encode_.columns);
-    const float* row = weights_ + step * encode_.columns;
+    const float* row = StoredRow<float>(step);
     if (encode_.calibration.factors.empty()) return row;
     const float inverse = 1 / encode_.calibration.factors[step];
     for (int64_t i = 0; i < encode_.columns; ++i) smoothed_[i] = row[i] * inverse;
     return smoothed_.data();
   }
 
-  void ForEachRowOfCodes(
-      absl::FunctionRef<void(int64_t step, const std::vector<int32_t>&)> take) const {
+  void ForEachRowOfCodes(RowTaker take) const {
+    if (weights_.dtype() == DType::kFloat32) return ForEachRoundedRow(take);
+    const int flipped = weights_.dtype() == DType::kUInt8 ? 0x80 : 0;
+    std::vector<int32_t> codes(encode_.columns);
+    for (int64_t step = 0; step < k_; ++step) {
+      const auto* row = StoredRow<uint8_t>(step);
+      std::transform(row, row + encode_.columns, codes.begin(),
+                     [=](uint8_t code) { return static_cast<int8_t>(code ^ flipped); });
+      take(step, codes);
+    }
+  }
+
+  void ForEachRoundedRow(RowTaker take) const {
     const bool is_scaled = encode_.precision != Precision::kBFloat16;
     std::vector<float> inverses(encode_.columns);
     if (is_scaled) WriteScales(inverses.data());
@@ -119,9 +138,10 @@ class MatrixEncoder {
     }
   }
 
-  const float* const weights_;
+  const Tensor& weights_;
   const Encode& encode_;
   const int64_t k_;
+  const int64_t first_row_;
   mutable std::vector<float> smoothed_;
   mutable Poller poller_;
 };
@@ -163,8 +183,7 @@ void EncodeMatrices(const Tensor& weights, const Encode& encode, Tensor& result)
   using enum Encode::Part;
   std::fill_n(result.mutable_raw(), result.byte_size(), std::byte{0});
   for (int64_t matrix = 0; matrix < encode.batch; ++matrix) {
-    const MatrixEncoder encoder(weights.data<float>() + matrix * (weights.size() / encode.batch),
-                                encode);
+    const MatrixEncoder encoder(weights, matrix, encode);
     const int64_t start = matrix * (result.size() / encode.batch);
     if (encode.part == kWords) {
       encoder.WriteWords(result.mutable_data<uint32_t>() + start);
@@ -200,6 +219,10 @@ TensorType EncodedType(const Encode& encode) {
   }
 }
 
+Tensor Reinterpreted(Tensor codes, DType dtype) {
+  return Tensor::Wrap(dtype, codes.shape(), codes.mutable_raw(), codes.owner());
+}
+
 absl::StatusOr<Tensor> EncodeWeights(const Tensor& weights, const Encode& encode) {
   const TensorType type = EncodedType(encode);
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(type.dtype, type.shape));
@@ -207,6 +230,13 @@ absl::StatusOr<Tensor> EncodeWeights(const Tensor& weights, const Encode& encode
       encode.part == Encode::Part::kRowCodes || encode.part == Encode::Part::kRowScales;
   (is_table ? EncodeTable : EncodeMatrices)(weights, encode, result);
   return result;
+}
+
+absl::StatusOr<Tensor> DecodeWeights(const Tensor& codes, const Decode& decode) {
+  ASSIGN_OR_RETURN(Tensor weights, Tensor::Allocate(DType::kFloat32, codes.shape()));
+  std::ranges::transform(codes.values<uint8_t>(), weights.mutable_data<float>(),
+                         [&](uint8_t code) { return decode.values[code]; });
+  return weights;
 }
 
 }  // namespace planish::prim

@@ -14,11 +14,20 @@ namespace planish::prim {
 inline constexpr double kInt16RowNorm = 32760;
 // Beyond this K an int16 row has too few bits for each element, and an int8 sum could overflow.
 inline constexpr int64_t kMaxNarrowK = 1 << 15;
+// With a shorter K, floats that are codes already are multiplied as fast in float32.
+inline constexpr int64_t kMinCodedK = 24;
+// How many values a Decode has.
+inline constexpr int64_t kCodesOfByte = 256;
 
 // The type of what `encode` gives.
 TensorType EncodedType(const Encode& encode);
 
-// `weights` are the float32 operand of `encode`.
+// The tensor's memory, as elements of another type of the same size.
+Tensor Reinterpreted(Tensor codes, DType dtype);
+
+// `weights` are the operand of `encode`.
 absl::StatusOr<Tensor> EncodeWeights(const Tensor& weights, const Encode& encode);
+// `codes` are the operand of `decode`.
+absl::StatusOr<Tensor> DecodeWeights(const Tensor& codes, const Decode& decode);
 
 }  // namespace planish::prim

@@ -48,10 +48,10 @@ inline bool Is16BitFloat(DType dtype) {
   return dtype == DType::kFloat16 || dtype == DType::kBFloat16;
 }
 
+inline bool Is8BitInteger(DType dtype) { return dtype == DType::kInt8 || dtype == DType::kUInt8; }
+
 // Whether float32 holds each value of this smaller type: a 16-bit float, or an 8-bit integer.
-inline bool WidensToFloat32(DType dtype) {
-  return Is16BitFloat(dtype) || dtype == DType::kInt8 || dtype == DType::kUInt8;
-}
+inline bool WidensToFloat32(DType dtype) { return Is16BitFloat(dtype) || Is8BitInteger(dtype); }
 
 // The same numbers in float32, for a tensor of such a type.
 absl::StatusOr<Tensor> WidenToFloat32(const Tensor& narrow);

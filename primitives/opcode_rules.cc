@@ -27,8 +27,13 @@ std::optional<Opcode> ParseOpcode(absl::string_view name) {
   return static_cast<Opcode>(index);
 }
 
+bool IsQuantized(DType dtype) {
+  return dtype == DType::kQInt8 || dtype == DType::kQUInt8 || dtype == DType::kQInt16 ||
+         dtype == DType::kQUInt16 || dtype == DType::kQInt32;
+}
+
 bool IsCompilable(DType dtype) {
-  return Is16BitFloat(dtype) || VisitType(NativeTypes{}, dtype, [](auto) {});
+  return Is16BitFloat(dtype) || IsQuantized(dtype) || VisitType(NativeTypes{}, dtype, [](auto) {});
 }
 
 int Arity(Opcode opcode) {
@@ -38,6 +43,7 @@ int Arity(Opcode opcode) {
 
 bool Supports(Opcode opcode, DType dtype) {
   if (Is16BitFloat(dtype)) return opcode == Opcode::kConvert || opcode == Opcode::kSelect;
+  if (IsQuantized(dtype)) return opcode == Opcode::kBitcast;
   if (IsMathFunction(opcode)) return dtype == DType::kFloat32;
   if (IsDot(opcode)) return dtype == DType::kInt32;
   switch (opcode) {

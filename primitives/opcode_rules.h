@@ -13,6 +13,8 @@ namespace planish::prim {
 absl::string_view OpcodeName(Opcode opcode);
 std::optional<Opcode> ParseOpcode(absl::string_view name);
 
+// Whether it is one of TensorFlow's types for codes, which have no arithmetic but a bitcast.
+bool IsQuantized(DType dtype);
 // Whether an array may have elements of this type.
 bool IsCompilable(DType dtype);
 

@@ -14,7 +14,7 @@ bool Program::IsWidening(Id id) const {
 
 const Constant* Program::ConstantUnder(Id id) const {
   while (instructions[id].As<View>() || IsWidening(id) || instructions[id].As<Transform>() ||
-         instructions[id].As<Encode>()) {
+         instructions[id].As<Encode>() || instructions[id].As<Decode>()) {
     id = instructions[id].operands[0];
   }
   return instructions[id].As<Constant>();

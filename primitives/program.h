@@ -134,7 +134,8 @@ struct Transform {
 struct Words {};
 
 // A narrow form of constant float32 weights [batch, taps, channels, columns]. A code times its
-// column's scale stands for a weight.
+// column's scale stands for a weight. In int8, weights may also be codes already, which need no
+// scales: int8 ones stay as they are, and uint8 ones lose 128.
 struct Encode {
   enum class Part {
     // [batch, taps, words, columns], where a word holds the codes of consecutive channels.
@@ -160,9 +161,17 @@ struct Encode {
   bool operator==(const Encode& other) const = default;
 };
 
+// The float32 weights that a constant of uint8 codes stands for.
+struct Decode {
+  // One for each code.
+  std::vector<float> values;
+
+  bool operator==(const Decode& other) const = default;
+};
+
 struct Instruction {
   using Operation = std::variant<Parameter, Constant, Elementwise, View, Assemble, Reduce, MatMul,
-                                 Gather, Transform, Words, Encode>;
+                                 Gather, Transform, Words, Encode, Decode>;
 
   template <typename T>
   const T* As() const {
@@ -182,8 +191,8 @@ struct Program {
 
   // Whether the instruction converts to float32 from a smaller type, and keeps every value.
   bool IsWidening(Id id) const;
-  // The constant that the instruction is, or that views, widenings, transforms and encodings make
-  // it of.
+  // The constant that the instruction is, or that views, widenings, transforms, encodings and
+  // decodings make it of.
   const Constant* ConstantUnder(Id id) const;
 
   // Each follows its operands. Some may be unused.

@@ -130,6 +130,13 @@ class InstructionVerifier {
     return CheckResult(type.dtype, type.shape.dims());
   }
 
+  absl::Status Check(const Decode& decode) const {
+    RETURN_IF_ERROR(CheckOperandCount(1));
+    if (program_.ConstantUnder(id_) == nullptr) return Internal("only a constant can be decoded");
+    RETURN_IF_ERROR(CheckDecode(decode, operand(0).dtype));
+    return CheckResult(DType::kFloat32, {operand(0).size});
+  }
+
   absl::Status Check(const Gather& gather) const {
     const auto [outer, choices, inner] = gather;
     RETURN_IF_ERROR(CheckOperandCount(2));
@@ -230,9 +237,17 @@ absl::Status CheckEncode(const Encode& encode, const TensorType& weights) {
       !calibration.Fits(SizeOf({taps, channels})))
     return Internal("its calibration does not have a mean and a factor for each step of K");
   const int64_t size = SizeOf({batch, taps, channels, columns});
-  if (weights.dtype == DType::kFloat32 && weights.shape.num_elements() == size)
+  const bool takes_codes = precision == Precision::kInt8 && (part == kWords || part == kSums);
+  if ((weights.dtype == DType::kFloat32 || (takes_codes && Is8BitInteger(weights.dtype))) &&
+      weights.shape.num_elements() == size)
     return absl::OkStatus();
   return Internal("it encodes float32[", size, "], not ", weights.ToString());
+}
+
+absl::Status CheckDecode(const Decode& decode, DType codes) {
+  if (codes == DType::kUInt8 && std::ssize(decode.values) == kCodesOfByte) return absl::OkStatus();
+  return Internal("it decodes uint8 by ", kCodesOfByte, " values, not ", DTypeName(codes), " by ",
+                  decode.values.size());
 }
 
 absl::Status CheckBounds(const StridedView& view, int64_t size) {

@@ -15,6 +15,7 @@ absl::Status CheckElementwise(Opcode opcode, absl::Span<const DType> operands, D
 absl::Status CheckCombiner(Opcode combiner, DType dtype);
 absl::Status CheckMatrix(const Matrix& matrix);
 absl::Status CheckEncode(const Encode& encode, const TensorType& weights);
+absl::Status CheckDecode(const Decode& decode, DType codes);
 // Every element that the view selects must be among the first `size`.
 absl::Status CheckBounds(const StridedView& view, int64_t size);
 

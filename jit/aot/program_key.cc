@@ -57,6 +57,10 @@ struct OperationWriter {
         Dims{static_cast<int>(precision), static_cast<int>(part), batch, taps, channels, columns});
     WriteCalibration(calibration, out);
   }
+  void operator()(const prim::Decode& decode) const {
+    const auto& [values] = decode;
+    for (const float value : values) out.Int(std::bit_cast<int32_t>(value));
+  }
 
   void Write(const StridedView& view) const {
     const auto& [dims, strides, offset] = view;

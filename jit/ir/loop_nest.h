@@ -31,7 +31,7 @@ struct Buffer {
   struct Widen {
     bool operator==(const Widen& other) const = default;
   };
-  using Step = std::variant<prim::View, Widen, prim::Transform, prim::Encode>;
+  using Step = std::variant<prim::View, Widen, prim::Transform, prim::Encode, prim::Decode>;
 
   Kind kind = Kind::kTemporary;
   int64_t bytes = 0;

@@ -132,6 +132,11 @@ absl::StatusOr<TensorType> TypeAfter(const prim::Encode& step, const TensorType&
   return prim::EncodedType(step);
 }
 
+absl::StatusOr<TensorType> TypeAfter(const prim::Decode& step, const TensorType& type) {
+  RETURN_IF_ERROR(prim::CheckDecode(step, type.dtype));
+  return TensorType{DType::kFloat32, type.shape};
+}
+
 absl::Status CheckBuffer(const Buffer& buffer) {
   if (buffer.bytes < 1) return Internal("it is empty");
   if ((buffer.kind == Buffer::Kind::kConstant) != buffer.constant.has_value())

@@ -22,6 +22,7 @@ std::optional<Buffer::Step> ReadStep(TextReader& in) {
   if (in.Consume("widen")) return Buffer::Widen{};
   if (in.Consume("transform")) return in.ReadTransform();
   if (in.Consume("encode")) return in.ReadEncode();
+  if (in.Consume("decode")) return in.ReadDecode();
   return std::nullopt;
 }
 

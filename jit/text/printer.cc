@@ -28,6 +28,7 @@ std::string PrintStep(const prim::Transform& step) {
   return " transform " + prim::PrintTransform(step);
 }
 std::string PrintStep(const prim::Encode& step) { return " encode " + prim::PrintEncode(step); }
+std::string PrintStep(const prim::Decode& step) { return " decode " + prim::PrintDecode(step); }
 
 std::string PrintBuffer(const Buffer& buffer, int64_t max_elements) {
   const auto& [kind, bytes, position, constant, derivation] = buffer;

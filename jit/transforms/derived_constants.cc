@@ -47,6 +47,10 @@ absl::StatusOr<Tensor> Apply(const Tensor& weights, const prim::Encode& encode) 
   return prim::EncodeWeights(weights, encode);
 }
 
+absl::StatusOr<Tensor> Apply(const Tensor& weights, const prim::Decode& decode) {
+  return prim::DecodeWeights(weights, decode);
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> WeightCache::Get(const Buffer& buffer, const std::string& layout,

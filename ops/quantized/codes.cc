@@ -7,9 +7,6 @@
 namespace planish::quantized {
 namespace {
 
-// The largest float32 that an int32 holds.
-constexpr float kLargestCode = 0x1p31F - 128;
-
 // The range, stretched by one step so that each code has an equal share of it.
 double StretchedWidth(Range range, Codes codes) {
   return range.width() * ((codes.steps() + 1) / codes.steps());
@@ -83,9 +80,7 @@ int64_t PreciseScale::ToUnclampedCode(float x) const {
   if (range.min == range.max) return codes.lowest;
   const double scale = (codes.steps() + 1) / StretchedWidth(range, codes);
   const double steps = std::round(x * scale) - std::round(range.min * scale);
-  // Far enough out for any code, yet safe to do arithmetic on.
-  constexpr int64_t kFar = int64_t{1} << 48;
-  return std::clamp(Saturated<int64_t>(steps), -kFar, kFar) + codes.lowest;
+  return std::clamp(Saturated<int64_t>(steps), -kFarSteps, kFarSteps) + codes.lowest;
 }
 
 Dequantizer::Dequantizer(Range range, Codes codes)

@@ -13,6 +13,11 @@
 
 namespace planish::quantized {
 
+// The largest float32 that an int32 holds.
+inline constexpr float kLargestCode = 0x1p31F - 128;
+// Far enough out for any code, yet safe to do arithmetic on.
+inline constexpr int64_t kFarSteps = int64_t{1} << 48;
+
 // The integer type with the same bits; kUnknown for a type that is not quantized.
 DType StorageOf(DType dtype);
 

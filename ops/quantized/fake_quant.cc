@@ -9,6 +9,7 @@
 #include "ops/quantized/codes.h"
 #include "ops/quantized/register.h"
 #include "ops/quantized/slices.h"
+#include "ops/quantized/symbolic_codes.h"
 
 namespace planish::quantized {
 namespace {
@@ -85,37 +86,41 @@ Kernel FakeQuantKernel(const OpContext& op, Bounds bounds) {
       }};
 }
 
+// Follows Levels.
 std::vector<prim::Array> LowerFakeQuant(const LoweringContext& op, Bounds bounds) {
   using enum prim::Opcode;
-  prim::Builder& b = op.builder();
-  Range range{0, 0};
-  if (bounds == Bounds::kAttributes) range = RangeOf(op.attrs());
-  if (bounds == Bounds::kScalars && op.input_value(1) != nullptr && op.input_value(2) != nullptr) {
-    range = {*op.input_value(1)->data<float>(), *op.input_value(2)->data<float>()};
-  }
-  if (!(range.min < range.max)) {
-    b.Refuse("only a constant range is compiled");
-    return {};
-  }
-  const Levels levels(range, CodesOf(op.attrs()), bounds);
-  prim::Array x = b.Binary(kMax, b.Binary(kMin, op.input(0), levels.max), levels.min);
-  x = b.Binary(kSub, x, levels.min);
-  x = levels.divides ? b.Binary(kDiv, x, levels.step) : b.Binary(kMul, x, levels.scale);
-  x = b.Binary(kAdd, b.Binary(kSub, x, levels.levels_below_zero), 0.5);
-  return {b.Binary(kMul, b.Unary(kFloor, x), levels.step)};
+  const Symbol x = symbolic::Input(op, 0);
+  const auto bound = [&](int input, absl::string_view attr) {
+    return bounds == Bounds::kAttributes ? x.Like(op.attrs().Float(attr))
+                                         : symbolic::BoundsAlong(op, input, AxisOf(op, bounds));
+  };
+  const symbolic::Range range{bound(1, "min"), bound(2, "max")};
+  const Codes codes = CodesOf(op.attrs());
+  const Symbol lowest = x.Like(static_cast<double>(codes.lowest));
+  const Symbol highest = x.Like(static_cast<double>(codes.highest));
+  const Symbol step = range.width() / codes.steps();
+  const Symbol scale = codes.steps() / range.width();
+  const Symbol zero_code = Round(Clamp(lowest - range.min / step, lowest, highest));
+  const Symbol min = (lowest - zero_code) * step;
+  const Symbol max = (highest - zero_code) * step;
+  const Symbol levels_below_zero = Floor(-min * scale + 0.5);
+
+  const Symbol shifted = Apply(kMax, Apply(kMin, x, max), min) - min;
+  const Symbol level =
+      (bounds == Bounds::kScalars ? shifted / step : shifted * scale) - levels_below_zero;
+  const Symbol is_void = Equal(range.min, 0) & Equal(range.max, 0);
+  return {Select(is_void, x.Like(0), Floor(level + 0.5) * step).array()};
 }
 
 OpSpec FakeQuantOp(absl::string_view name, Bounds bounds) {
   const bool has_attrs = bounds == Bounds::kAttributes;
-  const Lowering lower = [=](const LoweringContext& op) { return LowerFakeQuant(op, bounds); };
   return {.signature = absl::StrCat(
               name, "(inputs: float32", has_attrs ? "" : ", min: float32, max: float32",
               ") -> (outputs: float32) {", has_attrs ? "min: float = -6.0, max: float = 6.0, " : "",
               "num_bits: int = 8, narrow_range: bool = false}"),
           .shape = [=](OpContext& op) { return FakeQuantShape(op, bounds); },
           .kernel = [=](const KernelSetup& op) { return FakeQuantKernel(op, bounds); },
-          // Only weights have a range a channel, and they are folded before anything compiles.
-          .lower = bounds == Bounds::kPerChannel ? nullptr : lower};
+          .lower = [=](const LoweringContext& op) { return LowerFakeQuant(op, bounds); }};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "ops/quantized/codes.h"
 #include "ops/quantized/register.h"
 #include "ops/quantized/slices.h"
+#include "ops/quantized/symbolic_codes.h"
 #include "ops/support/compute_as.h"
 #include "ops/support/element_types.h"
 
@@ -145,6 +146,37 @@ absl::StatusOr<Kernel> QuantizeKernel(const KernelSetup& op) {
   }};
 }
 
+std::vector<prim::Array> LowerQuantize(const LoweringContext& op) {
+  const Settings settings = *Settings::Read(op, op.output_dtype());
+  const Codes codes = settings.codes;
+  const Symbol x = symbolic::Input(op, 0);
+  const Symbol low = symbolic::BoundsAlong(op, 1, settings.axis);
+  const Symbol high = symbolic::BoundsAlong(op, 2, settings.axis);
+  Require(!(high < low));
+  const Symbol least_width =
+      Max(Max(x.Like(1), Abs(low)), Abs(high)) * op.attrs().Float("ensure_minimum_range");
+  const Symbol min = Min(x.Like(0), low);
+  symbolic::Range range{min, Max(Max(x.Like(0), high), min + least_width)};
+  const auto results = [&](const Symbol& whole) {
+    return range.After(
+        {symbolic::Output(op, symbolic::Saturated(whole, StorageOf(op.output_dtype())))});
+  };
+  if (settings.mode == Mode::kMinFirst)
+    return range.After({symbolic::Output(op, symbolic::Quantize(x, range, codes))});
+  if (settings.mode == Mode::kMinCombined) {
+    const Symbol scale = (codes.steps() / range.width().Wide()).As(DType::kFloat32);
+    const Symbol steps = (Clamp(x, range.min, range.max) - range.min) * scale;
+    return results(codes.lowest < 0 ? Round(steps + static_cast<double>(codes.lowest))
+                                    : steps + 0.5);
+  }
+  const Symbol scale = Min(symbolic::ScaleToReach(x.Like(settings.lowest()), range.min),
+                           symbolic::ScaleToReach(x.Like(settings.highest()), range.max));
+  range = {settings.lowest() / scale, settings.highest() / scale};
+  const Symbol scaled = Max(Min(x, range.max), range.min) * scale;
+  return results(op.attrs().String("round_mode") == "HALF_TO_EVEN" ? NearbyInt(scaled)
+                                                                   : Round(scaled));
+}
+
 absl::Status DequantizeShape(OpContext& op) {
   ASSIGN_OR_RETURN(const Settings settings, Settings::Read(op, op.input_dtype(0)));
   RETURN_IF_ERROR(Slices::Check(op, settings.axis));
@@ -181,6 +213,23 @@ absl::StatusOr<Kernel> DequantizeKernel(const OpContext& op) {
   }};
 }
 
+std::vector<prim::Array> LowerDequantize(const LoweringContext& op) {
+  if (op.output_dtype() != DType::kFloat32)
+    op.builder().Refuse(NoKernelFor(op.output_dtype()).message());
+  const Settings settings = *Settings::Read(op, op.input_dtype(0));
+  const Codes codes = settings.codes;
+  const Symbol code = symbolic::Input(op, 0).As(DType::kFloat32);
+  const symbolic::Range range{symbolic::BoundsAlong(op, 1, settings.axis),
+                              symbolic::BoundsAlong(op, 2, settings.axis)};
+  if (settings.mode == Mode::kMinFirst) return {symbolic::Dequantize(code, range, codes).array()};
+  if (settings.mode == Mode::kMinCombined) {
+    const Symbol step = range.width() / codes.steps();
+    return {((code - static_cast<double>(codes.lowest)) * step + range.min).array()};
+  }
+  const Symbol step = range.max / settings.highest();
+  return {(code * (codes.lowest < 0 ? Max(range.min / settings.lowest(), step) : step)).array()};
+}
+
 }  // namespace
 
 void RegisterQuantizeOps(OpTable& ops) {
@@ -189,12 +238,14 @@ void RegisterQuantizeOps(OpTable& ops) {
                {mode: string = "MIN_COMBINED", round_mode: string = "HALF_AWAY_FROM_ZERO",
                 narrow_range: bool = false, axis: int = -1, ensure_minimum_range: float = 0.01})",
            .shape = QuantizeShape,
-           .kernel = QuantizeKernel});
+           .kernel = QuantizeKernel,
+           .lower = LowerQuantize});
   ops.Add({.signature = R"(Dequantize(input: T, min_range: float32, max_range: float32)
                -> (output: dtype) {mode: string = "MIN_COMBINED", narrow_range: bool = false,
                axis: int = -1, dtype: type = float32})",
            .shape = DequantizeShape,
-           .kernel = ViaFloat32(DequantizeKernel)});
+           .kernel = ViaFloat32(DequantizeKernel),
+           .lower = LowerViaFloat32(LowerDequantize)});
 }
 
 }  // namespace planish::quantized

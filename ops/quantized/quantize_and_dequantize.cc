@@ -9,6 +9,7 @@
 
 #include "ops/quantized/register.h"
 #include "ops/quantized/slices.h"
+#include "ops/quantized/symbolic_codes.h"
 #include "ops/support/element_types.h"
 
 namespace planish::quantized {
@@ -21,6 +22,11 @@ struct Settings {
   absl::Status CheckBits(int64_t count) const {
     if (count > 0 && count < (is_signed ? 62 : 63)) return absl::OkStatus();
     return InvalidArgument("num_bits is out of range: ", count);
+  }
+
+  Codes codes() const {
+    const int64_t magnitude = int64_t{1} << (bits - (is_signed ? 1 : 0));
+    return {is_signed ? is_narrow - magnitude : 0, magnitude - 1};
   }
 
   bool is_signed;
@@ -71,9 +77,8 @@ class Rounding {
   // The step is the smallest with which both bounds have a code. The other bound then moves out.
   Rounding(const Settings& settings, T min, T max)
       : rounds_half_up_(settings.rounds_half_up), clamps_(settings.is_range_given) {
-    const int64_t magnitude = int64_t{1} << (settings.bits - (settings.is_signed ? 1 : 0));
-    const auto lowest = static_cast<T>(settings.is_signed ? settings.is_narrow - magnitude : 0);
-    const auto highest = static_cast<T>(magnitude - 1);
+    const auto lowest = static_cast<T>(settings.codes().lowest);
+    const auto highest = static_cast<T>(settings.codes().highest);
     const auto scale_for = [](T code, T bound) {
       return code * bound > 0 ? code / bound : std::numeric_limits<T>::max();
     };
@@ -133,6 +138,54 @@ absl::Status RunRounding(const KernelArgs& args, Settings settings) {
   return absl::OkStatus();
 }
 
+// The range of each slice. NaN plays no part in one that is measured.
+symbolic::Range LowerRange(const LoweringContext& op, const Settings& settings) {
+  const Symbol x = symbolic::Input(op, 0);
+  if (settings.is_range_given) {
+    const auto bound = [&](int input, float attr) {
+      return op.num_inputs() > 1 ? symbolic::BoundsAlong(op, input, settings.axis) : x.Like(attr);
+    };
+    symbolic::Range range{bound(1, settings.min), bound(2, settings.max)};
+    Require(range.min <= range.max);
+    return range;
+  }
+  Dims axes;
+  for (int axis = 0; axis < x.array().rank(); ++axis) {
+    if (axis != settings.axis) axes.push_back(axis);
+  }
+  const auto extreme = [&](prim::Opcode combiner, double start) {
+    const Symbol numbers = Select(Equal(x, x), x, x.Like(start));
+    return Symbol(op.builder(), op.builder().Reduce(combiner, numbers.array(), axes));
+  };
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  return {extreme(prim::Opcode::kMin, kInfinity), extreme(prim::Opcode::kMax, -kInfinity)};
+}
+
+// Follows Rounding.
+std::vector<prim::Array> LowerRounding(const LoweringContext& op, Version version) {
+  Settings settings = *ReadSettings(op.attrs(), version);
+  if (op.num_inputs() > 3 && op.input_value(3) != nullptr)
+    settings.bits = op.input_value(3)->IntAt(0);
+  if (op.output_dtype() != DType::kFloat32 || !settings.CheckBits(settings.bits).ok()) {
+    op.builder().Refuse("only float32 with a constant, valid number of bits is compiled");
+    return {};
+  }
+  const auto [min, max] = LowerRange(op, settings);
+  Symbol x = symbolic::Input(op, 0);
+  const Symbol lowest = x.Like(static_cast<float>(settings.codes().lowest));
+  const Symbol highest = x.Like(static_cast<float>(settings.codes().highest));
+  const Symbol by_min = symbolic::ScaleToReach(lowest, min);
+  const Symbol by_max = symbolic::ScaleToReach(highest, max);
+  const Symbol min_decides = by_min < by_max;
+  const Symbol step = Select(min_decides, min / lowest, max / highest);
+  if (settings.is_range_given) {
+    x = Max(Min(x, Select(min_decides, highest * step, max)),
+            Select(min_decides, min, lowest * step));
+  }
+  const Symbol scaled = x * Select(min_decides, by_min, by_max);
+  return {((settings.rounds_half_up ? Floor(scaled + 0.5) : NearbyInt(scaled)) * step).array()};
+}
+
 OpSpec RoundingOp(std::string signature, Version version) {
   return {.signature = std::move(signature),
           .shape = [=](OpContext& op) { return RoundingShape(op, version); },
@@ -145,7 +198,8 @@ OpSpec RoundingOp(std::string signature, Version version) {
             });
             if (!kernel.run) return NoKernelFor(op.output_dtype());
             return kernel;
-          }};
+          },
+          .lower = [=](const LoweringContext& op) { return LowerRounding(op, version); }};
 }
 
 }  // namespace

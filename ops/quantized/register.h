@@ -9,6 +9,7 @@ namespace quantized {
 
 void RegisterArithmeticOps(OpTable& ops);
 void RegisterFakeQuantOps(OpTable& ops);
+void RegisterNarrowProductOps(OpTable& ops);
 void RegisterNormalizationOps(OpTable& ops);
 void RegisterQuantizeOps(OpTable& ops);
 void RegisterQuantizeAndDequantizeOps(OpTable& ops);
@@ -21,6 +22,7 @@ void RegisterSelectionOps(OpTable& ops);
 inline void RegisterQuantizedOps(OpTable& ops) {
   quantized::RegisterArithmeticOps(ops);
   quantized::RegisterFakeQuantOps(ops);
+  quantized::RegisterNarrowProductOps(ops);
   quantized::RegisterNormalizationOps(ops);
   quantized::RegisterQuantizeOps(ops);
   quantized::RegisterQuantizeAndDequantizeOps(ops);

@@ -40,10 +40,6 @@ struct PlainUse {
   TensorType output;
 };
 
-const Op* FindPlain(const OpTable& ops, absl::string_view name) {
-  return static_cast<const Op*>(ops.registry().Find(name));
-}
-
 class NoFunctions : public CalleeTable {
  public:
   absl::StatusOr<Callee*> Find(const FunctionRef& function) override {
@@ -127,6 +123,20 @@ absl::StatusOr<Kernel> MakeKernel(const KernelSetup& op, const Op* plain, Widene
 
 }  // namespace
 
+const Op* FindPlain(const OpTable& ops, absl::string_view name) {
+  return static_cast<const Op*>(ops.registry().Find(name));
+}
+
+Symbol LowerPlain(const LoweringContext& op, const Op& plain, const Symbol& input) {
+  PlainUse use = *PlainUse::Of(op, &plain);
+  use.inputs[0].type.dtype = use.output.dtype = input.dtype();
+  const std::vector<prim::Array> results =
+      plain.lower(LoweringContext(use.context(), op.builder(), {&input.array(), 1}));
+  if (results.empty()) return input;
+  const Symbol result(op.builder(), results[0]);
+  return IsFloat(input.dtype()) ? Floor(result + kRoundingSlack) : result;
+}
+
 ShapeRule PlainShape(const OpTable& ops, absl::string_view plain_name) {
   return [plain = FindPlain(ops, plain_name)](OpContext& op) {
     ASSIGN_OR_RETURN(PlainUse use, PlainUse::Of(op, plain));
@@ -142,7 +152,8 @@ void Add(OpTable& ops, WidenedOp op) {
            .traits = FindPlain(ops, op.plain_name)->traits & kSuperlinear,
            .shape = PlainShape(ops, op.plain_name),
            .kernel = [plain = FindPlain(ops, op.plain_name), recode = std::move(op.recode)](
-                         const KernelSetup& setup) { return MakeKernel(setup, plain, {recode}); }});
+                         const KernelSetup& setup) { return MakeKernel(setup, plain, {recode}); },
+           .lower = std::move(op.lower)});
 }
 
 }  // namespace planish::quantized

@@ -9,6 +9,7 @@
 
 #include "ops/op.h"
 #include "ops/quantized/codes.h"
+#include "ops/quantized/symbol.h"
 
 namespace planish::quantized {
 
@@ -26,9 +27,14 @@ struct WidenedOp {
   // It must be in the table already.
   std::string plain_name;
   std::function<absl::StatusOr<Recoding>(const KernelArgs&)> recode;
+  Lowering lower;
 };
 
 void Add(OpTable& ops, WidenedOp op);
+
+// Lowers the plain op for input 0 as it is given, and rounds the results down as the kernel does.
+Symbol LowerPlain(const LoweringContext& op, const Op& plain, const Symbol& input);
+const Op* FindPlain(const OpTable& ops, absl::string_view name);
 
 // Runs the plain op's shape rule on the first inputs, and checks that the rest are bounds.
 ShapeRule PlainShape(const OpTable& ops, absl::string_view plain_name);

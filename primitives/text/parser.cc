@@ -70,6 +70,7 @@ class ProgramParser {
     if (calls("transform")) return in_.ReadTransform();
     if (calls("words")) return Words{};
     if (calls("encode")) return in_.ReadEncode();
+    if (calls("decode")) return in_.ReadDecode();
     if (calls("assemble")) {
       Assemble assemble;
       in_.ReadList("[", "]", [&] { assemble.placements.push_back(in_.ReadView()); });

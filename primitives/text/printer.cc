@@ -52,6 +52,9 @@ struct OperationPrinter {
   std::string operator()(const Encode& encode) const {
     return absl::StrCat("encode", operands, " ", PrintEncode(encode));
   }
+  std::string operator()(const Decode& decode) const {
+    return absl::StrCat("decode", operands, " ", PrintDecode(decode));
+  }
 
   std::string operands;
   int64_t max_elements;

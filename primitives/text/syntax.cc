@@ -58,6 +58,10 @@ std::string PrintEncode(const Encode& encode) {
                       print(", means = ", means), print(", factors = ", factors), "}");
 }
 
+std::string PrintDecode(const Decode& decode) {
+  return absl::StrCat("{values = ", PrintTensor(Tensor::Vector<float>(decode.values)), "}");
+}
+
 std::string PrintSource(int source) {
   return source == 0 ? "" : absl::StrCat(" from(", source, ")");
 }
@@ -209,6 +213,15 @@ Encode TextReader::ReadEncode() {
   if (Peek(",")) encode.calibration = {read_floats("means"), read_floats("factors")};
   Expect("}");
   return encode;
+}
+
+Decode TextReader::ReadDecode() {
+  const Tensor values = Field("{", "values").ReadConstant();
+  Expect("}");
+  if (values.dtype() == DType::kFloat32)
+    return {{values.data<float>(), values.data<float>() + values.size()}};
+  Fail("decoded values are float32");
+  return {};
 }
 
 int TextReader::ReadSource() {

@@ -25,6 +25,8 @@ std::string PrintTransform(const Transform& transform);
 std::string PrintView(const StridedView& view);
 // "{precision = int8, part = words, batch = 1, taps = 9, channels = 3, columns = 8}"
 std::string PrintEncode(const Encode& encode);
+// "{values = float32[256]{0, 0.5, ...}}", with all of them.
+std::string PrintDecode(const Decode& decode);
 // " from(7)", or nothing for node 0.
 std::string PrintSource(int source);
 // "# text", on one line whatever the text holds.
@@ -72,6 +74,7 @@ class TextReader {
   Transform ReadTransform();
   StridedView ReadView();
   Encode ReadEncode();
+  Decode ReadDecode();
   int ReadSource();
 
  private:

@@ -9,6 +9,7 @@
 
 #include "core/float_mode.h"
 #include "core/status.h"
+#include "jit/aot/targets.h"
 #include "jit/codegen/object_code.h"
 #include "jit/compiler.h"
 #include "jit/schedule/code_key.h"
@@ -90,6 +91,14 @@ std::vector<jit::Target> RunnableTargets() {
     targets.push_back({host.triple, "x86-64-v3", "", {32, 16, 1 << 10, 8 << 10}});
   targets.push_back({host.triple, "x86-64-v2", "", {16, 16, 1 << 10, 8 << 10}});
 #endif
+  return targets;
+}
+
+std::vector<jit::Target> DotTargets() {
+  std::vector<jit::Target> targets = RunnableTargets();
+  for (const jit::NamedTarget& named : jit::NamedTargets()) {
+    if (named.runs_here) targets.push_back(named.target);
+  }
   return targets;
 }
 

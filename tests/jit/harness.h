@@ -15,6 +15,8 @@ namespace planish {
 // The host's own target, then every narrower one that it can run. Those have small caches, so that
 // small matmuls take the paths of large ones.
 std::vector<jit::Target> RunnableTargets();
+// Each vector width that the host runs, with and without the dot instructions.
+std::vector<jit::Target> DotTargets();
 
 // The JIT, which here verifies the result of every stage, and checks that the text forms of the
 // primitives and of the scheduled nests read back as what they were.

@@ -25,6 +25,12 @@ std::vector<std::string> OpsWithLowerings() {
   return ops;
 }
 
+// Compiled code pads with the code for zero, and a guard sees that a positive range has none.
+bool IsLeftToTheKernel(const GoldenCase& golden) {
+  return golden.op == "QuantizedConv2D" && golden.attrs.String("padding") == "SAME" &&
+         *golden.inputs[2].data<float>() > 0;
+}
+
 // Returns whether the case could be lowered.
 bool CheckCompiled(const GoldenCase& golden, InputForm form, const jit::Target& target,
                    const CompileOptions& options) {
@@ -38,7 +44,7 @@ bool CheckCompiled(const GoldenCase& golden, InputForm form, const jit::Target& 
   }
   const auto results =
       CompileAndRun(*program, graph->arguments, OutputTypesOf(*graph->node), target, options);
-  if (golden.error) {
+  if (golden.error || IsLeftToTheKernel(golden)) {
     EXPECT_EQ(results.status().code(), absl::StatusCode::kAborted) << golden.name;
   } else {
     EXPECT_TRUE(golden.Matches(results)) << golden.name << " on " << target.cpu;

@@ -8,7 +8,6 @@
 #include <random>
 
 #include "absl/strings/str_format.h"
-#include "jit/aot/targets.h"
 #include "jit/codegen/object_code.h"
 #include "primitives/builder.h"
 #include "primitives/encoding.h"
@@ -22,15 +21,6 @@ namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
-
-// Each vector width that the host runs, with and without the dot instructions.
-std::vector<jit::Target> DotTargets() {
-  std::vector<jit::Target> targets = RunnableTargets();
-  for (const jit::NamedTarget& named : jit::NamedTargets()) {
-    if (named.runs_here) targets.push_back(named.target);
-  }
-  return targets;
-}
 
 // Multiplies [rows, k] by [k, columns], whose words hold `A`s and `B`s, drawn from the extremes.
 template <typename A, typename B>
