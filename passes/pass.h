@@ -88,6 +88,8 @@ struct Pass {
   PassFunction run;
   Rounding rounding = Rounding::kChanged;
   absl::string_view summary;
+  // Whether it leaves nodes that only compiled code runs well, and TensorFlow perhaps not at all.
+  bool is_only_for_runs = false;
 };
 
 // What a program adds to the pipeline. A session may use both from several threads at once.

@@ -39,7 +39,8 @@ absl::Status CheckCanRun(const PassList& list, const std::string& name,
   if (Find(list.lowering, name) != nullptr) {
     return InvalidArgument("pass '", name, "' runs last, when the JIT level says");
   }
-  if (purpose == Purpose::kExport && Find(list.specializing, name) != nullptr) {
+  if (purpose == Purpose::kExport &&
+      (pass->is_only_for_runs || Find(list.specializing, name) != nullptr)) {
     return InvalidArgument("pass '", name, "' is only for a run: its result can't be exported");
   }
   if (options.strict_math && pass->rounding == Rounding::kChanged) {

@@ -21,9 +21,11 @@
 #include "passes/constants/fold_constants.h"
 #include "passes/constants/fold_input_scales.h"
 #include "passes/constants/fold_pads_into_convolutions.h"
+#include "passes/constants/gather_before_decoding.h"
 #include "passes/constants/keep_weights_narrow.h"
 #include "passes/constants/restore_dilations.h"
 #include "passes/constants/scaled_weights.h"
+#include "passes/constants/use_integer_products.h"
 #include "passes/control/batch_products.h"
 #include "passes/control/fold_branches.h"
 #include "passes/control/forward_list_items.h"
@@ -85,9 +87,14 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
        "Drops control edges that others imply"},
       // Before folding, which would copy idle control edges onto each new constant.
       {"forward-identities", further, ForwardIdentities, kExact, "Removes identities"},
-      // Before folding, which would expand the weights.
-      {"keep-weights-narrow", further, KeepWeightsNarrow{compiles && !options.strict_math}, kExact,
-       "Lets gathers and matmuls read weights from before their casts"},
+      // These three come before folding, which would expand the weights.
+      {"gather-before-decoding", further, GatherBeforeDecoding, kExact,
+       "Lets gathers read tables from before their casts"},
+      {"use-integer-products", further && compiles, UseIntegerProducts, kChanged,
+       "Multiplies fake-quantized operands as 8-bit codes", /*is_only_for_runs=*/true},
+      {"keep-weights-narrow", further && compiles, KeepWeightsNarrow, kChanged,
+       "Lets matmuls and convolutions read weights from before their casts",
+       /*is_only_for_runs=*/true},
       {"fold-constants", options.runs_folding(), FoldConstants(is_for_export), kExact,
        "Runs what needs only constants and known shapes"},
       // After folding, which makes predicates constant.

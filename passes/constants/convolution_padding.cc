@@ -23,6 +23,13 @@ std::optional<ConvolutionPadding> SameOnBothAxes(const AttrMap& attrs, const Sha
 
 }  // namespace
 
+AttrMap WindowAttrs(const Node& convolution) {
+  AttrMap attrs;
+  for (const char* name : {"strides", "padding", "explicit_paddings", "data_format", "dilations"})
+    attrs.Set(name, *convolution.attrs().Find(name));
+  return attrs;
+}
+
 std::optional<ConvolutionPadding> PaddingOf(const Node& convolution) {
   const AttrMap& attrs = convolution.attrs();
   if (attrs.String("padding") == "VALID") return ConvolutionPadding(8, 0);

@@ -15,6 +15,9 @@ inline int FirstSpatialAxis(const Node& convolution) {
   return convolution.attrs().String("data_format") == "NHWC" ? 1 : 2;
 }
 
+// The attributes that place its window.
+AttrMap WindowAttrs(const Node& convolution);
+
 // The operands must be valid. Nothing if the padding depends on sizes that are unknown.
 std::optional<ConvolutionPadding> PaddingOf(const Node& convolution);
 

@@ -11,6 +11,7 @@
 #include "graph/inference.h"
 #include "passes/analysis/dependences.h"
 #include "passes/constants/bounded_evaluator.h"
+#include "passes/constants/stored_weights.h"
 #include "passes/rewrite/edits.h"
 #include "passes/rewrite/matching.h"
 
@@ -54,6 +55,11 @@ bool IsStaticView(const Node& node) {
   const auto is_static = [](const Value* value) { return value->type().is_static(); };
   return node.Has(kView) && !node.Has(kStateful) && HasStaticOperands(node, OperandsOf(node)) &&
          std::ranges::all_of(node.outputs(), is_static);
+}
+
+bool ConvertsLargeConstant(const Node& node) {
+  return (node.Is("Cast") || node.Is("Dequantize")) && IsLargeConstant(node.input(0)) &&
+         IsFloat(node.output()->dtype());
 }
 
 int64_t CountReads(const Node& node) {
@@ -100,7 +106,7 @@ class Folder {
     int64_t reads_left = 0;
     // Why it stays. Empty if it may yet become a Const.
     std::string refusal;
-    // If it only repeats or broadcasts constants: their elements.
+    // If it only repeats, broadcasts or widens constants: how many of its elements they weigh.
     std::optional<int64_t> source_elements;
   };
 
@@ -163,9 +169,12 @@ class Folder {
   }
 
   std::optional<int64_t> SourceElementsOf(const Node& node) {
-    if (!node.Has(kRepeatsElements) && !(is_for_export_ && node.Has(kView | kElementwise))) {
-      return std::nullopt;
+    if (is_for_export_ && ConvertsLargeConstant(node)) {
+      return node.input(0)->constant()->byte_size() /
+             static_cast<int64_t>(ElementSize(node.output()->dtype()));
     }
+    const bool keeps_size = node.Has(kView | kElementwise) || node.Is("Transpose");
+    if (!node.Has(kRepeatsElements) && !(is_for_export_ && keeps_size)) return std::nullopt;
     int64_t elements = 0;
     for (const Value* input : node.inputs()) {
       const Pending* pending = FindPending(*input->node());

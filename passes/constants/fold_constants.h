@@ -41,7 +41,8 @@ class FoldConstants {
     int64_t steps = 0;
   };
 
-  // A file should be small too, so for an export elementwise ops that broadcast stay as well.
+  // A file should be small too, so for an export elementwise ops that broadcast stay as well, and
+  // so does the widening of large weights.
   explicit FoldConstants(bool is_for_export = false) : is_for_export_(is_for_export) {}
 
   absl::StatusOr<bool> operator()(Module& module, PassContext& context);

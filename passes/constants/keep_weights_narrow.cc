@@ -1,136 +1,248 @@
 #include "passes/constants/keep_weights_narrow.h"
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
 #include <vector>
 
+#include "graph/control_flow.h"
+#include "passes/constants/convolution_padding.h"
+#include "passes/constants/evaluate_ahead.h"
 #include "passes/constants/scaled_weights.h"
+#include "passes/constants/stored_weights.h"
 #include "passes/rewrite/matching.h"
+#include "primitives/encoding.h"
 #include "primitives/narrow_floats.h"
 
 namespace planish {
 namespace {
 
-// Enough for a cast, a zero point, a scale and another cast.
-constexpr int kMaxDecodingSteps = 4;
+// Weights, as what is stored and how to read it.
+struct Stored {
+  Tensor elements;
+  // For uint8 codes, what each stands for. If empty, the elements stand for themselves.
+  std::vector<float> values;
+  // If any: a float32 factor for each column, or one for all.
+  std::optional<Tensor> scales;
+};
 
-bool IsLargeConstant(const Value* value) {
-  return value->constant() != nullptr &&
-         value->constant()->size() >= KeepWeightsNarrow::kMinElements;
+bool IsMatMul(const Node& root) { return root.Is("MatMul") || root.Is("BatchMatMul"); }
+
+bool IsPlainView(const Node& node) {
+  return node.Has(kView) && !node.Has(kStateful) && !IsDataflowControl(node) &&
+         HasValidOperands(node);
 }
 
-// Whether the value is a large constant that is converted, and then perhaps combined with other
-// constants, element by element.
-bool IsDecodedTable(const Value* value, int steps = kMaxDecodingSteps) {
-  const Node& node = *value->node();
-  const auto is_constant = [](const Value* input) { return input->constant() != nullptr; };
-  if (steps == 0 || node.num_inputs() == 0 ||
-      !std::ranges::all_of(node.inputs().subspan(1), is_constant)) {
-    return false;
-  }
-  const Value* source = node.input(0);
-  if (node.Is("Dequantize"))
-    return IsLargeConstant(source) && node.attrs().Int("axis") == -1 && HasValidOperands(node);
-  if (!node.Has(kElementwise) || !CannotFail(node) || source->shape() != value->shape())
-    return false;
-  return (node.Is("Cast") && IsLargeConstant(source)) || IsDecodedTable(source, steps - 1);
+bool IsCastOfBytes(const Value* value) {
+  return value->node()->Is("Cast") && Is8BitInteger(value->node()->input(0)->dtype());
 }
 
-// Whether it picks rows, by indices that have at least one axis.
-bool GathersRows(const Node& gather) {
-  if (!HasValidOperands(gather) || gather.input(1)->shape().rank() == 0) return false;
-  return gather.num_inputs() == 2 ||
-         (gather.attrs().Int("batch_dims") == 0 && ConstantInts(gather.input(2)) == Dims{0});
-}
-
-// What `gather` would pick from `table`, which is a decoded table or a constant.
-Value* GatherAhead(Node& gather, Value* table, Rewrite& rewrite) {
-  if (table->constant() != nullptr) {
-    ValueList inputs(gather.inputs().begin(), gather.inputs().end());
-    inputs[0] = table;
-    return rewrite.Add(gather.op().name(), inputs);
-  }
-  Node& step = *rewrite.LookThrough(table);
-  ValueList inputs;
-  for (Value* input : step.inputs()) {
-    // Any other operand is the same for all rows.
-    const bool has_rows = (inputs.empty() || step.Has(kElementwise)) &&
-                          input->shape().rank() == table->shape().rank() &&
-                          input->shape()[0] == table->shape()[0];
-    inputs.push_back(has_rows ? GatherAhead(gather, input, rewrite) : input);
-  }
-  return rewrite.AddLike(step, inputs);
-}
-
-ValueList GatherBeforeDecoding(Node& root, Rewrite& rewrite) {
-  const Value* table = root.input(0);
-  if (!IsDecodedTable(table) || !GathersRows(root)) return {};
-  if (root.input(1)->shape().num_elements() > table->shape()[0])
-    return rewrite.Decline("it picks more rows than its table has");
-  return {GatherAhead(root, root.input(0), rewrite)};
-}
-
-// Whether a matmul, which computes in float32, finds the same numbers before the cast as after it.
+// Whether a product, which computes in float32, finds the same numbers before the cast as after it.
 bool KeepsEveryValue(const Node& cast) {
   const DType from = cast.input(0)->dtype();
   const DType to = cast.output()->dtype();
   return WidensToFloat32(from) && (to == DType::kFloat32 || (IsInteger(from) && Is16BitFloat(to)));
 }
 
-// The matmul with the operand of `weights` as its RHS, if `weights` is a cast of a large
-// constant that nothing else needs. Otherwise null.
-Value* MultiplyBeforeCast(Node& root, const Value* weights, Rewrite& rewrite) {
-  const Node* cast = rewrite.Match(weights, "Cast");
-  const DType dtype = root.output()->dtype();
-  if (cast == nullptr || !IsLargeConstant(cast->input(0)) || !KeepsEveryValue(*cast) ||
-      weights->dtype() != dtype || !HasValidOperands(root)) {
-    return nullptr;
-  }
-  // The first BatchMatMul rejects batches that the later ones would broadcast.
-  if (root.op().name() == "BatchMatMul" || root.attrs().HasFlag("_XlaCompile", false))
-    return nullptr;
-  if (!HasOneUse(weights) || !HasOneUse(root.input(1))) {
-    rewrite.Decline("its weights have another reader");
-    return nullptr;
-  }
-  return rewrite.Add("BatchMatMulV3", {root.input(0), cast->input(0)},
-                     {{"Tout", dtype},
-                      {"adj_x", root.attrs().Bool(TransposeFlag(root, 0))},
-                      {"adj_y", root.attrs().Bool(TransposeFlag(root, 1))}});
+// The weights' axis that becomes the last of the product, if there is such an axis.
+std::optional<int> ColumnAxis(const Node& root) {
+  const int rank = root.input(1)->shape().rank();
+  if (root.Is("Conv2D") && rank == 4 && root.attrs().String("data_format") == "NHWC") return 3;
+  if (!IsMatMul(root) || rank != 2) return std::nullopt;
+  return root.attrs().Bool(TransposeFlag(root, 1)) ? 0 : 1;
 }
 
-ValueList AbsorbCast(Node& root, Rewrite& rewrite) {
-  return IfAny(MultiplyBeforeCast(root, root.input(1), rewrite));
+// Follows one product's weights back to the constant that they are decoded from.
+class WeightFinder {
+ public:
+  WeightFinder(const Node& root, Rewrite& rewrite) : root_(root), rewrite_(rewrite) {}
+
+  std::optional<Stored> Find() {
+    const Value* weights = root_.input(1);
+    while (IsPlainView(*weights->node())) weights = Skip(weights).input(weights->index());
+    std::optional<Stored> stored = AsCast(weights);
+    if (!stored) stored = AsScaledColumns(weights);
+    if (!stored) stored = AsTable(weights);
+    if (!stored) return std::nullopt;
+    if (!std::ranges::all_of(skipped_, HasOneUse))
+      return Decline("its weights have another reader");
+    if (stored->scales && !std::ranges::all_of(stored->scales->values<float>(), IsModestScale))
+      return Decline("the scale of its weights is too far from 1");
+    stored->elements = stored->elements.Reshaped(root_.input(1)->shape());
+    return stored;
+  }
+
+ private:
+  std::nullopt_t Decline(absl::string_view reason) {
+    rewrite_.Decline(reason);
+    return std::nullopt;
+  }
+
+  const Node& Skip(const Value* value) {
+    return *rewrite_.LookThrough(skipped_.emplace_back(value));
+  }
+
+  std::optional<Stored> AsCast(const Value* weights) {
+    const Node& cast = *weights->node();
+    if (!cast.Is("Cast") || cast.input(0)->constant() == nullptr || !KeepsEveryValue(cast))
+      return std::nullopt;
+    // Bytes times bytes run on the dot instructions, which pays at any size.
+    const bool are_bytes = IsCastOfBytes(weights) && IsCastOfBytes(root_.input(0));
+    if (!IsLargeConstant(cast.input(0)) && !are_bytes) return std::nullopt;
+    return Stored{*Skip(weights).input(0)->constant()};
+  }
+
+  // x * (w * scale) is (x * w) * scale, if no column of w has more than one scale.
+  std::optional<Stored> AsScaledColumns(const Value* weights) {
+    const std::optional<int> axis = ColumnAxis(root_);
+    const Node& node = *weights->node();
+    if (!axis || weights->dtype() != DType::kFloat32 || !weights->shape().is_static() ||
+        !HasValidOperands(node)) {
+      return std::nullopt;
+    }
+    // Counted from the back, since views may have added axes in front.
+    const int from_back = root_.input(1)->shape().rank() - *axis;
+    const DimSpan dims = weights->shape().dims();
+    if (std::ssize(dims) < from_back ||
+        dims.last(from_back) != DimSpan(root_.input(1)->shape().dims()).last(from_back)) {
+      return std::nullopt;
+    }
+    const int column_axis = weights->shape().rank() - from_back;
+    if (node.Is("Dequantize")) return AsDequantizedColumns(weights, column_axis);
+    if (!node.Is("Mul")) return std::nullopt;
+    const int side = node.input(1)->constant() != nullptr ? 1 : 0;
+    const Tensor* scales = node.input(side)->constant();
+    if (scales == nullptr || node.input(1 - side)->shape() != weights->shape()) return std::nullopt;
+    const int rank = scales->shape().rank();
+    if (scales->size() != (rank < from_back ? 1 : scales->shape()[rank - from_back]))
+      return std::nullopt;
+    std::optional<Stored> stored = AsCast(node.input(1 - side));
+    if (!stored) return std::nullopt;
+    Skip(weights);
+    stored->scales = scales->Reshaped({scales->size()});
+    return stored;
+  }
+
+  // In the scaled mode, code 1 stands for the step.
+  std::optional<Stored> AsDequantizedColumns(const Value* weights, int axis) {
+    const Node& node = *weights->node();
+    const Value* codes = node.input(0);
+    if (node.attrs().String("mode") != "SCALED" || node.attrs().Int("axis") != axis ||
+        !IsLargeConstant(codes) || ElementSize(codes->dtype()) != 1) {
+      return std::nullopt;
+    }
+    Dims dims(weights->shape().rank(), 1);
+    dims[axis] = weights->shape()[axis];
+    const Tensor ones = Tensor::Of<uint8_t>(Shape(dims), std::vector<uint8_t>(dims[axis], 1));
+    const std::optional<Tensor> steps =
+        EvaluateAhead(weights, rewrite_, {codes, prim::Reinterpreted(ones, codes->dtype())});
+    if (!steps) return std::nullopt;
+    Skip(weights);
+    const DType integer = codes->dtype() == DType::kQInt8 ? DType::kInt8 : DType::kUInt8;
+    return Stored{
+        prim::Reinterpreted(*codes->constant(), integer), {}, steps->Reshaped({dims[axis]})};
+  }
+
+  // The input of a node that treats each of its elements alike. Otherwise null.
+  static const Value* MappedBy(const Node& node) {
+    if (node.Is("Dequantize"))
+      return node.attrs().Int("axis") == -1 && HasValidOperands(node) ? node.input(0) : nullptr;
+    if (!node.Has(kElementwise) || !CannotFail(node)) return nullptr;
+    const auto varies = [](const Value* input) {
+      return input->constant() == nullptr || input->constant()->size() != 1;
+    };
+    const absl::Span<Value* const> inputs = node.inputs();
+    return std::ranges::count_if(inputs, varies) == 1 ? *std::ranges::find_if(inputs, varies)
+                                                      : nullptr;
+  }
+
+  // Whatever a few such nodes make of a byte, 256 values describe it.
+  std::optional<Stored> AsTable(const Value* weights) {
+    const Value* codes = weights;
+    for (int step = 0; step < kMaxDecodingSteps && codes != nullptr && !codes->constant(); ++step)
+      codes = MappedBy(Skip(codes));
+    if (codes == nullptr || !IsLargeConstant(codes) || ElementSize(codes->dtype()) != 1 ||
+        codes->dtype() == DType::kBool ||
+        (weights->dtype() != DType::kFloat32 && !Is16BitFloat(weights->dtype()))) {
+      return std::nullopt;
+    }
+    std::vector<uint8_t> bytes(prim::kCodesOfByte);
+    std::iota(bytes.begin(), bytes.end(), 0);
+    std::optional<Tensor> table =
+        EvaluateAhead(weights, rewrite_,
+                      {codes, prim::Reinterpreted(Tensor::Vector<uint8_t>(bytes), codes->dtype())});
+    if (table && Is16BitFloat(table->dtype())) table = WidenToFloat32(*table).value_or(Tensor());
+    if (!table || !table->has_value()) return std::nullopt;
+    const absl::Span<const float> values = table->values<float>();
+    return Stored{prim::Reinterpreted(*codes->constant(), DType::kUInt8),
+                  {values.begin(), values.end()}};
+  }
+
+  const Node& root_;
+  Rewrite& rewrite_;
+  std::vector<const Value*> skipped_;
+};
+
+AttrMap AdjointAttrs(const Node& matmul) {
+  return {{"adj_x", matmul.attrs().Bool(TransposeFlag(matmul, 0))},
+          {"adj_y", matmul.attrs().Bool(TransposeFlag(matmul, 1))}};
 }
 
-// x * (w * scale) is (x * w) * scale, if no column of w has more than one scale.
-ValueList AbsorbScaledCast(Node& root, Rewrite& rewrite) {
-  const Node* scaling = rewrite.Match(root.input(1), "Mul");
-  if (scaling == nullptr || !HasValidOperands(*scaling)) return {};
-  const int side = scaling->input(1)->constant() != nullptr ? 1 : 0;
-  const Tensor* scale = scaling->input(side)->constant();
-  const Value* weights = scaling->input(1 - side);
-  if (scale == nullptr || scale->dtype() != DType::kFloat32 || weights->shape().rank() != 2 ||
-      weights->shape() != root.input(1)->shape()) {
+Value* AddMatMulV3(const Node& root, Value* lhs, Value* rhs, Rewrite& rewrite) {
+  AttrMap attrs = AdjointAttrs(root);
+  attrs.Set("Tout", root.output()->dtype());
+  return rewrite.Add("BatchMatMulV3", {lhs, rhs}, std::move(attrs));
+}
+
+bool MayReplace(const Node& root) {
+  // These two reject batches that the later BatchMatMuls would broadcast.
+  if (root.op().name() == "BatchMatMul" || (root.Is("MatMul") && !HasValidOperands(root)))
+    return false;
+  return root.num_inputs() == 2 && root.input(0)->dtype() == root.output()->dtype() &&
+         root.input(1)->dtype() == root.output()->dtype() &&
+         !root.attrs().HasFlag("_XlaCompile", false);
+}
+
+ValueList ReadStoredWeights(Node& root, Rewrite& rewrite) {
+  if (!MayReplace(root) || !root.input(1)->shape().is_static()) return {};
+  const std::optional<Stored> stored = WeightFinder(root, rewrite).Find();
+  if (!stored) return {};
+  Value* weights = rewrite.Constant(stored->elements);
+  const auto decoding = [&](absl::string_view op, AttrMap attrs) {
+    if (!stored->values.empty()) attrs.Set("values", Attr::ListOf(stored->values));
+    return rewrite.Add(op, {root.input(0), weights}, std::move(attrs));
+  };
+  Value* product = nullptr;
+  if (root.Is("Conv2D")) {
+    product = decoding("_DecodingConv2D", WindowAttrs(root));
+  } else if (root.Is("Einsum")) {
+    product = decoding("_DecodingEinsum", {{"equation", root.attrs().String("equation")}});
+  } else {
+    product = stored->values.empty() ? AddMatMulV3(root, root.input(0), weights, rewrite)
+                                     : decoding("_DecodingMatMul", AdjointAttrs(root));
+  }
+  return {stored->scales ? rewrite.Add("Mul", {product, rewrite.Constant(*stored->scales)})
+                         : product};
+}
+
+// A matmul of int32 is compiled only as one of bytes.
+ValueList MultiplyBytes(Node& root, Rewrite& rewrite) {
+  if (root.output()->dtype() != DType::kInt32 ||
+      !std::ranges::all_of(root.inputs(), IsCastOfBytes) || !MayReplace(root)) {
     return {};
   }
-  const int k_axis = scale->shape().rank() - (root.attrs().Bool(TransposeFlag(root, 1)) ? 1 : 2);
-  if (k_axis >= 0 && scale->shape()[k_axis] != 1) return {};
-  Value* product = MultiplyBeforeCast(root, weights, rewrite);
-  if (product == nullptr) return {};
-  if (!std::ranges::all_of(scale->values<float>(), IsModestScale))
-    return rewrite.Decline("the scale of its weights is too far from 1");
-  return {rewrite.Add("Mul", {product, rewrite.Constant(scale->Reshaped({scale->size()}))})};
+  const auto bytes = [&](int input) { return rewrite.LookThrough(root.input(input))->input(0); };
+  return {AddMatMulV3(root, bytes(0), bytes(1), rewrite)};
 }
 
 }  // namespace
 
-absl::StatusOr<bool> KeepWeightsNarrow::operator()(Module& module, PassContext& context) const {
-  std::vector<Rule> rules = {{"gathers moved", {"Gather", "GatherV2"}, GatherBeforeDecoding}};
-  if (compiles_matmuls) {
-    rules.push_back({"casts absorbed", {"MatMul", "BatchMatMul"}, AbsorbCast});
-    rules.push_back({"scaled casts absorbed", {"MatMul", "BatchMatMul"}, AbsorbScaledCast});
-  }
-  return ApplyRules(module, context, rules);
+absl::StatusOr<bool> KeepWeightsNarrow(Module& module, PassContext& context) {
+  return ApplyRules(
+      module, context,
+      {{"weights kept narrow", {"MatMul", "BatchMatMul", "Einsum", "Conv2D"}, ReadStoredWeights},
+       {"casts of bytes absorbed", {"MatMul", "BatchMatMul"}, MultiplyBytes}});
 }
 
 }  // namespace planish

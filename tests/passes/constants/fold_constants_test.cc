@@ -363,6 +363,22 @@ TEST_F(FoldConstantsTest, AnExportKeepsElementwiseBroadcastsToo) {
   ExpectUnchanged(kOuterSum);
 }
 
+TEST_F(FoldConstantsTest, AnExportKeepsLargeWeightsNarrow) {
+  constexpr absl::string_view kWidening = R"(graph() {
+    %stored = Const() {value = int8[256,256]{1}}
+    %order = Const() {value = int32[2]{1, 0}}
+    %wide = Cast(%stored) {DstT = float32}
+    %turned = Transpose(%wide, %order)
+    %y = $0
+    return %y
+  })";
+  UsePass("fold-constants", FoldConstants(/*is_for_export=*/true));
+  ExpectUnchanged(absl::Substitute(kWidening, "Neg(%turned)"));
+  UsePass("fold-constants", FoldConstants(/*is_for_export=*/true));
+  ASSERT_OK(Run(absl::Substitute(kWidening, "Sum(%turned, %order)")));
+  EXPECT_EQ(Ops(), "Const");
+}
+
 TEST_F(FoldConstantsTest, TheBudgetBoundsWhatAllConstantsGainTogether) {
   std::string text = "graph() { %w = Const() {value = float32[100]{2}}";
   for (const char* op : {"Exp", "Neg", "Sin", "Cos"})

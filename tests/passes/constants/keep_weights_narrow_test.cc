@@ -1,5 +1,4 @@
 #include "passes/constants/keep_weights_narrow.h"
-#include "absl/strings/substitute.h"
 
 #include "tests/passes/expressions.h"
 
@@ -8,51 +7,10 @@ namespace {
 
 class KeepWeightsNarrowTest : public ExpressionTest {
  protected:
-  KeepWeightsNarrowTest() : ExpressionTest(KeepWeightsNarrow{.compiles_matmuls = true}) {
-    Given("%ids: int32[?,8], %id: int32[], %many: int32[2000], %x: float32[?,1024]");
+  KeepWeightsNarrowTest() : ExpressionTest(KeepWeightsNarrow) {
+    Given("%x: float32[?,1024], %bytes: int8[?,32], %image: float32[?,9,9,1024]");
   }
 };
-
-TEST_F(KeepWeightsNarrowTest, GathersBeforeConverting) {
-  Becomes("GatherV2(Cast(int8[1024,64]{3}) {DstT = float32}, %ids, 0)",
-          "Cast(GatherV2(int8[1024,64]{3}, %ids, 0)) {DstT = float32}");
-  Becomes("Gather(Cast(float32[1024,64]{3}) {DstT = float16}, %ids)",
-          "Cast(Gather(float32[1024,64]{3}, %ids)) {DstT = float16}");
-}
-
-TEST_F(KeepWeightsNarrowTest, GathersBeforeDequantizingWithOneRange) {
-  const auto graph = [](absl::string_view range, absl::string_view axis) {
-    return absl::Substitute(R"(graph(%ids: int32[8]) {
-      %codes = Const() {value = quint8[1024,64]"$0"}
-      %low = Const() {value = float32$1{-1}}
-      %high = Const() {value = float32$1{2}}
-      %table = Dequantize(%codes, %low, %high) {axis = $2}
-      %y = Gather(%table, %ids)
-      return %y
-    })",
-                            std::string(size_t{2} * 1024 * 64, '7'), range, axis);
-  };
-  ASSERT_OK(Run(graph("[]", "-1")));
-  EXPECT_EQ(Ops(), "Const Const Const Gather Dequantize");
-  ExpectUnchanged(graph("[1024]", "0"));
-}
-
-TEST_F(KeepWeightsNarrowTest, GathersTheScalesOfRowsToo) {
-  Becomes("Gather(Mul(Cast(int8[1024,64]{3}) {DstT = float32}, float32[1024,1]{2}), %ids)",
-          R"(Mul(Cast(Gather(int8[1024,64]{3}, %ids)) {DstT = float32},
-                 Gather(float32[1024,1]{2}, %ids)))");
-  // In a square table, a vector still scales the columns.
-  Becomes("Gather(Mul(Cast(int8[256,256]{3}) {DstT = float32}, float32[256]{2}), %ids)",
-          "Mul(Cast(Gather(int8[256,256]{3}, %ids)) {DstT = float32}, float32[256]{2})");
-}
-
-TEST_F(KeepWeightsNarrowTest, KeepsOtherGathers) {
-  Stays("Gather(Cast(int8[1023,64]{3}) {DstT = float32}, %ids)");
-  Stays("GatherV2(Cast(int8[1024,64]{3}) {DstT = float32}, %ids, 1)");
-  Stays("Gather(Mul(Cast(int8[1024,64]{3}) {DstT = float32}, float32[1,64]{2}), %id)");
-  Stays("Gather(Mul(Cast(int8[1024,64]{3}) {DstT = float32}, float32[2,1,1]{2}), %ids)");
-  Stays("Gather(Cast(int8[1024,64]{3}) {DstT = float32}, %many)", "more rows");
-}
 
 TEST_F(KeepWeightsNarrowTest, MultipliesByTheStoredWeights) {
   Becomes("MatMul(%x, Cast(int8[64,1024]{3}) {DstT = float32}) {transpose_b = true}",
@@ -79,6 +37,23 @@ TEST_F(KeepWeightsNarrowTest, ScalesTheColumnsOfTheProduct) {
   Stays(R"(MatMul(%x, Mul(Cast(int8[64,1024]{3}) {DstT = float32}, float32[1024]{2}))
                {transpose_b = true})");
   Stays("MatMul(%x, Mul(Cast(int8[1024,64]{3}) {DstT = float32}, 1.0e-20))", "too far from 1");
+}
+
+TEST_F(KeepWeightsNarrowTest, ServesEinsumsAndConvolutionsThroughReshapes) {
+  Becomes(R"(Einsum(%x, Cast(int8[1024,64]{3}) {DstT = float32}) {equation = "bk,kn->bn"})",
+          R"(_DecodingEinsum(%x, int8[1024,64]{3}) {equation = "bk,kn->bn"})");
+  const std::string window = R"( {strides = [1, 1, 1, 1], padding = "SAME"})";
+  Becomes(
+      "Conv2D(%image, ExpandDims(Mul(Cast(int8[1,1024,64]{3}) {DstT = float32}, "
+      "float32[64]{2}), 0))" +
+          window,
+      "Mul(_DecodingConv2D(%image, int8[1,1,1024,64]{3})" + window + ", float32[64]{2})");
+}
+
+TEST_F(KeepWeightsNarrowTest, MultipliesBytesByBytesAtAnySize) {
+  Becomes("MatMul(Cast(%bytes) {DstT = int32}, Cast(uint8[32,4]{3}) {DstT = int32})",
+          "BatchMatMulV3(%bytes, uint8[32,4]{3}) {Tout = int32}");
+  Stays("MatMul(%x, Cast(int8[1024,4]{3}) {DstT = float32})");
 }
 
 }  // namespace

@@ -57,6 +57,8 @@ TEST_F(Passes, ANameThatCannotBeObeyedIsAnError) {
   EXPECT_THAT(Fail(Optimize({"--passes", "cluster"})), HasSubstr("JIT level"));
   EXPECT_THAT(Fail(Optimize({"--strict-math", "--enable-pass", "fold-affine-into-weights"})),
               HasSubstr("changes rounding"));
+  EXPECT_THAT(Fail(Optimize({"--enable-pass", "use-integer-products"})),
+              HasSubstr("can't be exported"));
 }
 
 TEST_F(Passes, DumpTheGraphAfterEachChangeAndKeepEarlierDumps) {
