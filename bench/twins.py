@@ -26,6 +26,8 @@ Model = tuple[Callable[[Any], Any], NDArray[Any]]
 
 _SECONDS = 0.7
 _TURNS = 7
+# Long enough to hide the reading of the thread's clock.
+_SAMPLE_SECONDS = 2e-4
 _UNIT_STRIDES = [1, 1, 1, 1]
 _POOL = {"ksize": [1, 2, 2, 1], "strides": [1, 2, 2, 1], "padding": "VALID"}
 
@@ -205,9 +207,12 @@ class _Loaded:
 
     def time_for(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds
-        while (start := time.perf_counter()) < deadline:
-            self.call(self.input)
-            self.best = min(self.best, time.perf_counter() - start)
+        while time.perf_counter() < deadline:
+            calls = 1 + int(_SAMPLE_SECONDS / self.best)
+            start = time.thread_time()
+            for _ in range(calls):
+                self.call(self.input)
+            self.best = min(self.best, (time.thread_time() - start) / calls)
 
 
 def _compare(kind: str, name: str, narrow: Model, twin: _Loaded) -> None:

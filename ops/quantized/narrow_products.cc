@@ -31,15 +31,17 @@ Term CastTo(DType dtype, Term x) {
                                               : x.decomposer->Apply("Cast", {x}, {{"DstT", dtype}});
 }
 
-// Applies the op `plain` to the input and the expanded weights.
-Term Multiply(Decomposer& d, absl::string_view plain, Term weights) {
-  return d.Apply(plain, {d.input(0), weights},
-                 d.Attrs({"strides", "padding", "explicit_paddings", "data_format", "dilations",
-                          "adj_x", "adj_y", "equation"}));
+// Applies the op `plain` to the input and the expanded weights, with the settings of the op `name`.
+Term Multiply(Decomposer& d, absl::string_view name, absl::string_view plain, Term weights) {
+  AttrMap attrs;
+  for (const AttrSpec& spec : d.ops().Find(name)->signature.attrs) {
+    if (spec.kind != AttrKind::kType) attrs.Set(spec.name, *d.op().attrs().Find(spec.name));
+  }
+  return d.Apply(plain, {d.input(0), weights}, std::move(attrs));
 }
 
 // The weights are values[stored] for uint8 codes, or just a cast if `values` is empty.
-OpSpec DecodingOp(const OpTable& ops, absl::string_view name, const std::string& plain,
+OpSpec DecodingOp(const OpTable& ops, const std::string& name, const std::string& plain,
                   absl::string_view attrs) {
   const Definition definition = [=](Decomposer& d) -> Terms {
     Term weights = d.input(1);
@@ -49,7 +51,7 @@ OpSpec DecodingOp(const OpTable& ops, absl::string_view name, const std::string&
       weights = d.Apply(
           "Gather", {d.Constant(Tensor::Vector<float>(values)), CastTo(DType::kInt32, weights)});
     }
-    return {Multiply(d, plain, CastTo(d.op().input_dtype(0), weights))};
+    return {Multiply(d, name, plain, CastTo(d.op().input_dtype(0), weights))};
   };
   OpSpec spec = DecomposedOp(
       ops,
@@ -59,6 +61,8 @@ OpSpec DecodingOp(const OpTable& ops, absl::string_view name, const std::string&
   spec.lower = [=, &ops](const LoweringContext& op) {
     prim::Builder& b = op.builder();
     const auto values = op.attrs().ListOf<float>("values");
+    if (!values.empty() && WidenedFloat(op.output_dtype()) != DType::kFloat32)
+      b.Refuse("only weights of up to 32 bits are decoded");
     const Array weights = values.empty() ? b.Convert(op.input(1), WidenedFloat(op.output_dtype()))
                                          : b.Decoded(op.input(1), values);
     // The plain op takes weights of its own type, or else the float32 that it would widen them to.
@@ -100,15 +104,18 @@ Array MultiplyCodes(const LoweringContext& op, const prim::Coded& lhs, const pri
 
 // Each element of the input is (code - zero_point) * step for a uint8 code, or is NaN. The weights
 // are (codes - zero_points) * steps, with one of each for a column.
-OpSpec IntegerOp(const OpTable& ops, absl::string_view name, const std::string& plain,
+OpSpec IntegerOp(const OpTable& ops, const std::string& name, const std::string& plain,
                  absl::string_view attrs, CodedProduct product) {
   const Definition definition = [=](Decomposer& d) -> Terms {
     d.Fail(array::CheckMinRank(d.op(), 1, "codes", 2));
+    if (const int64_t zero_point = d.op().attrs().Int("zero_point");
+        zero_point < 0 || zero_point > UINT8_MAX)
+      d.Fail(InvalidArgument("zero_point must be a uint8 code, not ", zero_point));
     if (!d.ok()) return {};
     for (const int i : {2, 3})
       d.Fail(array::CheckShape(d.op(), i, "each scale", {d.op().input_shape(1).dims().back()}));
     const Term steps = CastTo(DType::kInt32, d.input(1)) - d.input(2);
-    return {Multiply(d, plain, CastTo(DType::kFloat32, steps) * d.input(3))};
+    return {Multiply(d, name, plain, CastTo(DType::kFloat32, steps) * d.input(3))};
   };
   OpSpec spec = DecomposedOp(
       ops,

@@ -205,7 +205,9 @@ bool MayReplace(const Node& root) {
 }
 
 ValueList ReadStoredWeights(Node& root, Rewrite& rewrite) {
-  if (!MayReplace(root) || !root.input(1)->shape().is_static()) return {};
+  if (root.inputs().back()->constant() != nullptr || !root.inputs().back()->shape().is_static() ||
+      !MayReplace(root))
+    return {};
   const std::optional<Stored> stored = WeightFinder(root, rewrite).Find();
   if (!stored) return {};
   Value* weights = rewrite.Constant(stored->elements);

@@ -63,7 +63,7 @@ ValueList MultiplyCodes(Node& root, Rewrite& rewrite, absl::string_view op, Attr
   const int64_t columns = dims.back();
   const int64_t k = Product(DimSpan(dims).first(dims.size() - 1));
   const std::optional<Grid> grid = GridOfActivation(root.input(0), rewrite);
-  if (!grid || !IsSafeStep(grid->step)) return {};
+  if (!grid || !IsSafeStep(grid->step) || !HasValidOperands(root)) return {};
   if (k < prim::kMinCodedK || columns < kMinColumns)
     return rewrite.Decline("it is too small to gain by integers");
   if (k > prim::kMaxNarrowK) return rewrite.Decline("an int32 may not hold its sums");
@@ -85,8 +85,7 @@ ValueList MultiplyCodes(Node& root, Rewrite& rewrite, absl::string_view op, Attr
 
 bool IsCandidate(const Node& root) {
   return root.output()->dtype() == DType::kFloat32 && root.input(1)->dtype() == DType::kFloat32 &&
-         root.input(1)->shape().is_static() && !root.attrs().HasFlag("_XlaCompile", false) &&
-         HasValidOperands(root);
+         root.input(1)->shape().is_static() && !root.attrs().HasFlag("_XlaCompile", false);
 }
 
 ValueList ReplaceMatMul(Node& root, Rewrite& rewrite) {
@@ -103,7 +102,7 @@ ValueList ReplaceMatMul(Node& root, Rewrite& rewrite) {
 ValueList ReplaceConvolution(Node& root, Rewrite& rewrite) {
   // With one channel, a word would hold one code.
   if (!IsCandidate(root) || root.attrs().String("data_format") != "NHWC" ||
-      root.input(1)->shape()[2] == 1) {
+      root.input(1)->shape().rank() != 4 || root.input(1)->shape()[2] == 1) {
     return {};
   }
   return MultiplyCodes(root, rewrite, "_IntegerConv2D", WindowAttrs(root),
