@@ -14,11 +14,10 @@ from typing import Any
 
 import keras
 import numpy as np
+import planish
 import tensorflow as tf
 from numpy.typing import NDArray
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-
-import planish
 
 Floats = NDArray[np.float32]
 # A function of TensorFlow's, and an input for it.
