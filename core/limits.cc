@@ -28,12 +28,21 @@ absl::Status Limit::Exceeded(const char* what, int64_t amount) const {
 }
 
 absl::Span<Limit* const> AllLimits() {
-  static constexpr Limit* kAll[] = {
-      &limits::file_bytes,     &limits::nodes,         &limits::instantiated_nodes,
-      &limits::nesting,        &limits::rank,          &limits::implied_bytes,
-      &limits::tensor_bytes,   &limits::total_bytes,   &limits::call_depth,
-      &limits::inlined_nodes,  &limits::folding_steps, &limits::cluster_nodes,
-      &limits::compile_seconds};
+  static constexpr Limit* kAll[] = {&limits::file_bytes,
+                                    &limits::nodes,
+                                    &limits::instantiated_nodes,
+                                    &limits::nesting,
+                                    &limits::rank,
+                                    &limits::implied_bytes,
+                                    &limits::tensor_bytes,
+                                    &limits::total_bytes,
+                                    &limits::call_depth,
+                                    &limits::inlined_nodes,
+                                    &limits::folding_steps,
+                                    &limits::cluster_nodes,
+                                    &limits::compile_seconds,
+                                    &limits::temporary_bytes,
+                                    &limits::plan_bytes};
   return kAll;
 }
 

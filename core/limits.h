@@ -63,6 +63,11 @@ inline constinit Limit folding_steps("folding_steps", int64_t{1} << 35);
 inline constinit Limit cluster_nodes("cluster_nodes", 2000);
 inline constinit Limit compile_seconds("compile_seconds", 120);
 
+// Past this, weights stay in memory.
+inline constinit Limit temporary_bytes("temporary_bytes", int64_t{16} << 30);
+// Past this, a session lets go of what it has used least recently.
+inline constinit Limit plan_bytes("plan_bytes", int64_t{128} << 20);
+
 }  // namespace limits
 
 absl::Span<Limit* const> AllLimits();

@@ -6,7 +6,9 @@
 #include "absl/hash/hash.h"
 #include "core/character_meter.h"
 #include "core/release_object.h"
+#include "core/sampled_hash.h"
 #include "core/status.h"
+#include "core/weight_file.h"
 
 namespace planish {
 namespace {
@@ -149,16 +151,8 @@ bool Tensor::operator==(const Tensor& other) const {
 
 size_t Tensor::SampledHash() const {
   if (dtype() == DType::kString) return absl::HashOf(values<std::string>());
-  constexpr size_t kSamples = 64;
-  constexpr size_t kSampleBytes = 64;
-  const absl::string_view all = bytes();
-  if (all.size() <= kSamples * kSampleBytes) return absl::HashOf(all);
-  size_t hash = 0;
-  for (size_t i = 0; i < kSamples; ++i) {
-    hash = absl::HashOf(hash,
-                        all.substr(i * (all.size() - kSampleBytes) / (kSamples - 1), kSampleBytes));
-  }
-  return hash;
+  const std::optional<size_t> known = HashOfWeightFile(*this);
+  return known ? *known : HashOfSamples(bytes());
 }
 
 }  // namespace planish

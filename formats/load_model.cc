@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/free_memory.h"
 #include "core/status.h"
+#include "core/weight_file.h"
 #include "formats/find_model.h"
 #include "formats/foreign.h"
 #include "formats/planish/read_model.h"
 #include "formats/tensorflow/read_model.h"
+#include "graph/weight_files.h"
 
 namespace planish {
 namespace {
@@ -24,7 +27,14 @@ absl::StatusOr<LoadedModel> Load(ModelInput input, const OpRegistry& ops,
                                  const LoadOptions& options) {
   const ModelReader& reader = *std::ranges::find_if(
       kReaders, [&](const ModelReader& each) { return each.sniff(input.start()); });
-  return reader.import(std::move(input), ops, options);
+  ASSIGN_OR_RETURN(LoadedModel loaded, reader.import(std::move(input), ops, options));
+  // A container holds on to its bytes, and its code finds the weights there.
+  Module& module = loaded.model.module;
+  if (loaded.source.container == nullptr && module.ConstantBytes() >= kMinModelBytesForFiles) {
+    MoveConstantsToFiles(module);
+    ReturnFreeMemory();
+  }
+  return loaded;
 }
 
 }  // namespace

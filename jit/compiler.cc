@@ -17,7 +17,8 @@ namespace {
 
 class JitCompiler : public ClusterCompiler {
  public:
-  explicit JitCompiler(Target target) : kernels_(std::move(target)) {}
+  JitCompiler(Target target, std::shared_ptr<WeightCache> weights)
+      : kernels_(std::move(target)), weights_(std::move(weights)) {}
 
   absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
                                                            CompileOptions options,
@@ -26,7 +27,7 @@ class JitCompiler : public ClusterCompiler {
     RETURN_IF_ERROR(DumpPrimitives(program, options));
     ASSIGN_OR_RETURN(
         const ScheduledProgram scheduled,
-        ScheduleProgram(program, options, kernels_.target(), pool.threads(), weights_));
+        ScheduleProgram(program, options, kernels_.target(), pool.threads(), *weights_));
     RETURN_IF_ERROR(DumpCode(scheduled, kernels_.target(), options));
     ASSIGN_OR_RETURN(std::vector<NestCode> kernels, kernels_.Get(scheduled.nests, pool));
     LaunchList list = ListLaunches(scheduled);
@@ -41,7 +42,7 @@ class JitCompiler : public ClusterCompiler {
 
  private:
   KernelCache kernels_;
-  WeightCache weights_;
+  const std::shared_ptr<WeightCache> weights_;
 };
 
 }  // namespace
@@ -50,7 +51,14 @@ class JitCompiler : public ClusterCompiler {
 std::unique_ptr<ClusterCompiler> MakeJitCompiler() { return MakeJitCompiler(jit::HostTarget()); }
 
 std::unique_ptr<ClusterCompiler> MakeJitCompiler(jit::Target target) {
-  return std::make_unique<jit::JitCompiler>(std::move(target));
+  return std::make_unique<jit::JitCompiler>(std::move(target),
+                                            std::make_shared<jit::WeightCache>());
+}
+
+std::unique_ptr<ClusterCompiler> MakeSharingJitCompiler() {
+  // Never destroyed, since other threads may still be compiling at exit.
+  static const auto& weights = *new std::shared_ptr(std::make_shared<jit::WeightCache>());
+  return std::make_unique<jit::JitCompiler>(jit::HostTarget(), weights);
 }
 
 }  // namespace planish

@@ -12,5 +12,7 @@ namespace planish {
 std::unique_ptr<ClusterCompiler> MakeJitCompiler();
 // For a target whose instructions the host has.
 std::unique_ptr<ClusterCompiler> MakeJitCompiler(jit::Target target);
+// For the host's CPU. All that this makes share their packed weights.
+std::unique_ptr<ClusterCompiler> MakeSharingJitCompiler();
 
 }  // namespace planish

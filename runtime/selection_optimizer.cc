@@ -1,6 +1,8 @@
 #include "runtime/selection_optimizer.h"
 
 #include "core/status.h"
+#include "core/weight_file.h"
+#include "graph/weight_files.h"
 #include "ops/lower.h"
 #include "passes/control/inline_functions.h"
 #include "passes/control/unroll_loops.h"
@@ -17,6 +19,22 @@ const LoweringOracle kOracle;
 absl::StatusOr<Module> SelectionOptimizer::Select(const Selection& selection,
                                                   const FrozenValues& freeze,
                                                   const std::optional<Caching>& caching) {
+  std::vector<Tensor> in_files = ConstantsInFiles(model_.module);
+  const auto freeze_and_note = [&](const std::string& key) {
+    std::optional<Tensor> value = freeze(key);
+    if (value && IsInWeightFile(*value)) in_files.push_back(*value);
+    return value;
+  };
+  ASSIGN_OR_RETURN(Module module, OptimizeOrFind(selection, freeze_and_note, caching));
+  // Folded weights go where the model's are.
+  if (!in_files.empty()) MoveConstantsToFiles(module);
+  DropPagesUnlessUsed(in_files, module);
+  return module;
+}
+
+absl::StatusOr<Module> SelectionOptimizer::OptimizeOrFind(const Selection& selection,
+                                                          const FrozenValues& freeze,
+                                                          const std::optional<Caching>& caching) {
   OptimizerOptions options = options_;
   if (model_.ahead_of_time_ms) {
     for (const Pass& pass : BuiltinPasses(options_).simplifying) {
@@ -51,7 +69,10 @@ absl::Status SelectionOptimizer::Specialize(Module& module, absl::Span<const Sha
     return planish::Specialize(module, shapes, extensions_.ContextFor(options, evaluator_, kOracle))
         .status();
   };
-  return cache_ ? cache_->Specialize(module, options, shapes, optimize) : optimize();
+  const std::vector<Tensor> in_files = ConstantsInFiles(module);
+  RETURN_IF_ERROR(cache_ ? cache_->Specialize(module, options, shapes, optimize) : optimize());
+  DropPagesUnlessUsed(in_files, module);
+  return absl::OkStatus();
 }
 
 Reuse SelectionOptimizer::reuse() const {

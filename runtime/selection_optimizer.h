@@ -46,6 +46,9 @@ class SelectionOptimizer {
   Reuse reuse() const;
 
  private:
+  absl::StatusOr<Module> OptimizeOrFind(const Selection& selection, const FrozenValues& freeze,
+                                        const std::optional<Caching>& caching);
+
   const Model& model_;
   const OptimizerOptions& options_;
   const PipelineExtensions& extensions_;

@@ -6,6 +6,7 @@
 #include "api/model/pinning.h"
 #include "api/session/max_error.h"
 #include "core/status.h"
+#include "core/weight_file.h"
 #include "jit/aot/aot_compiler.h"
 
 namespace planish {
@@ -42,7 +43,7 @@ absl::Status CheckFetchable(const Tensor& result) {
 
 absl::StatusOr<Tensor> Unshared(Tensor result) {
   RETURN_IF_ERROR(CheckFetchable(result));
-  if (result.owner().use_count() == 1) return result;
+  if (result.owner().use_count() == 1 && !IsInWeightFile(result)) return result;
   return result.Clone();
 }
 

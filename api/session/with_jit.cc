@@ -3,6 +3,6 @@
 
 namespace planish {
 
-std::unique_ptr<ClusterCompiler> MakeDefaultCompiler() { return MakeJitCompiler(); }
+std::unique_ptr<ClusterCompiler> MakeDefaultCompiler() { return MakeSharingJitCompiler(); }
 
 }  // namespace planish

@@ -92,8 +92,14 @@ Value* TileCursor::Base(AccessId id) {
 Value* TileCursor::OffsetAt(AccessId id, const Point& point) {
   Value* offset = ValueOf(sizes_.accesses[id].offset);
   for (int loop = 0; loop < nest().loop_count(); ++loop) {
-    if (point.offsets[loop] == 0) continue;
-    offset = ir_.CreateAdd(offset, ir_.CreateMul(Stride(id, loop), ir_.Int(point.offsets[loop])));
+    int64_t steps = point.offsets[loop];
+    if (steps == 0) continue;
+    if (const int64_t stride = nest().access(id).tile_stride;
+        stride != 0 && loop == schedule().vector_loop) {
+      const int64_t width = schedule().loops[loop].tile / schedule().panels;
+      steps = steps / width * (stride / schedule().panels) + steps % width;
+    }
+    offset = ir_.CreateAdd(offset, ir_.CreateMul(Stride(id, loop), ir_.Int(steps)));
   }
   return offset;
 }

@@ -50,9 +50,10 @@ class KeyWriter {
   }
 
   void Write(const Schedule& schedule) {
-    const auto& [loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, task_order,
-                 tile_order, prefetch, sized_has_variable_sizes, unused_cycles] = schedule;
-    WriteAll(loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, task_order,
+    const auto& [loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, panels,
+                 task_order, tile_order, prefetch, sized_has_variable_sizes, unused_cycles] =
+        schedule;
+    WriteAll(loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, panels, task_order,
              tile_order, prefetch);
   }
   void Write(const Schedule::Loop& loop) {

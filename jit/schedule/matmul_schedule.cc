@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -34,7 +35,8 @@ int64_t LargestDivisor(int64_t extent, int64_t limit) {
 
 class MatMulScheduler {
  public:
-  MatMulScheduler(const LoopNest& nest, const Target& target, bool has_variable_sizes)
+  MatMulScheduler(const LoopNest& nest, const Target& target, bool has_variable_sizes,
+                  bool shares_panels)
       : nest_(nest),
         target_(target),
         lhs_(nest.exprs[MatMulOperands(nest).lhs].access.index.strides),
@@ -50,6 +52,7 @@ class MatMulScheduler {
     schedule_.loops.resize(nest.loop_count());
     schedule_.vector_loop = vector_loop_;
     schedule_.lanes = target.Lanes(nest.reduction()->dtype);
+    if (shares_panels) panel_vectors_ = VectorsForAnyRows();
   }
 
   Schedule Run() && {
@@ -58,6 +61,7 @@ class MatMulScheduler {
     if (tile.rows > 1) schedule_.loops[tile.row_loop].tile = tile.rows;
     schedule_.loops[vector_loop_].tile =
         std::min(nest_.extents[vector_loop_], tile.vectors * schedule_.lanes);
+    if (panel_vectors_) schedule_.panels = tile.vectors / *panel_vectors_;
     schedule_.loops.back().tile = LargestDivisor(
         nest_.extents.back(), std::min<int64_t>(kUnrolledFmas / (tile.rows * tile.vectors), 4));
     schedule_.cycles = Cycles(tile, Extents()) + EpilogueCycles();
@@ -112,6 +116,18 @@ class MatMulScheduler {
     return count;
   }
 
+  // For one step of K. The RHS `streams` unless it stays in the first-level cache.
+  double StepCycles(const Tile& tile, double bandwidth, bool streams) const {
+    const auto fmas = static_cast<double>(tile.rows * tile.vectors);
+    const auto loads = static_cast<double>(tile.rows + tile.vectors);
+    const double streaming =
+        static_cast<double>(tile.vectors * target_.resources.vector_bytes) / bandwidth;
+    // Loads never hide entirely behind the arithmetic, least of all those from the second-level
+    // cache.
+    const double exposed = (loads + (streams ? streaming : 0)) / 10;
+    return std::max({fmas / kIssueWidth, loads / kIssueWidth, kFmaLatency, streaming}) + exposed;
+  }
+
   double Cycles(const Tile& tile, DimSpan extents) const {
     double tiles = 1;
     for (int loop = 0; loop < nest_.parallel_loops; ++loop) {
@@ -120,23 +136,15 @@ class MatMulScheduler {
                                                    : 1;
       tiles *= static_cast<double>(CeilDiv(extents[loop], size));
     }
-    const auto fmas = static_cast<double>(tile.rows * tile.vectors);
-    const auto loads = static_cast<double>(tile.rows + tile.vectors);
     // A part of even a large panel stays in the second-level cache, so it comes at a mean speed.
     const double bandwidth =
         PanelBytes(tile) <= target_.resources.l2_bytes / 2
             ? kL2BytesPerCycle
             : std::sqrt(kL2BytesPerCycle * target_.resources.l3_bytes_per_cycle);
-    const double streaming =
-        static_cast<double>(tile.vectors * target_.resources.vector_bytes) / bandwidth;
-    // Loads never hide entirely behind the arithmetic, least of all those from the second-level
-    // cache.
     const bool streams =
         k_ * extents[vector_loop_] * element_bytes_ > target_.resources.l1_bytes / 2;
-    const double exposed = (loads + (streams ? streaming : 0)) / 10;
-    const double step =
-        std::max({fmas / kIssueWidth, loads / kIssueWidth, kFmaLatency, streaming}) + exposed;
-    return tiles * (static_cast<double>(k_) * step + fmas + kTileOverhead);
+    return tiles * (static_cast<double>(k_) * StepCycles(tile, bandwidth, streams) +
+                    static_cast<double>(tile.rows * tile.vectors) + kTileOverhead);
   }
 
   // The epilogue costs the same for any tile. With a short K an activation may be most of the work.
@@ -161,11 +169,36 @@ class MatMulScheduler {
     return std::max<int64_t>((target_.resources.vector_registers - spare) / vectors - halves, 1);
   }
 
+  int64_t MaxVectors() const { return std::min(kMaxVectors, schedule_.MaxVectors(nest_)); }
+
+  // The width that is best for many rows. It must depend on neither them nor K, which they may have
+  // split.
+  int64_t VectorsForAnyRows() const {
+    const auto cycles_of_row = [&](int64_t vectors) {
+      const Tile tile{.rows = std::min(FittingRows(vectors), kCacheWays), .vectors = vectors};
+      const int64_t tiles = CeilDiv(nest_.extents[vector_loop_], vectors * schedule_.lanes);
+      return static_cast<double>(tiles) * StepCycles(tile, kL2BytesPerCycle, /*streams=*/true) /
+             static_cast<double>(tile.rows);
+    };
+    int64_t best = 1;
+    for (int64_t vectors = 2; vectors <= MaxVectors(); ++vectors) {
+      if (cycles_of_row(vectors) < cycles_of_row(best)) best = vectors;
+    }
+    return best;
+  }
+
+  // A tile of several panels can't be moved back, and their distance is a constant of its code.
+  bool SuitsPanels(int64_t vectors) const {
+    if (!panel_vectors_ || vectors == *panel_vectors_) return true;
+    return vectors % *panel_vectors_ == 0 && !schedule_.has_variable_sizes &&
+           nest_.extents[vector_loop_] % (vectors * schedule_.lanes) == 0;
+  }
+
   Tile BestTile(DimSpan extents) const {
-    Tile best;
+    Tile best{.vectors = panel_vectors_.value_or(1)};
     const auto consider = [&](int row_loop, int64_t max_rows) {
-      for (int64_t vectors = 1; vectors <= std::min(kMaxVectors, schedule_.MaxVectors(nest_));
-           ++vectors) {
+      for (int64_t vectors = 1; vectors <= MaxVectors(); ++vectors) {
+        if (!SuitsPanels(vectors)) continue;
         const int64_t fitting_rows = FittingRows(vectors);
         for (int64_t rows = 1; rows <= std::min(max_rows, fitting_rows); ++rows) {
           if (const Tile tile{row_loop, rows, vectors};
@@ -187,7 +220,7 @@ class MatMulScheduler {
     return best;
   }
 
-  // The tile's width is the same for any number of rows, so all shapes share the packed weights.
+  // So that all shapes share the code.
   Tile TileForAnyRows() const {
     Dims extents = nest_.extents;
     const auto longest =
@@ -254,13 +287,19 @@ class MatMulScheduler {
   std::vector<int> batches_;
   std::vector<int> rows_;
   std::vector<int> columns_;
+  // The width of the weights' panels, unless the tile may choose it.
+  std::optional<int64_t> panel_vectors_;
   Schedule schedule_;
 };
 
 }  // namespace
 
-Schedule ScheduleMatMul(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
-  return MatMulScheduler(nest, target, has_variable_sizes).Run();
+Schedule ScheduleMatMul(const LoopNest& nest, absl::Span<const Buffer> buffers,
+                        const Target& target, bool has_variable_sizes) {
+  // Another copy of small weights costs little.
+  const Buffer& rhs = buffers[nest.BufferOf(nest.exprs[MatMulOperands(nest).rhs].access)];
+  const bool shares_panels = HasConstantRhs(nest, buffers) && rhs.bytes > target.resources.l1_bytes;
+  return MatMulScheduler(nest, target, has_variable_sizes, shares_panels).Run();
 }
 
 }  // namespace planish::jit

@@ -287,8 +287,9 @@ int64_t Schedule::MaxVectors(const LoopNest& nest) const {
   return has_variable_sizes ? std::max<int64_t>(extent / lanes, 1) : CeilDiv(extent, lanes);
 }
 
-Schedule ChooseSchedule(const LoopNest& nest, const Target& target, bool has_variable_sizes) {
-  Schedule schedule = nest.is_matmul ? ScheduleMatMul(nest, target, has_variable_sizes)
+Schedule ChooseSchedule(const LoopNest& nest, absl::Span<const Buffer> buffers,
+                        const Target& target, bool has_variable_sizes) {
+  Schedule schedule = nest.is_matmul ? ScheduleMatMul(nest, buffers, target, has_variable_sizes)
                                      : GeneralScheduler(nest, target, has_variable_sizes).Run();
   schedule.sum_block = ChooseSumBlock(nest, schedule);
   return schedule;
@@ -299,10 +300,15 @@ ScheduledProgram ChooseSchedules(NestProgram program, const Target& target,
   ScheduledProgram result{std::move(program.buffers), {}, std::move(program.guards)};
   for (LoopNest& nest : program.nests) {
     Poll();
-    Schedule schedule = ChooseSchedule(nest, target, has_variable_sizes);
+    Schedule schedule = ChooseSchedule(nest, result.buffers, target, has_variable_sizes);
     result.nests.push_back({std::move(nest), std::move(schedule)});
   }
   return result;
+}
+
+bool HasConstantRhs(const LoopNest& matmul, absl::Span<const Buffer> buffers) {
+  const Access& rhs = matmul.exprs[MatMulOperands(matmul).rhs].access;
+  return buffers[matmul.BufferOf(rhs)].kind == Buffer::Kind::kConstant;
 }
 
 bool IsTransposed(const Access& access, int vector_loop, int across) {

@@ -80,6 +80,9 @@ struct Schedule {
   std::optional<Wrap> wrap;
   std::optional<Slide> slide;
   std::optional<SumBlock> sum_block;
+  // How many panels of a matmul's weights one tile reads side by side. They divide its columns, and
+  // its packed memory, equally.
+  int64_t panels = 1;
   // Parallel loops, outermost first.
   std::vector<int> task_order;
   std::vector<int> tile_order;
@@ -103,10 +106,12 @@ struct ScheduledProgram {
 };
 
 // With variable sizes, tiles depend as little as they can on the extents.
-Schedule ChooseSchedule(const LoopNest& nest, const Target& target,
-                        bool has_variable_sizes = false);
+Schedule ChooseSchedule(const LoopNest& nest, absl::Span<const Buffer> buffers,
+                        const Target& target, bool has_variable_sizes = false);
 ScheduledProgram ChooseSchedules(NestProgram program, const Target& target,
                                  bool has_variable_sizes);
+
+bool HasConstantRhs(const LoopNest& matmul, absl::Span<const Buffer> buffers);
 
 // Whether the access is consecutive along `across`, and far from it along the vector loop.
 bool IsTransposed(const Access& access, int vector_loop, int across);

@@ -31,6 +31,7 @@ class ScheduleVerifier {
     RETURN_IF_ERROR(CheckOrder("tiles", schedule_.tile_order));
     RETURN_IF_ERROR(CheckTranspose());
     RETURN_IF_ERROR(CheckReduction());
+    RETURN_IF_ERROR(CheckPanels());
     RETURN_IF_ERROR(CheckPrefetch());
     for (const AccessId id : nest_.MemoryAccesses()) {
       RETURN_IF_ERROR(WithContext(CheckPacking(id), AccessName(nest_, id)));
@@ -109,6 +110,21 @@ class ScheduleVerifier {
     return Internal("only a sum of floats can be taken in blocks, of tiles of a reduction loop");
   }
 
+  absl::Status CheckPanels() const {
+    const int64_t panels = schedule_.panels;
+    if (panels == 1) return absl::OkStatus();
+    if (!nest_.is_matmul || !HasConstantRhs(nest_, buffers_) || schedule_.has_variable_sizes)
+      return Internal("only a matmul of fixed sizes reads several panels, of constant weights");
+    const int64_t tile = schedule_.loops[schedule_.vector_loop].tile;
+    const int64_t tile_stride = nest_.access(MatMulOperands(nest_).rhs).tile_stride;
+    if (panels < 1 || tile % Product({panels, schedule_.lanes}) != 0 || tile_stride % panels != 0 ||
+        nest_.extents[schedule_.vector_loop] % tile != 0) {
+      return Internal("the columns can't be cut into tiles of ", panels,
+                      " panels of whole vectors");
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status CheckPrefetch() const {
     const auto& [step_bytes, row_loop, epilogue, next_window_row] = schedule_.prefetch;
     if (step_bytes < 0 || (row_loop && !IsRowLoop(*row_loop)))
@@ -130,9 +146,9 @@ class ScheduleVerifier {
     if (index.strides[loop] != 1)
       return Internal("packed memory must be consecutive along the vector loop");
     StridedView view{nest_.extents, index.strides, index.offset};
-    view.dims[loop] = RoundUp(schedule_.loops[loop].tile, schedule_.lanes);
-    view.dims.push_back(schedule_.TileCount(nest_, loop));
-    view.strides.push_back(tile_stride);
+    view.dims[loop] = RoundUp(schedule_.loops[loop].tile / schedule_.panels, schedule_.lanes);
+    view.dims.push_back(schedule_.TileCount(nest_, loop) * schedule_.panels);
+    view.strides.push_back(tile_stride / schedule_.panels);
     return CheckBounds(buffers_, nest_, id, view);
   }
 

@@ -239,6 +239,7 @@ class NestParser {
     if (in_.Consume("slide")) schedule.slide = std::make_from_tuple<Schedule::Slide>(ReadLoopBy());
     if (in_.Consume("sum"))
       schedule.sum_block = std::make_from_tuple<Schedule::SumBlock>(ReadLoopBy());
+    if (in_.Consume("panels")) schedule.panels = in_.ReadInt();
     ReadLine("prefetch", [&] { ReadPrefetch(schedule.prefetch); });
     schedule.has_variable_sizes = in_.Consume("variable_sizes");
     if (in_.Consume("cycles") && !absl::SimpleAtod(in_.ReadWord(), &schedule.cycles))

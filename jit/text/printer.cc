@@ -72,8 +72,8 @@ class NestPrinter {
   }
 
   std::string ScheduleOf(const Schedule& schedule) const {
-    const auto& [loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, task_order,
-                 tile_order, prefetch, has_variable_sizes, cycles] = schedule;
+    const auto& [loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, panels,
+                 task_order, tile_order, prefetch, has_variable_sizes, cycles] = schedule;
     std::vector<std::string> tiles;
     std::vector<std::string> blocks;
     for (int loop = 0; loop < nest_.loop_count(); ++loop) {
@@ -88,6 +88,7 @@ class NestPrinter {
     if (wrap) text += Line("wrap", Loops({wrap->outer, wrap->inner}));
     if (slide) text += Line("slide", {By(slide->loop, slide->step)});
     if (sum_block) text += Line("sum", {By(sum_block->loop, sum_block->tiles)});
+    if (panels != 1) text += Line("panels", {absl::StrCat(panels)});
     text += Line("prefetch", Prefetches(prefetch));
     if (has_variable_sizes) text += "  variable_sizes\n";
     if (options_.cycles) absl::StrAppendFormat(&text, "  cycles %.0f\n", cycles);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/status.h"
 #include "core/strided_copy.h"
+#include "core/weight_file.h"
 #include "primitives/encoding.h"
 #include "primitives/narrow_floats.h"
 
@@ -53,40 +55,41 @@ absl::StatusOr<Tensor> Apply(const Tensor& weights, const prim::Decode& decode) 
 
 }  // namespace
 
-absl::StatusOr<Tensor> WeightCache::Get(const Buffer& buffer, const std::string& layout,
-                                        Packer pack) {
-  const std::lock_guard lock(mutex_);
-  std::erase_if(entries_, [](const auto& entry) {
-    return entry.second.source_owner.expired() || entry.second.packed_owner.expired();
-  });
-  for (auto [each, end] = entries_.equal_range(buffer.constant.raw()); each != end; ++each) {
-    Entry& entry = each->second;
-    if (entry.layout != layout || entry.derivation != buffer.derivation) continue;
-    if (std::shared_ptr<void> owner = entry.packed_owner.lock()) {
-      return Tensor::Wrap(entry.packed.dtype(), entry.packed.shape(), entry.packed.mutable_raw(),
-                          std::move(owner));
+absl::StatusOr<Tensor> ConstantDeriver::Compute(const Buffer& buffer) {
+  const Tensor& weights = buffer.constant;
+  if (weights.raw() != weights_.raw() || weights.type() != weights_.type()) intermediates_.clear();
+  weights_ = weights;
+  Tensor value = weights;
+  for (size_t i = 0; i < buffer.derivation.size(); ++i) {
+    const Buffer::Step& step = buffer.derivation[i];
+    if (i == intermediates_.size() || intermediates_[i].step != step) {
+      intermediates_.resize(i);
+      ASSIGN_OR_RETURN(Tensor next,
+                       std::visit([&](const auto& each) { return Apply(value, each); }, step));
+      intermediates_.push_back({step, std::move(next)});
     }
+    value = intermediates_[i].value;
   }
-  Tensor value = buffer.constant;
-  for (const Buffer::Step& step : buffer.derivation) {
-    ASSIGN_OR_RETURN(value, std::visit([&](const auto& each) { return Apply(value, each); }, step));
-  }
-  ASSIGN_OR_RETURN(Tensor packed, pack(value));
-  entries_.emplace(buffer.constant.raw(),
-                   Entry{buffer.derivation, layout, buffer.constant.owner(), packed.owner(),
-                         Tensor::Wrap(packed.dtype(), packed.shape(), packed.mutable_raw())});
-  return packed;
+  return value;
 }
 
-absl::Status ComputeDerivedConstants(ScheduledProgram& program, WeightCache& cache) {
-  for (const ScheduledNest& code : program.nests) {
-    for (const Argument& argument : code.nest.arguments) {
-      Buffer& buffer = program.buffers[argument.buffer];
-      if (buffer.derivation.empty()) continue;
-      ASSIGN_OR_RETURN(buffer.constant,
-                       cache.Get(buffer, /*layout=*/"", [](const Tensor& value) { return value; }));
-      buffer.derivation.clear();
-    }
+absl::StatusOr<Tensor> ConstantDeriver::Derive(const Buffer& buffer,
+                                               std::optional<PanelLayout> panels) {
+  // Runs read the result from now on. Passes may have read the weights even if it is there already.
+  const absl::Cleanup dropper = [&] { DropPages(buffer.constant); };
+  const WeightForm form{buffer.derivation, std::move(panels)};
+  return cache_.Get(buffer.constant, form, [&]() -> absl::StatusOr<Tensor> {
+    ASSIGN_OR_RETURN(Tensor value, Compute(buffer));
+    return form.panels ? form.panels->Pack(value) : value;
+  });
+}
+
+absl::Status ConstantDeriver::DeriveArguments(const LoopNest& nest, std::vector<Buffer>& buffers) {
+  for (const Argument& argument : nest.arguments) {
+    Buffer& buffer = buffers[argument.buffer];
+    if (buffer.derivation.empty()) continue;
+    ASSIGN_OR_RETURN(buffer.constant, Derive(buffer, std::nullopt));
+    buffer.derivation.clear();
   }
   return absl::OkStatus();
 }

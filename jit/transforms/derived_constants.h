@@ -1,44 +1,38 @@
-// Computes the constants that stand for a form of the weights, and shares them between clusters.
+// Computes the constants that stand for a form of the weights.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <mutex>
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "jit/ir/loop_nest.h"
 #include "jit/schedule/schedule.h"
+#include "jit/transforms/weight_cache.h"
 
 namespace planish::jit {
 
-// Thread-safe.
-class WeightCache {
+// For one program's constants, in the order in which its nests read them.
+class ConstantDeriver {
  public:
-  using Packer = absl::FunctionRef<absl::StatusOr<Tensor>(const Tensor& value)>;
+  explicit ConstantDeriver(WeightCache& cache) : cache_(cache) {}
 
-  // What `pack` makes of the constant buffer's value. Neither is computed if some cluster still
-  // holds the result for this buffer and `layout`.
-  absl::StatusOr<Tensor> Get(const Buffer& buffer, const std::string& layout, Packer pack);
+  // The constant buffer's value, in these panels if there are any.
+  absl::StatusOr<Tensor> Derive(const Buffer& buffer, std::optional<PanelLayout> panels);
+  // Gives each derived constant that the nest reads its value.
+  absl::Status DeriveArguments(const LoopNest& nest, std::vector<Buffer>& buffers);
 
  private:
-  struct Entry {
-    std::vector<Buffer::Step> derivation;
-    std::string layout;
-    // If this has expired, other weights may have come to lie at the source's address.
-    std::weak_ptr<void> source_owner;
-    std::weak_ptr<void> packed_owner;
-    Tensor packed;  // Borrowed.
+  struct Intermediate {
+    Buffer::Step step;
+    Tensor value;
   };
 
-  std::mutex mutex_;
-  // By the source's address.
-  std::multimap<const void*, Entry> entries_;
-};
+  absl::StatusOr<Tensor> Compute(const Buffer& buffer);
 
-// Gives each derived constant that a nest still reads its value.
-absl::Status ComputeDerivedConstants(ScheduledProgram& program, WeightCache& cache);
+  WeightCache& cache_;
+  // The last weights, and what each step made of them. The words, scales and sums of narrow
+  // weights differ only in their last step.
+  Tensor weights_;
+  std::vector<Intermediate> intermediates_;
+};
 
 }  // namespace planish::jit

@@ -1,16 +1,13 @@
 #include "jit/transforms/packing.h"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
-#include <optional>
+#include <utility>
 #include <vector>
 
-#include "absl/strings/str_join.h"
 #include "core/cancellation.h"
 #include "core/status.h"
-#include "core/strided_copy.h"
-#include "primitives/narrow_floats.h"
+#include "jit/transforms/derived_constants.h"
 
 namespace planish::jit {
 namespace {
@@ -20,71 +17,117 @@ constexpr int64_t kMinReuseForPacking = 8;
 // With up to this many rows, a matmul takes longer to fetch its weights than to multiply by them.
 constexpr int64_t kMaxRowsThatWait = 24;
 
-// [parallel loops that the RHS varies along..., panel, reduction loops..., column in the panel]
-struct PanelLayout {
-  PanelLayout(const ScheduledNest& matmul, const Affine& rhs) {
+// The RHS of a matmul, as the panels that its tiles read.
+struct Panels {
+  explicit Panels(const ScheduledNest& matmul) {
     const auto& [nest, schedule] = matmul;
-    const int vector_loop = schedule.vector_loop;
-    columns = nest.extents[vector_loop];
-    width = schedule.loops[vector_loop].tile;
-    panels = schedule.TileCount(nest, vector_loop);
-    packed.index.strides.resize(nest.loop_count());
-    packed.index.strides[vector_loop] = 1;
-    size = RoundUp(width, schedule.lanes);
-    for (int loop = nest.loop_count() - 1; loop >= 0; --loop) {
-      if (loop == vector_loop) {
-        packed.tile_stride = std::exchange(size, size * panels);
-      } else if (nest.IsReductionLoop(loop) || rhs.strides[loop] != 0) {
-        packed.index.strides[loop] = std::exchange(size, size * nest.extents[loop]);
-        loops.insert(loops.begin(), loop);
+    const Expr& rhs = nest.exprs[MatMulOperands(nest).rhs];
+    const Dims& strides = rhs.access.index.strides;
+    const auto [rhs_buffer, byte_offset] = nest.arguments[rhs.access.argument];
+    buffer = rhs_buffer;
+    layout.source.offset =
+        rhs.access.index.offset + byte_offset / static_cast<int64_t>(ElementSize(rhs.dtype));
+    layout.width = schedule.loops[schedule.vector_loop].tile / schedule.panels;
+    layout.padded_width = RoundUp(layout.width, schedule.lanes);
+    for (int loop = 0; loop < nest.loop_count(); ++loop) {
+      if (loop == schedule.vector_loop) {
+        layout.batch_axes = static_cast<int>(loops.size());
+      } else if (nest.IsReductionLoop(loop) || strides[loop] != 0) {
+        loops.push_back(loop);
       }
     }
-    loops.push_back(vector_loop);
+    loops.push_back(schedule.vector_loop);
     for (const int loop : loops) {
-      from.dims.push_back(nest.extents[loop]);
-      from.strides.push_back(rhs.strides[loop]);
-      to.strides.push_back(packed.index.strides[loop]);
+      layout.source.dims.push_back(nest.extents[loop]);
+      layout.source.strides.push_back(strides[loop]);
     }
-    to.dims = from.dims;
   }
 
-  // How the matmul will read the packed copy.
-  Access packed;
-  int64_t size;
-  int64_t columns;
-  int64_t width;
-  int64_t panels;
-  // The matmul's loops that select an element, the vector loop last, and both sides along them.
+  int buffer;
+  PanelLayout layout;
+  // The matmul's loop for each axis of the layout's source.
   std::vector<int> loops;
-  StridedView from;
-  StridedView to;
 };
 
-absl::StatusOr<Tensor> PackNow(const Tensor& source, const PanelLayout& layout) {
-  ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(source.dtype(), {layout.size}));
-  if (layout.to.strides[layout.to.rank() - 2] != layout.width)
-    std::memset(packed.mutable_raw(), 0, packed.byte_size());
-  const int column_axis = layout.from.rank() - 1;
-  for (int64_t panel = 0; panel < layout.panels; ++panel) {
-    const int64_t first_column = std::min(panel * layout.width, layout.columns - layout.width);
-    StridedView to = layout.to.Sliced(column_axis, 0, layout.width);
-    to.offset = panel * layout.packed.tile_stride;
-    StridedCopy(layout.from.Sliced(column_axis, first_column, layout.width), to)
-        .Run(source, packed);
-  }
-  return packed;
+// The same panels, in a form that does not depend on how K is cut into loops.
+PanelLayout Normalized(PanelLayout layout) {
+  StridedView& source = layout.source;
+  const auto splice = [&](Dims& all, const Dims& steps) {
+    all.erase(all.begin() + layout.batch_axes, all.end() - 1);
+    all.insert(all.end() - 1, steps.begin(), steps.end());
+  };
+  const auto steps_of = [&](const Dims& all) {
+    return Dims(all.begin() + layout.batch_axes, all.end() - 1);
+  };
+  const StridedView steps =
+      StridedView{steps_of(source.dims), steps_of(source.strides)}.Coalesced();
+  splice(source.dims, steps.dims);
+  splice(source.strides, steps.strides);
+  return layout;
 }
 
-ScheduledNest MakePackingNest(const ScheduledNest& matmul, const PanelLayout& layout,
-                              Argument source, int destination, DType dtype) {
+// Lengthens the panels by `next`, if that has their next steps of K. Both are normalized.
+bool TryAppend(const PanelLayout& next, PanelLayout& layout) {
+  const int k = layout.batch_axes;
+  if (layout.source.rank() != k + 2 || next.source.rank() != k + 2) return false;
+  PanelLayout expected = layout;
+  expected.source = layout.source.Sliced(k, layout.source.dims[k], next.source.dims[k]);
+  if (next != expected) return false;
+  layout.source.dims[k] += next.source.dims[k];
+  return true;
+}
+
+// The panels that the first of these nests shares with those after it, and how many do. Whether a
+// long K is split depends on the rows, so all its parts read the panels that the whole would.
+std::pair<PanelLayout, size_t> JoinParts(absl::Span<const ScheduledNest> nests) {
+  const Panels first(nests[0]);
+  PanelLayout layout = Normalized(first.layout);
+  size_t count = 1;
+  for (; count < nests.size() && nests[count].nest.is_matmul; ++count) {
+    const Panels next(nests[count]);
+    if (next.buffer != first.buffer || !TryAppend(Normalized(next.layout), layout)) break;
+  }
+  return {std::move(layout), count};
+}
+
+// Makes the matmul read its RHS from packed memory, whose panels may have more steps than it takes.
+void ReadPanels(ScheduledNest& matmul, int64_t panel_size, Argument packed) {
+  const Panels own(matmul);
+  LoopNest& nest = matmul.nest;
+  Access& rhs = nest.exprs[MatMulOperands(nest).rhs].access;
+  rhs.tile_stride = panel_size * matmul.schedule.panels;
+  rhs.index = {0, Dims(nest.loop_count())};
+  const Dims strides = own.layout.Strides();
+  for (int axis = 0; axis < std::ssize(strides); ++axis) {
+    const bool is_batch = axis < own.layout.batch_axes;
+    rhs.index.strides[own.loops[axis]] =
+        is_batch ? strides[axis] / own.layout.panel_size() * panel_size : strides[axis];
+  }
+
+  // Another load may share the RHS's argument, and then it must stay.
+  const auto sharers = std::ranges::count_if(nest.exprs, [&](const Expr& expr) {
+    return expr.kind == Expr::Kind::kLoad && expr.access.argument == rhs.argument;
+  });
+  if (sharers > 1) {
+    rhs.argument = static_cast<int>(nest.arguments.size());
+    nest.arguments.emplace_back();
+  }
+  nest.arguments[rhs.argument] = packed;
+}
+
+ScheduledNest MakePackingNest(const ScheduledNest& matmul, const Panels& panels, int destination,
+                              DType dtype) {
+  const PanelLayout& layout = panels.layout;
   ScheduledNest packer;
   auto& [nest, schedule] = packer;
-  nest.extents = layout.from.dims;
+  nest.extents = layout.source.dims;
   nest.parallel_loops = nest.loop_count();
   nest.exprs = {
-      {.kind = Expr::Kind::kLoad, .dtype = dtype, .access = {0, {0, layout.from.strides}}}};
-  nest.store = {1, {0, layout.to.strides}, layout.packed.tile_stride};
-  nest.arguments = {source, {destination, 0}};
+      {.kind = Expr::Kind::kLoad, .dtype = dtype, .access = {0, {0, layout.source.strides}}}};
+  nest.store = {1, {0, layout.Strides()}, layout.panel_size()};
+  nest.arguments = {
+      {panels.buffer, layout.source.offset * static_cast<int64_t>(ElementSize(dtype))},
+      {destination, 0}};
   nest.source = matmul.nest.source;
   nest.strip = matmul.nest.strip;
 
@@ -96,7 +139,7 @@ ScheduledNest MakePackingNest(const ScheduledNest& matmul, const PanelLayout& la
   schedule.task_order.resize(nest.loop_count());
   std::iota(schedule.task_order.begin(), schedule.task_order.end(), 0);
   schedule.tile_order = schedule.task_order;
-  schedule.cycles = static_cast<double>(layout.size) / 4;
+  schedule.cycles = static_cast<double>(layout.size()) / 4;
   GroupTiles(nest, schedule.task_order, kCyclesInTask * 4 / static_cast<double>(layout.width),
              schedule);
   return packer;
@@ -143,70 +186,82 @@ void WidenOnLoad(ScheduledNest& matmul, DType dtype) {
   }
 }
 
-// Returns the nest that packs at run time, if there is to be one.
-absl::StatusOr<std::optional<ScheduledNest>> PackRhs(ScheduledNest& matmul, const Target& target,
-                                                     std::vector<Buffer>& buffers,
-                                                     WeightCache& cache) {
-  LoopNest& nest = matmul.nest;
-  Expr& rhs = nest.exprs[MatMulOperands(nest).rhs];
-  const auto element_bytes = static_cast<int64_t>(ElementSize(rhs.dtype));
-  Argument source = nest.arguments[rhs.access.argument];
-  source.byte_offset += rhs.access.index.offset * element_bytes;
-  PanelLayout layout(matmul, rhs.access.index);
-  layout.from.offset = source.byte_offset / element_bytes;
+class Packer {
+ public:
+  Packer(ScheduledProgram& program, const Target& target, WeightCache& cache)
+      : program_(program), target_(target), deriver_(cache) {}
 
-  Buffer packed{.kind = nest.strip ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
-                .bytes = layout.size * element_bytes};
-  const int packed_buffer = static_cast<int>(buffers.size());
-  std::optional<ScheduledNest> packer;
-  if (Buffer weights = buffers[source.buffer]; weights.kind == Buffer::Kind::kConstant) {
-    if (PaysToWidenOnLoad(nest, weights, target)) weights.derivation.clear();
-    const std::string key =
-        absl::StrCat(layout.from.offset, " ", absl::StrJoin(layout.from.dims, ","), " ",
-                     absl::StrJoin(layout.from.strides, ","), " ", layout.width, " ",
-                     absl::StrJoin(layout.to.strides, ","));
-    packed.kind = Buffer::Kind::kConstant;
-    ASSIGN_OR_RETURN(packed.constant, cache.Get(weights, key, [&](const Tensor& value) {
-      return PackNow(value, layout);
-    }));
-    packed.bytes = packed.constant.byte_size();
-  } else if (PaysToPackAtRunTime(matmul, rhs.access.index, packed.bytes, target)) {
-    packer = MakePackingNest(matmul, layout, source, packed_buffer, rhs.dtype);
-  } else {
-    if (!matmul.schedule.prefetch.row_loop) matmul.schedule.prefetch.step_bytes = 0;
-    return std::nullopt;
+  absl::Status Run() {
+    std::vector<ScheduledNest> nests = std::exchange(program_.nests, {});
+    for (absl::Span<ScheduledNest> rest = absl::MakeSpan(nests); !rest.empty();) {
+      size_t count = 1;
+      if (rest[0].nest.is_matmul) {
+        Poll();
+        if (HasConstantRhs(rest[0].nest, program_.buffers)) {
+          ASSIGN_OR_RETURN(count, PackNow(rest));
+        } else {
+          PackAtRunTime(rest[0]);
+        }
+      }
+      for (ScheduledNest& code : rest.first(count)) {
+        RETURN_IF_ERROR(deriver_.DeriveArguments(code.nest, program_.buffers));
+        program_.nests.push_back(std::move(code));
+      }
+      rest.remove_prefix(count);
+    }
+    return absl::OkStatus();
   }
-  buffers.push_back(std::move(packed));
 
-  // Another load may share the RHS's argument, and then it must stay.
-  const int argument = rhs.access.argument;
-  const auto sharers = std::ranges::count_if(nest.exprs, [&](const Expr& expr) {
-    return expr.kind == Expr::Kind::kLoad && expr.access.argument == argument;
-  });
-  rhs.access = layout.packed;
-  rhs.access.argument = sharers == 1 ? argument : static_cast<int>(nest.arguments.size());
-  nest.arguments.resize(std::max<size_t>(nest.arguments.size(), rhs.access.argument + 1));
-  nest.arguments[rhs.access.argument] = {packed_buffer, 0};
-  if (const Tensor& panels = buffers.back().constant;
-      panels.has_value() && WidensToFloat32(panels.dtype())) {
-    WidenOnLoad(matmul, panels.dtype());
+ private:
+  int AddBuffer(Buffer buffer) {
+    program_.buffers.push_back(std::move(buffer));
+    return static_cast<int>(program_.buffers.size()) - 1;
   }
-  return packer;
-}
+
+  // Returns how many of the nests read the panels.
+  absl::StatusOr<size_t> PackNow(absl::Span<ScheduledNest> nests) {
+    const auto [layout, count] = JoinParts(nests);
+    Buffer weights = program_.buffers[Panels(nests[0]).buffer];
+    const bool stays_narrow = PaysToWidenOnLoad(nests[0].nest, weights, target_);
+    if (stays_narrow) weights.derivation.clear();
+    ASSIGN_OR_RETURN(const Tensor packed, deriver_.Derive(weights, layout));
+    Argument part{
+        AddBuffer(
+            {.kind = Buffer::Kind::kConstant, .bytes = packed.byte_size(), .constant = packed}),
+        0};
+    for (ScheduledNest& matmul : nests.first(count)) {
+      const int64_t part_size = Panels(matmul).layout.panel_size();
+      ReadPanels(matmul, layout.panel_size(), part);
+      part.byte_offset += part_size * static_cast<int64_t>(ElementSize(packed.dtype()));
+      if (stays_narrow) WidenOnLoad(matmul, packed.dtype());
+    }
+    return count;
+  }
+
+  void PackAtRunTime(ScheduledNest& matmul) {
+    const Panels panels(matmul);
+    const Expr& rhs = matmul.nest.exprs[MatMulOperands(matmul.nest).rhs];
+    const int64_t bytes = panels.layout.size() * static_cast<int64_t>(ElementSize(rhs.dtype));
+    if (!PaysToPackAtRunTime(matmul, rhs.access.index, bytes, target_)) {
+      if (!matmul.schedule.prefetch.row_loop) matmul.schedule.prefetch.step_bytes = 0;
+      return;
+    }
+    const int packed =
+        AddBuffer({.kind = matmul.nest.strip ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
+                   .bytes = bytes});
+    program_.nests.push_back(MakePackingNest(matmul, panels, packed, rhs.dtype));
+    ReadPanels(matmul, panels.layout.panel_size(), {packed, 0});
+  }
+
+  ScheduledProgram& program_;
+  const Target& target_;
+  ConstantDeriver deriver_;
+};
 
 }  // namespace
 
 absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache) {
-  for (ScheduledNest& code : std::exchange(program.nests, {})) {
-    if (code.nest.is_matmul) {
-      Poll();
-      ASSIGN_OR_RETURN(std::optional<ScheduledNest> packer,
-                       PackRhs(code, target, program.buffers, cache));
-      if (packer) program.nests.push_back(*std::move(packer));
-    }
-    program.nests.push_back(std::move(code));
-  }
-  return absl::OkStatus();
+  return Packer(program, target, cache).Run();
 }
 
 }  // namespace planish::jit

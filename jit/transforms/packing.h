@@ -3,12 +3,12 @@
 
 #include "absl/status/status.h"
 #include "jit/schedule/schedule.h"
-#include "jit/transforms/derived_constants.h"
+#include "jit/transforms/weight_cache.h"
 
 namespace planish::jit {
 
 // Points each matmul at a packed copy of its RHS, where that pays. Constant weights are packed now,
-// and anything else by a new nest before the matmul.
+// and anything else by a new nest before the matmul. Derived constants get their values on the way.
 absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache);
 
 }  // namespace planish::jit

@@ -34,7 +34,6 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
   ScheduledProgram scheduled = ChooseSchedules(std::move(nests), target, options.shapes_vary);
   RETURN_IF_ERROR(verify_after("scheduling", scheduled));
   RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights));
-  RETURN_IF_ERROR(ComputeDerivedConstants(scheduled, weights));
   RETURN_IF_ERROR(verify_after("packing", scheduled));
   return scheduled;
 }

@@ -82,7 +82,7 @@ class StripFormer {
   void Analyze() {
     for (int id = 0; id < std::ssize(program_.nests); ++id) {
       const LoopNest& nest = program_.nests[id];
-      cycles_.push_back(ChooseSchedule(nest, target_).cycles);
+      cycles_.push_back(ChooseSchedule(nest, program_.buffers, target_).cycles);
       users_[nest.BufferOf(nest.store)].writers.push_back(id);
       for (const Expr& load : nest.exprs) {
         if (load.kind != Expr::Kind::kLoad) continue;

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
+#include "core/free_memory.h"
 #include "core/limits.h"
 #include "core/status.h"
 #include "graph/copy_budget.h"
@@ -34,6 +35,7 @@ constexpr size_t kMaxSightings = 4096;
 constexpr int kMaxDepthAhead = 8;
 constexpr int64_t kBaseSpecializedNodes = int64_t{1} << 18;
 constexpr int64_t kSpecializedNodesPerNode = 4;
+constexpr int64_t kPackedBytesWorthATrim = int64_t{2} << 20;
 
 // Gives `module` the functions of `source` that its main graph can reach.
 void CopyCallees(const Module& source, Module& module) {
@@ -196,6 +198,7 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   if (owner_.MaySpecialize()) RETURN_IF_ERROR(Specialize(specialization));
   ModuleRunner& functions = specialization.functions ? *specialization.functions : owner_;
 
+  const int64_t bytes_before = LiveBufferBytes();
   const WorkStopwatch compiling;
   const auto compile = [&](const Node& cluster) -> absl::StatusOr<ClusterKernels> {
     if (compiling.seconds() >= static_cast<double>(limits::compile_seconds.value()))
@@ -208,6 +211,8 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   ASSIGN_OR_RETURN(Plan plan, MakePlan(module.main, functions, compile));
   specialization.executor.emplace(std::move(plan), functions);
   specialization.bytes = 1 + (specialization.functions ? OwnBytes(module, owner_.module_) : 0);
+  // Packing leaves gaps between the panels, where their intermediate forms were.
+  if (LiveBufferBytes() - bytes_before >= kPackedBytesWorthATrim) ReturnFreeMemory();
   return absl::OkStatus();
 }
 

@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "core/file.h"
 #include "core/status.h"
+#include "core/weight_file.h"
 #include "formats/io/message_io.h"
 #include "formats/io/paths.h"
 #include "formats/io/text_encoding.h"
@@ -137,6 +138,10 @@ absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& prefix) {
       IsFile(prefix + ".index") ? std::vector<std::string>() : V1Files(prefix);
   if (v1_files.empty()) RETURN_IF_ERROR(ReadBundleIndex(prefix, *tensors));
   for (const std::string& file : v1_files) RETURN_IF_ERROR(ReadV1Checkpoint(file, *tensors));
+  int64_t bytes = 0;
+  for (const auto& [name, tensor] : tensors->by_name)
+    bytes += std::min(tensor.type.byte_size(), kMinModelBytesForFiles);
+  tensors->are_large = bytes >= kMinModelBytesForFiles;
   Checkpoint checkpoint;
   checkpoint.prefix_ = prefix;
   checkpoint.tensors_ = std::move(tensors);
@@ -155,7 +160,8 @@ absl::StatusOr<Tensor> Checkpoint::Read(const std::string& name,
   }
   absl::StatusOr<Tensor> tensor = entry->second.Read(shape_and_slice);
   RETURN_IF_ERROR(WithContext(tensor.status(), "tensor '", name, "'"));
-  return tensor;
+  // One at a time, so that they are never all in memory.
+  return tensors_->are_large ? InWeightFile(*std::move(tensor)) : tensor;
 }
 
 }  // namespace planish

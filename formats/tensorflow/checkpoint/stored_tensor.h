@@ -39,6 +39,8 @@ struct StoredTensor {
 
 struct StoredTensors {
   absl::flat_hash_map<std::string, StoredTensor> by_name;
+  // Together they are enough to be kept in weight files.
+  bool are_large = false;
 };
 
 absl::StatusOr<TensorType> DecodeStoredType(proto::DataType dtype,

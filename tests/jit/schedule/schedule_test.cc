@@ -187,7 +187,7 @@ TEST(ScheduleTest, MatMulTilesFitTheRegisters) {
     ASSERT_OK_AND_ASSIGN(const NestProgram program, ParseNests(MatMul(size, 64, 3 * size)));
     for (const char* name : {"x86-64-v3", "x86-64-v4", "armv8-a"}) {
       const Target target = TargetNamed(name);
-      const Schedule schedule = ChooseSchedule(program.nests[0], target);
+      const Schedule schedule = ChooseSchedule(program.nests[0], program.buffers, target);
       const int64_t rows = schedule.loops[0].tile;
       const int64_t vectors = CeilDiv(schedule.loops[1].tile, schedule.lanes);
       EXPECT_LE(rows * vectors + (rows > 1 ? vectors : 0) + 1, target.resources.vector_registers);

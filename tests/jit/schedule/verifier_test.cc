@@ -34,6 +34,12 @@ absl::StatusOr<ScheduledProgram> With(absl::string_view from, absl::string_view 
   return ParseScheduledNests(Edited(kProgram, from, to));
 }
 
+TEST(ScheduleVerifierTest, SeveralPanelsDivideATileAndItsLoop) {
+  EXPECT_ERROR(With("task_order i, j }", "task_order i, j  panels 2 }"),
+               "nest 0: the columns can't be cut into tiles of 2 panels");
+  EXPECT_ERROR(With("transpose m", "transpose m  panels 2"), "nest 1: only a matmul");
+}
+
 TEST(ScheduleVerifierTest, TilesAndBlocksFitTheirLoops) {
   EXPECT_OK(ParseScheduledNests(kProgram));
   EXPECT_ERROR(With("i by 2", "i by 5"), "nest 0: loop i0: a tile of 5 does not fit 4");

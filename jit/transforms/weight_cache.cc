@@ -1,0 +1,74 @@
+#include "jit/transforms/weight_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/hash/hash.h"
+#include "core/status.h"
+#include "core/weight_file.h"
+
+namespace planish::jit {
+
+// It owns the tensors that Get gives. By holding the weights it keeps them from changing, and
+// others from coming to lie at their address.
+struct WeightCache::Entry {
+  static Tensor ResultOf(const std::shared_ptr<Entry>& entry) {
+    Tensor& result = entry->result;
+    return Tensor::Wrap(result.dtype(), result.shape(), result.mutable_raw(), entry);
+  }
+
+  Tensor weights;
+  WeightForm form;
+  Tensor result;
+};
+
+absl::StatusOr<Tensor> WeightCache::Get(const Tensor& weights, const WeightForm& form, Maker make) {
+  if (weights.owner() == nullptr) return make();
+  const auto entry = std::make_shared<Entry>(weights.Reshaped({weights.size()}), form);
+  const size_t hash = absl::HashOf(entry->weights);
+  const auto has_these_weights = [&](const std::shared_ptr<Entry>& other) {
+    return other->weights.raw() == weights.raw() && other->weights.type() == entry->weights.type();
+  };
+
+  std::unique_lock lock(mutex_);
+  Entries known = Find(hash, form);
+  lock.unlock();
+  if (const auto same = std::ranges::find_if(known, has_these_weights); same != known.end())
+    return Entry::ResultOf(*same);
+
+  // Folding gives each choice of fetches equal weights at another address. They get an entry of
+  // their own, so that they are compared only once.
+  for (const std::shared_ptr<Entry>& other : known) {
+    if (other->weights == entry->weights) entry->result = other->result;
+    DropPages(other->weights);
+    if (entry->result.has_value()) break;
+  }
+  if (!entry->result.has_value()) {
+    ASSIGN_OR_RETURN(entry->result, make());
+  }
+
+  lock.lock();
+  known = Find(hash, form);
+  if (const auto same = std::ranges::find_if(known, has_these_weights); same != known.end())
+    return Entry::ResultOf(*same);
+  Add(hash, entry);
+  return Entry::ResultOf(entry);
+}
+
+WeightCache::Entries WeightCache::Find(size_t hash, const WeightForm& form) const {
+  Entries found;
+  for (auto [each, end] = entries_.equal_range(hash); each != end; ++each) {
+    std::shared_ptr<Entry> entry = each->second.lock();
+    if (entry != nullptr && entry->form == form) found.push_back(std::move(entry));
+  }
+  return found;
+}
+
+void WeightCache::Add(size_t hash, const std::shared_ptr<Entry>& entry) {
+  entries_.emplace(hash, entry);
+  if (entries_.size() < 2 * size_after_sweep_) return;
+  std::erase_if(entries_, [](const auto& each) { return each.second.expired(); });
+  size_after_sweep_ = entries_.size();
+}
+
+}  // namespace planish::jit
