@@ -8,6 +8,7 @@
 
 #include "core/host/cgroup.h"
 #include "core/huge_pages.h"
+#include "core/idle_memory.h"
 #include "core/limits.h"
 #include "core/shape.h"
 #include "core/status.h"
@@ -64,7 +65,7 @@ std::shared_ptr<std::byte> AllocateSmall(int64_t bytes) {
   return {std::move(block), aligned};
 }
 
-absl::Status CheckRoomFor(int64_t bytes) {
+absl::Status CheckLimitsWith(int64_t bytes) {
   const int64_t total = live_bytes.load(std::memory_order_relaxed) + bytes;
   RETURN_IF_ERROR(limits::total_bytes.Check(total, "the memory of all tensors"));
   // The system would grant more than it has, and then kill the process for using it.
@@ -72,6 +73,12 @@ absl::Status CheckRoomFor(int64_t bytes) {
   if (total <= machine_bytes) return absl::OkStatus();
   return ResourceExhausted("out of memory allocating ", bytes, " bytes: the machine has ",
                            machine_bytes, " for all tensors");
+}
+
+absl::Status CheckRoomFor(int64_t bytes) {
+  if (CheckLimitsWith(bytes).ok()) return absl::OkStatus();
+  IdleMemory::ReleaseAll();
+  return CheckLimitsWith(bytes);
 }
 
 }  // namespace
@@ -82,6 +89,10 @@ absl::StatusOr<std::shared_ptr<std::byte>> AllocateBuffer(int64_t bytes) {
   const int64_t rounded = RoundUp(std::max<int64_t>(bytes, 1), kBufferAlignment);
   if (rounded <= kSmallBytes) return AllocateSmall(rounded);
   std::byte* memory = AllocateBlock(rounded);
+  if (memory == nullptr) {
+    IdleMemory::ReleaseAll();
+    memory = AllocateBlock(rounded);
+  }
   if (memory == nullptr) return ResourceExhausted("out of memory allocating ", bytes, " bytes");
   Count(rounded);
   return std::shared_ptr<std::byte>(memory, [rounded](std::byte* buffer) {

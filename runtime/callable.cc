@@ -1,8 +1,10 @@
 #include "runtime/callable.h"
 
+#include <algorithm>
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -45,7 +47,8 @@ class Optimized {
         *optimized->module_,
         PlanningPolicy{std::bind_front(&SelectionOptimizer::Specialize, &optimizer),
                        session.compiler.get(), session.options.jit_level(), arithmetic_of,
-                       &session.pool, session.cluster_watcher});
+                       &session.pool, session.cluster_watcher, &session.plan_budget.activity()});
+    optimized->own_bytes_ = OwnBytes(*optimized->module_, session.model.module);
     return optimized;
   }
 
@@ -57,11 +60,19 @@ class Optimized {
   ModuleRunner& runner() { return *runner_; }
   bool is_stale() const { return *stale_; }
 
+  // Recursive functions have their plans here, and not in those of their callers.
+  int64_t bytes() {
+    Footprint total{own_bytes_};
+    for (const auto& plan : runner_->PlansOfFunctions()) total += plan->footprint();
+    return total.plan_bytes + total.arena_bytes;
+  }
+
  private:
   const std::shared_ptr<Variable::StaleFlag> stale_ = std::make_shared<Variable::StaleFlag>(false);
   SelectionOptimizer optimizer_;
   std::optional<Module> module_;
   std::optional<ModuleRunner> runner_;
+  int64_t own_bytes_ = 0;
 };
 
 absl::Status RunInContext(SessionState& session, const RunOptions& options,
@@ -80,8 +91,9 @@ absl::Status RunInContext(SessionState& session, const RunOptions& options,
   return run(context);
 }
 
-// Optimizes again when a frozen variable has changed. Runs under way keep what they started with.
-class SelectionCallable : public Callable {
+// Optimizes again when a frozen variable has changed, or the budget has taken its graph. Runs under
+// way keep what they started with.
+class SelectionCallable : public Callable, private PlanBudget::Keeper {
  public:
   SelectionCallable(SessionState& session, Selection selection, ArithmeticOfLayer arithmetic_of,
                     std::shared_ptr<Optimized> first)
@@ -93,17 +105,19 @@ class SelectionCallable : public Callable {
     for (const Node* parameter : optimized_->graph().parameters()) {
       feed_types_.push_back(parameter->output()->type());
     }
+    session_.plan_budget.Add(*this);
   }
+  ~SelectionCallable() override { session_.plan_budget.Remove(*this); }
 
   const std::vector<TensorType>& feed_types() const override { return feed_types_; }
   const OptimizationReport& report() const override { return report_; }
   Reuse reuse() const override {
     const std::lock_guard lock(mutex_);
-    return optimized_->optimizer().reuse();
+    return optimized_ != nullptr ? optimized_->optimizer().reuse() : Reuse();
   }
   int compiled_clusters() const override {
     const std::lock_guard lock(mutex_);
-    return optimized_->runner().compiled_clusters();
+    return optimized_ != nullptr ? optimized_->runner().compiled_clusters() : 0;
   }
 
   absl::StatusOr<std::shared_ptr<const Module>> Prepare(
@@ -131,6 +145,7 @@ class SelectionCallable : public Callable {
       return optimized->runner().main().Call(PointersTo(feeds), PointersTo(absl::MakeSpan(fetches)),
                                              context);
     }));
+    session_.plan_budget.Enforce();
     // No step gives a constant.
     for (size_t i = 0; i < fetches.size(); ++i) {
       RETURN_IF_ERROR(PanicOn(fetches[i], "fetch", selection_.fetches[i]));
@@ -215,13 +230,25 @@ class SelectionCallable : public Callable {
     auto planned = std::make_shared<Planned>();
     ASSIGN_OR_RETURN(planned->optimized, Current());
     ASSIGN_OR_RETURN(planned->main, planned->optimized->runner().main().Prepare(feeds));
+    session_.plan_budget.Enforce();
     return planned;
+  }
+
+  Holdings holdings() override {
+    const std::lock_guard lock(mutex_);
+    if (optimized_ == nullptr) return {};
+    return {optimized_, optimized_->bytes(), optimized_->runner().main().plans()};
+  }
+
+  void Forget(const KeptPlan& plan) override {
+    const std::lock_guard lock(mutex_);
+    if (optimized_ != nullptr && optimized_->runner().main().Forget(plan)) optimized_ = nullptr;
   }
 
   // A variable may change again while the optimizer works or is paused.
   absl::StatusOr<std::shared_ptr<Optimized>> Current() {
     std::unique_lock lock(mutex_);
-    while (optimized_->is_stale()) {
+    while (optimized_ == nullptr || optimized_->is_stale()) {
       if (renewal_ == nullptr) renewal_ = std::make_shared<Renewal>();
       const std::shared_ptr<Renewal> renewal = renewal_;
       lock.unlock();
@@ -264,6 +291,7 @@ class SelectionCallable : public Callable {
   std::vector<TensorType> feed_types_;
 
   mutable std::mutex mutex_;
+  // Null while the budget has no room for it.
   std::shared_ptr<Optimized> optimized_;
   std::shared_ptr<Renewal> renewal_;
 };
@@ -274,6 +302,17 @@ std::vector<TensorType> TypesOf(absl::Span<const Tensor> tensors) {
   std::vector<TensorType> types;
   for (const Tensor& tensor : tensors) types.push_back(tensor.type());
   return types;
+}
+
+void SortFeeds(Selection& selection, std::vector<Tensor>& feeds) {
+  if (std::ranges::is_sorted(selection.feeds)) return;
+  std::vector<std::pair<std::string, Tensor>> pairs;
+  pairs.reserve(feeds.size());
+  for (size_t i = 0; i < feeds.size(); ++i)
+    pairs.emplace_back(std::move(selection.feeds[i]), std::move(feeds[i]));
+  std::ranges::sort(pairs, {}, &std::pair<std::string, Tensor>::first);
+  for (size_t i = 0; i < feeds.size(); ++i)
+    std::tie(selection.feeds[i], feeds[i]) = std::move(pairs[i]);
 }
 
 absl::StatusOr<std::unique_ptr<Callable>> NewCallable(SessionState& session, Selection selection,

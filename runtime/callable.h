@@ -63,6 +63,9 @@ class Callable {
 
 std::vector<TensorType> TypesOf(absl::Span<const Tensor> tensors);
 
+// By name, with their values, so that runs which differ only in their order share a callable.
+void SortFeeds(Selection& selection, std::vector<Tensor>& feeds);
+
 // Takes a name of LayerNames.
 using ArithmeticOfLayer = std::function<Arithmetic(const std::string& layer)>;
 

@@ -125,6 +125,7 @@ absl::StatusOr<std::vector<Tensor>> Session::Run(
     selection.feeds.push_back(name);
     values.push_back(value);
   }
+  SortFeeds(selection, values);
   ASSIGN_OR_RETURN(Callable * callable, MakeCallable(selection));
   return callable->Run(values);
 }

@@ -13,6 +13,7 @@
 #include "passes/analysis/variable_uses.h"
 #include "runtime/exec/cluster_compiler.h"
 #include "runtime/exec/cluster_watcher.h"
+#include "runtime/plan_budget.h"
 #include "runtime/selection_optimizer.h"
 #include "runtime/watch/profile.h"
 
@@ -76,6 +77,7 @@ struct SessionState {
   VariableSet live_variables;
   std::optional<CacheFolder> cache;
   ClusterWatcher cluster_watcher;
+  PlanBudget plan_budget;
 
   mutable std::mutex profile_mutex;
   Profile profile;

@@ -106,9 +106,10 @@ class Run {
     Poll();
     // Messages that follow one another read as one.
     std::string traces;
-    for (const auto& [import, part] : parts_) {
+    for (auto& [import, part] : parts_) {
       if (part.selection.fetches.empty() && part.selection.targets.empty()) continue;
       ASSIGN_OR_RETURN(Session * session, SessionFor(*import, session_));
+      SortFeeds(part.selection, part.feeds);
       ASSIGN_OR_RETURN(Callable * callable, session->MakeCallable(part.selection));
       Trace trace;
       ASSIGN_OR_RETURN(std::vector<Tensor> fetches,

@@ -91,7 +91,9 @@ Result<std::vector<Tensor>> Session::Run(const std::vector<std::pair<std::string
     for (const auto& [name, value] : feeds) {
       ASSIGN_OR_RETURN(values.emplace_back(), WithContext(FromPublic(value), "feed '", name, "'"));
     }
-    return RunSelection(session, Select(session, feeds, fetches), values, options);
+    Selection selection = Select(session, feeds, fetches);
+    SortFeeds(selection, values);
+    return RunSelection(session, std::move(selection), values, options);
   });
 }
 

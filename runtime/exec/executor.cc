@@ -16,6 +16,8 @@ using Kind = Plan::Step::Kind;
 
 // A failure deep in a recursion names its own node and the outermost calls only.
 constexpr int kCallsInMessages = 8;
+// Frames pile up as a burst of runs ends. From this size, that is worth a look at the budget.
+constexpr int64_t kLargeFrameBytes = 1 << 20;
 
 absl::Status NameNode(const absl::Status& error, const Node& node, const RunContext& context) {
   const bool is_noise = node.Is("_Cluster") || node.attrs().HasFlag("_deferred") ||
@@ -52,6 +54,13 @@ class Executor::Frame {
   }
 
   Tensor& slot(int index) { return slots_[index]; }
+
+  int64_t bytes() const {
+    const size_t tables = slots_.size() * sizeof(Tensor) + bindings_.size() * sizeof(Binding);
+    return plan_.arena_bytes + scratch_bytes_ + static_cast<int64_t>(tables);
+  }
+  // Since this was last asked.
+  bool TakeHasGrown() { return std::exchange(has_grown_, false); }
 
   absl::Status RunSteps(const RunContext& context) {
     for (size_t i = 0; i < bindings_.size(); ++i) {
@@ -184,6 +193,7 @@ class Executor::Frame {
     if (bytes <= scratch_bytes_) return absl::OkStatus();
     ASSIGN_OR_RETURN(scratch_, AllocateBuffer(bytes));
     scratch_bytes_ = bytes;
+    has_grown_ = true;
     return absl::OkStatus();
   }
 
@@ -198,15 +208,24 @@ class Executor::Frame {
   // For dynamic steps.
   std::shared_ptr<std::byte> scratch_;
   int64_t scratch_bytes_ = 0;
+  bool has_grown_ = true;
 };
 
-Executor::Executor(Plan plan, CalleeTable& callees) : plan_(std::move(plan)), callees_(callees) {}
+Executor::Executor(Plan plan, CalleeTable& callees, PlanActivity* activity)
+    : plan_(std::move(plan)), callees_(callees), activity_(activity) {}
 
 Executor::~Executor() = default;
 
-void Executor::ReleaseFrames() const {
+int64_t Executor::idle_bytes() const {
   const std::lock_guard lock(mutex_);
-  idle_frames_.clear();
+  int64_t bytes = 0;
+  for (const std::unique_ptr<Frame>& frame : idle_frames_) bytes += frame->bytes();
+  return bytes;
+}
+
+void Executor::ReleaseFrames(size_t kept) const {
+  const std::lock_guard lock(mutex_);
+  if (idle_frames_.size() > kept) idle_frames_.resize(kept);
 }
 
 absl::StatusOr<std::unique_ptr<Executor::Frame>> Executor::TakeFrame() const {
@@ -228,6 +247,9 @@ absl::Status Executor::Run(ArgumentSource argument, absl::Span<Tensor* const> re
   RETURN_IF_ERROR(frame->RunSteps(context));
   RETURN_IF_ERROR(frame->HandOver(results));
   const std::lock_guard lock(mutex_);
+  const bool has_grown =
+      frame->TakeHasGrown() || (!idle_frames_.empty() && frame->bytes() >= kLargeFrameBytes);
+  if (has_grown && activity_ != nullptr) activity_->has_grown = true;
   idle_frames_.push_back(std::move(frame));
   return absl::OkStatus();
 }

@@ -8,7 +8,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "core/idle_memory.h"
 #include "ops/kernel.h"
+#include "runtime/exec/kept_plan.h"
 #include "runtime/exec/plan.h"
 
 namespace planish {
@@ -19,7 +21,8 @@ class Executor {
   class Frame;
 
  public:
-  Executor(Plan plan, CalleeTable& callees);
+  // `activity` may be null.
+  Executor(Plan plan, CalleeTable& callees, PlanActivity* activity = nullptr);
   ~Executor();
 
   const Plan& plan() const { return plan_; }
@@ -31,8 +34,10 @@ class Executor {
   absl::Status Run(ArgumentSource argument, absl::Span<Tensor* const> results,
                    const RunContext& context) const;
 
-  // Frees the memory that it keeps for the next run.
-  void ReleaseFrames() const;
+  // The memory that it keeps for the next runs.
+  int64_t idle_bytes() const;
+  // Frees all but that many frames of it.
+  void ReleaseFrames(size_t kept) const;
 
   // Runs on the caller's memory, with a frame of its own. For one thread at a time.
   class Bound {
@@ -63,8 +68,10 @@ class Executor {
 
   const Plan plan_;
   CalleeTable& callees_;
+  PlanActivity* const activity_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Frame>> idle_frames_;
+  const IdleMemory idle_memory_{[this] { ReleaseFrames(0); }};
 };
 
 }  // namespace planish

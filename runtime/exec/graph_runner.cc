@@ -1,6 +1,7 @@
 #include "runtime/exec/graph_runner.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "core/free_memory.h"
 #include "core/limits.h"
 #include "core/status.h"
+#include "core/weight_file.h"
 #include "graph/copy_budget.h"
 #include "runtime/exec/cluster_kernel.h"
 #include "runtime/exec/executor.h"
@@ -22,10 +24,8 @@ namespace {
 constexpr size_t kExactSpecializations = 3;
 constexpr size_t kMaxSpecializationsOfFunction = 32;
 constexpr size_t kMaxSpecializations = 1024;
-// The budget for graphs and folded constants. Only the most recent plans keep their arenas too.
-constexpr int64_t kMaxBytesOfSpecializations = int64_t{256} << 20;
+// With its kernel and its share of the code.
 constexpr int64_t kBytesPerNode = 1 << 10;
-constexpr size_t kSpecializationsWithArenas = 4;
 // A build that was cut off holds a thread, and memory that is not counted yet.
 constexpr size_t kSpecializationsThatMayBePaused = 32;
 // How often a function must see a set of shapes before it is worth planning and compiling for.
@@ -55,7 +55,8 @@ void CopyCallees(const Module& source, Module& module) {
   }
 }
 
-// About how much memory `copy` holds that `source` does not.
+}  // namespace
+
 int64_t OwnBytes(const Module& copy, const Module& source) {
   absl::flat_hash_set<const void*> seen;
   const auto count_new_constants = [&](const Module& module) {
@@ -63,7 +64,8 @@ int64_t OwnBytes(const Module& copy, const Module& source) {
     for (const Graph* graph : module.Graphs()) {
       for (const Node& node : *graph) {
         const Tensor* value = node.Has(kConstant) ? node.output()->constant() : nullptr;
-        if (value != nullptr && seen.insert(value->raw()).second) bytes += value->byte_size();
+        if (value != nullptr && !IsInWeightFile(*value) && seen.insert(value->raw()).second)
+          bytes += value->byte_size();
       }
     }
     return bytes;
@@ -72,9 +74,7 @@ int64_t OwnBytes(const Module& copy, const Module& source) {
   return count_new_constants(copy) + kBytesPerNode * copy.CountNodes();
 }
 
-}  // namespace
-
-struct GraphRunner::Specialization {
+struct GraphRunner::Specialization : KeptPlan {
   Specialization(Types types, bool vary) : argument_types(std::move(types)), shapes_vary(vary) {}
 
   bool IsFor(TypeSource type_of) const {
@@ -82,6 +82,25 @@ struct GraphRunner::Specialization {
       if (argument_types[i] != type_of(i)) return false;
     }
     return true;
+  }
+
+  uint64_t last_use() const override { return used_at; }
+
+  Footprint footprint() override {
+    if (bytes == 0) return {};
+    Footprint total{bytes, executor->idle_bytes()};
+    for (const auto& plan : PlansOfFunctions()) total += plan->footprint();
+    return total;
+  }
+
+  void ReleaseFrames(size_t kept) override {
+    if (bytes == 0) return;
+    executor->ReleaseFrames(kept);
+    for (const auto& plan : PlansOfFunctions()) plan->ReleaseFrames(kept);
+  }
+
+  std::vector<std::shared_ptr<KeptPlan>> PlansOfFunctions() {
+    return functions ? functions->PlansOfFunctions() : std::vector<std::shared_ptr<KeptPlan>>();
   }
 
   const Types argument_types;
@@ -92,6 +111,7 @@ struct GraphRunner::Specialization {
   std::optional<Executor> executor;
   // Not 0 once there is an executor.
   std::atomic<int64_t> bytes = 0;
+  std::atomic<uint64_t> used_at = 0;
   // Outside the cache's lock, so that other shapes keep running meanwhile.
   ResumableOnce built;
 };
@@ -107,7 +127,10 @@ GraphRunner::~GraphRunner() = default;
 absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::SpecializationFor(
     TypeSource type_of, bool is_declared) {
   ASSIGN_OR_RETURN(std::shared_ptr<Specialization> found, Choose(type_of, is_declared));
+  NoteUse(*found);
   found->built.Run([this, &wanted = *found] { wanted.status = Build(wanted); });
+  // There may be room next time.
+  if (absl::IsResourceExhausted(found->status)) Forget(*found);
   RETURN_IF_ERROR(found->status);
   return found;
 }
@@ -120,7 +143,6 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose
   if (entry != cache_.end()) {
     if (entry == cache_.begin()) return *entry;
     cache_.splice(cache_.begin(), cache_, entry);
-    Trim();
     return cache_.front();
   }
   Types types;
@@ -132,9 +154,10 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose
   }
   if (DeservesOwnPlan(types)) {
     const ClusterCompiler* compiler = owner_.root_.policy_.compiler;
-    const bool shapes_vary = !is_declared && cache_.size() >= kExactSpecializations &&
+    const bool shapes_vary = !is_declared && plans_made_ >= kExactSpecializations &&
                              !(compiler != nullptr && compiler->Expects(types));
     cache_.push_front(std::make_shared<Specialization>(std::move(types), shapes_vary));
+    ++plans_made_;
     Trim();
     return cache_.front();
   }
@@ -143,22 +166,33 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose
 }
 
 void GraphRunner::Trim() {
-  int64_t bytes = 0;
+  if (cache_.size() > kMaxSpecializations) cache_.pop_back();
   size_t position = 0;
-  for (auto entry = cache_.begin(); entry != cache_.end(); ++entry, ++position) {
-    const int64_t own_bytes = (*entry)->bytes;
-    bytes += own_bytes;
-    if (position < kSpecializationsWithArenas) continue;
-    if (position == kMaxSpecializations || bytes > kMaxBytesOfSpecializations) {
-      cache_.erase(entry, cache_.end());
-      return;
-    }
-    // Plans move back one place at a time.
-    if (position == kSpecializationsWithArenas && own_bytes > 0)
-      (*entry)->executor->ReleaseFrames();
-    if (position == kSpecializationsThatMayBePaused && own_bytes == 0)
-      entry = std::prev(cache_.erase(entry));
-  }
+  cache_.remove_if([&](const std::shared_ptr<Specialization>& each) {
+    return position++ >= kSpecializationsThatMayBePaused && each->bytes == 0;
+  });
+}
+
+void GraphRunner::NoteUse(Specialization& specialization) const {
+  // Only the root has a policy, and the plans of functions go with their caller's.
+  PlanActivity* activity = this == &owner_.main_ ? owner_.policy_.activity : nullptr;
+  if (activity == nullptr) return;
+  const uint64_t last = specialization.used_at;
+  if (last == 0 || last != activity->clock) specialization.used_at = ++activity->clock;
+}
+
+std::vector<std::shared_ptr<KeptPlan>> GraphRunner::plans() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<KeptPlan>> plans(cache_.begin(), cache_.end());
+  if (general_ != nullptr) plans.push_back(general_);
+  return plans;
+}
+
+bool GraphRunner::Forget(const KeptPlan& plan) {
+  const std::lock_guard lock(mutex_);
+  if (general_.get() == &plan) general_ = nullptr;
+  return cache_.remove_if([&](const auto& each) { return each.get() == &plan; }) > 0 &&
+         cache_.empty();
 }
 
 bool GraphRunner::DeservesOwnPlan(const Types& types) {
@@ -198,6 +232,7 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   if (owner_.MaySpecialize()) RETURN_IF_ERROR(Specialize(specialization));
   ModuleRunner& functions = specialization.functions ? *specialization.functions : owner_;
 
+  PlanActivity* const activity = owner_.root_.policy_.activity;
   const int64_t bytes_before = LiveBufferBytes();
   const WorkStopwatch compiling;
   const auto compile = [&](const Node& cluster) -> absl::StatusOr<ClusterKernels> {
@@ -209,8 +244,9 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
     return kernels;
   };
   ASSIGN_OR_RETURN(Plan plan, MakePlan(module.main, functions, compile));
-  specialization.executor.emplace(std::move(plan), functions);
+  specialization.executor.emplace(std::move(plan), functions, activity);
   specialization.bytes = 1 + (specialization.functions ? OwnBytes(module, owner_.module_) : 0);
+  if (activity != nullptr) activity->has_grown = true;
   // Packing leaves gaps between the panels, where their intermediate forms were.
   if (LiveBufferBytes() - bytes_before >= kPackedBytesWorthATrim) ReturnFreeMemory();
   return absl::OkStatus();
@@ -272,6 +308,14 @@ ModuleRunner::ModuleRunner(const Module& module, ModuleRunner& parent)
       depth_(parent.depth_ + 1),
       budget_(parent.budget_ ? parent.budget_ : std::make_shared<Budget>(root_.module_)),
       main_(module.main, *this) {}
+
+std::vector<std::shared_ptr<KeptPlan>> ModuleRunner::PlansOfFunctions() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<KeptPlan>> plans;
+  for (auto& [name, function] : functions_)
+    std::ranges::move(function.plans(), std::back_inserter(plans));
+  return plans;
+}
 
 bool ModuleRunner::MaySpecialize() const {
   return budget_ == nullptr || (budget_->nodes > 0 && budget_->seconds > 0);

@@ -23,6 +23,7 @@
 #include "runtime/exec/cluster_compiler.h"
 #include "runtime/exec/cluster_watcher.h"
 #include "runtime/exec/executor.h"
+#include "runtime/exec/kept_plan.h"
 
 namespace planish {
 
@@ -38,6 +39,8 @@ struct PlanningPolicy {
   ThreadPool* pool = nullptr;
   // May be empty.
   ClusterWatcher watcher;
+  // May be null.
+  PlanActivity* activity = nullptr;
 };
 
 // The form in which kernels and callees take their tensors.
@@ -47,6 +50,9 @@ absl::InlinedVector<T*, 8> PointersTo(absl::Span<T> tensors) {
   for (T& tensor : tensors) pointers.push_back(&tensor);
   return pointers;
 }
+
+// About how much memory `copy` holds that `source` does not.
+int64_t OwnBytes(const Module& copy, const Module& source);
 
 class ModuleRunner;
 
@@ -73,6 +79,11 @@ class GraphRunner : public Callee {
                              const RunContext& context) override;
   absl::Status PlanAhead() override;
 
+  // The most recently used first. They must not outlive this runner.
+  std::vector<std::shared_ptr<KeptPlan>> plans();
+  // Returns whether that was its last one.
+  bool Forget(const KeptPlan& plan);
+
  private:
   struct Specialization;
   using Types = std::vector<TensorType>;
@@ -84,6 +95,7 @@ class GraphRunner : public Callee {
                                                                     bool is_declared);
   absl::StatusOr<std::shared_ptr<Specialization>> Choose(TypeSource type_of, bool is_declared);
   void Trim();
+  void NoteUse(Specialization& specialization) const;
   bool DeservesOwnPlan(const Types& types);
   absl::Status Build(Specialization& specialization);
   absl::Status Specialize(Specialization& specialization);
@@ -95,6 +107,7 @@ class GraphRunner : public Callee {
   // The most recently used first.
   std::list<std::shared_ptr<Specialization>> cache_;
   std::shared_ptr<Specialization> general_;
+  size_t plans_made_ = 0;
   // How often the general plan has stood in, by the hash of the types.
   absl::flat_hash_map<size_t, int> sightings_;
 };
@@ -111,6 +124,7 @@ class ModuleRunner : public CalleeTable {
   absl::StatusOr<Callee*> Find(const FunctionRef& function) override;
 
   int compiled_clusters() const { return compiled_clusters_; }
+  std::vector<std::shared_ptr<KeptPlan>> PlansOfFunctions();
 
  private:
   friend class GraphRunner;

@@ -25,7 +25,7 @@ Tensor WholeNumbers(const Shape& shape) {
 struct Layer {
   prim::Program ProgramFor(int64_t rows, Precision precision = Precision::kFloat32) const {
     prim::Builder b;
-    b.set_precision(precision);
+    b.set_arithmetic({precision});
     const prim::Array x = b.Parameter(DType::kFloat32, {batch, rows, k});
     const prim::Array w = b.Constant(weights);
     const prim::Array y = b.MatMul(x, is_transposed ? b.Transpose(w, {0, 2, 1}) : w);
@@ -55,6 +55,8 @@ struct Layer {
 class SharedPanelsTest : public testing::TestWithParam<Layer> {};
 
 TEST_P(SharedPanelsTest, AllShapesReadOneCopy) {
+  // Strips would share out a batch of weights, and each pack its own part.
+  const JitLevel level = GetParam().batch > 1 ? JitLevel::kOn1 : JitLevel::kOn2;
   for (const jit::NamedTarget& named : jit::NamedTargets()) {
     for (const Precision precision : {Precision::kFloat32, Precision::kInt8}) {
       jit::WeightCache cache;
@@ -62,10 +64,11 @@ TEST_P(SharedPanelsTest, AllShapesReadOneCopy) {
       std::set<const void*> copies;
       for (const int64_t rows : {1, 2, 3, 7, 8, 25, 300, 2000}) {
         for (const bool shapes_vary : {false, true}) {
-          ASSERT_OK_AND_ASSIGN(programs.emplace_back(),
-                               jit::ScheduleProgram(GetParam().ProgramFor(rows, precision),
-                                                    {.shapes_vary = shapes_vary, .verifies = true},
-                                                    named.target, 1, cache));
+          ASSERT_OK_AND_ASSIGN(
+              programs.emplace_back(),
+              jit::ScheduleProgram(GetParam().ProgramFor(rows, precision),
+                                   {.level = level, .shapes_vary = shapes_vary, .verifies = true},
+                                   named.target, 1, cache));
           for (const auto& [nest, schedule] : programs.back().nests) {
             if (!nest.is_matmul) continue;
             const int rhs = nest.BufferOf(nest.access(jit::MatMulOperands(nest).rhs));

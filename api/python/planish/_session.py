@@ -130,6 +130,7 @@ class Session:
         """Frees the model, once no run or prepared call uses it."""
         self._natives = None
         self._runners.clear()
+        self._feed_orders.clear()
 
     def __enter__(self) -> Self:
         return self
@@ -178,6 +179,8 @@ class Session:
             for key, each in session.signatures.items()
         }
         self._runners: dict[tuple[tuple[str, ...], tuple[str, ...]], _native.Runner] = {}
+        # By their sorted names: the order in which feeds first came, which their runners have.
+        self._feed_orders: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def _open(self) -> _native.Session:
         if (natives := self._natives) is None:
@@ -188,13 +191,19 @@ class Session:
         self, fetches: Any, feeds: Mapping[Any, Any], timeout: float | None, level: str | None
     ) -> tuple[Any, tuple[str, bytes, Sequence[str]] | None]:
         key = (tuple(map(name_of, feeds)), tuple(map(_fetch_name, _structure.leaves(fetches))))
+        values = tuple(feeds.values())
         runner = self._runners.get(key)
+        if runner is None:
+            order = self._feed_orders.setdefault(tuple(sorted(key[0])), key[0])
+            values = tuple(map(dict(zip(key[0], values, strict=True)).get, order))
+            key = (order, key[1])
+            runner = self._runners.get(key)
         if runner is None:
             start = time.monotonic()
             runner = self._runners[key] = self._open().make_runner(*key, timeout)
             if timeout is not None:
                 timeout -= time.monotonic() - start
-        outputs, trace = runner.run(tuple(feeds.values()), timeout, level)
+        outputs, trace = runner.run(values, timeout, level)
         return _structure.rebuild(fetches, iter(outputs).__next__), trace
 
 
