@@ -131,7 +131,8 @@ absl::StatusOr<Tensor> Tensor::Retained() const {
 }
 
 void Tensor::CopyFrom(const Tensor& source, int64_t from, int64_t to, int64_t count) {
-  if (count == 0) return;
+  // An update that works in place copies its input onto itself.
+  if (count == 0 || (data_ == source.data_ && from == to)) return;
   if (dtype() == DType::kString) {
     std::copy_n(source.data<MeteredString>() + from, count, mutable_data<MeteredString>() + to);
   } else if (IsHandle(dtype())) {

@@ -36,6 +36,8 @@ Kernel CopyPlan::Finish() && {
       Tensor& output = args.output(step.output);
       const Tensor* source = step.source == Source::kOutput ? &output : &step.scalar;
       if (step.source == Source::kInput) source = &args.input(step.input);
+      // In place, the first input that is copied is there already.
+      if (&step == steps.data() && source->raw() == output.raw()) continue;
       step.copy.Run(*source, output, &args.pool());
     }
     return absl::OkStatus();

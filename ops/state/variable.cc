@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/cancellation.h"
+#include "core/reusable_buffer.h"
 #include "core/status.h"
 #include "ops/resource_table.h"
 
@@ -41,23 +42,31 @@ absl::Status Variable::Assign(const Tensor& value, bool keeps_shape) {
   }
   Thaw();
   value_ = std::move(retained);
-  is_own_copy_ = value.owner() == nullptr;
+  is_own_copy_ = value.owner() == nullptr || IsReusable(value);
   return absl::OkStatus();
 }
 
 absl::Status Variable::Update(absl::FunctionRef<absl::Status(Tensor&)> change) {
   const std::lock_guard lock(mutex_);
   if (!value_.has_value()) return Uninitialized();
-  if (!is_own_copy_ || value_.owner().use_count() > 1) {
+  if (!is_own_copy_ || !HasAtMostOwners(value_, 1)) {
     ASSIGN_OR_RETURN(value_, value_.Clone());
     is_own_copy_ = true;
   }
-  // use_count() alone does not order the last reader's loads before our stores. Dropping a
-  // reference does, and unlike a fence it does so for ThreadSanitizer too.
-  std::shared_ptr<void>(value_.owner()).reset();
   Thaw();
   const CancellationScope never_half_done(nullptr);
   return change(value_);
+}
+
+bool Variable::TryUpdate(const Tensor& read, absl::FunctionRef<void()> change) {
+  const std::lock_guard lock(mutex_);
+  const bool is_current =
+      value_.owner() == read.owner() && value_.raw() == read.raw() && value_.type() == read.type();
+  if (!is_current || !is_own_copy_ || !HasAtMostOwners(value_, 2)) return false;
+  Thaw();
+  const CancellationScope never_half_done(nullptr);
+  change();
+  return true;
 }
 
 bool Variable::Clear() {

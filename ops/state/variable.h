@@ -46,6 +46,9 @@ class Variable : public Object {
   absl::Status Assign(const Tensor& value, bool keeps_shape);
   // `change` may overwrite the elements, which are copied first if anything else refers to them.
   absl::Status Update(absl::FunctionRef<absl::Status(Tensor&)> change);
+  // As Update, for a caller that holds the value as `read`, and has no further use for it. Does
+  // nothing and returns false if the value is another by now, or would have to be copied.
+  bool TryUpdate(const Tensor& read, absl::FunctionRef<void()> change);
   // Makes it uninitialized. Returns whether it had a value.
   bool Clear();
 

@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/status.h"
 #include "graph/builder.h"
 #include "graph/names.h"
 #include "passes/analysis/dependences.h"
+#include "passes/analysis/in_place.h"
 
 namespace planish {
 namespace {
@@ -78,7 +80,8 @@ class Partitioner {
   }
 
   void NumberStages() {
-    for (Node* node : graph_.Operations()) {
+    const InPlaceOrder order = OrderForInPlace(graph_);
+    for (Node* node : order.nodes) {
       Place& place = places_[node];
       // Constants belong to no cluster: each one that reads them gets a copy.
       if (!node->Has(kConstant)) {
@@ -90,10 +93,16 @@ class Partitioner {
           refuse_(*node, status.message());
         }
       }
-      node->ForEachPredecessor([&](const Node* source) {
+      const auto follow = [&](const Node* source) {
         const bool leaves_candidates = places_[source].is_candidate && !place.is_candidate;
         place.stage = std::max(place.stage, places_[source].stage + (leaves_candidates ? 1 : 0));
-      });
+      };
+      node->ForEachPredecessor(follow);
+      // A cluster that read a tensor both before and after its update would force a copy.
+      if (const auto readers = order.anti_dependences.find(node);
+          readers != order.anti_dependences.end()) {
+        std::ranges::for_each(readers->second, follow);
+      }
     }
   }
 
@@ -133,23 +142,39 @@ class Partitioner {
     return clusters;
   }
 
-  // A view that nothing in its cluster reads would cost a copy there, and is free outside.
+  // A view that only passes through its cluster would cost a copy there, and is free outside.
   void TrimViews(Members& members) {
+    absl::flat_hash_set<const Node*> views_of_inputs;
+    for (const Node* member : members) {
+      const auto is_input = [&](const Value* value) {
+        return places_[value->node()].cluster != places_[member].cluster ||
+               views_of_inputs.contains(value->node());
+      };
+      if (member->Has(kView) && std::ranges::all_of(member->inputs(), is_input) &&
+          IsWorthReusing(member->output()->type())) {
+        views_of_inputs.insert(member);
+      }
+    }
     for (auto member = members.rbegin(); member != members.rend(); ++member) {
-      if (!(*member)->Has(kView) || IsReadInItsCluster(**member)) continue;
+      if (!(*member)->Has(kView)) continue;
+      const auto [inside, outside] = FindReaders(**member);
+      if (inside && !(outside && views_of_inputs.contains(*member))) continue;
       places_[*member].cluster = kOutside;
       refuse_(**member, "it is a view, which is free outside a cluster");
     }
     std::erase_if(members, [&](const Node* node) { return places_[node].cluster == kOutside; });
   }
 
-  bool IsReadInItsCluster(const Node& node) const {
+  // Whether a node is read inside its cluster, and outside.
+  std::pair<bool, bool> FindReaders(const Node& node) const {
+    bool inside = false;
+    bool outside = false;
     for (const Value* output : node.outputs()) {
       for (const Use& use : output->uses()) {
-        if (places_[use.user].cluster == places_[&node].cluster) return true;
+        (places_[use.user].cluster == places_[&node].cluster ? inside : outside) = true;
       }
     }
-    return false;
+    return {inside, outside};
   }
 
   const Graph& graph_;

@@ -21,6 +21,7 @@ class DynamicKernel {
 
   // These are about the last set-up.
   const Kernel& kernel() const { return kernel_; }
+  const TypeVector& output_types() const { return output_types_; }
   // Allocates those that the kernel expects. A view is then done, and has no kernel.
   absl::Status MakeOutputs(const KernelArgs& args) const;
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/reusable_buffer.h"
 #include "core/status.h"
+#include "ops/state/variable.h"
 #include "runtime/exec/dynamic_kernel.h"
 #include "runtime/exec/step_observer.h"
 
@@ -27,6 +30,19 @@ absl::Status NameNode(const absl::Status& error, const Node& node, const RunCont
 
 absl::Status NoValue(const Plan::Result& result) {
   return InvalidArgument("'", *result.name, "' has no value, as its branch was not taken");
+}
+
+// The input's own memory if no reader could tell, and otherwise memory that the next step can
+// reuse.
+absl::StatusOr<Tensor> SuccessorOf(const Tensor& input, bool expires, InPlace::Kind kind,
+                                   const TensorType& type) {
+  const bool appends = kind == InPlace::Kind::kAppend;
+  if (!IsWorthReusing(type) || (appends && !IsPrefix(input.shape(), type.shape))) {
+    return Tensor::Allocate(type.dtype, type.shape);
+  }
+  if (appends) return Extend(input, type);
+  if (expires && IsReusable(input) && HasAtMostOwners(input, 1)) return input;
+  return AllocateReusable(type);
 }
 
 }  // namespace
@@ -114,6 +130,8 @@ class Executor::Frame {
     Pointers expiring;
     std::unique_ptr<DynamicKernel> dynamic;
     std::shared_ptr<const TraceSite> site;
+    // The step before has done this one's work too.
+    bool is_done = false;
   };
 
   absl::Status RunStepIfLive(const Plan::Step& step, Binding& binding, const RunContext& context) {
@@ -133,11 +151,17 @@ class Executor::Frame {
   }
 
   absl::Status RunStep(const Plan::Step& step, Binding& binding, const RunContext& context) {
+    if (std::exchange(binding.is_done, false)) return absl::OkStatus();
+    const bool is_in_place = step.in_place.kind != InPlace::Kind::kNever;
     const auto args = [&](std::byte* scratch) {
       return KernelArgs(binding.inputs, binding.outputs, scratch, context, binding.expiring);
     };
     switch (step.kind) {
       case Kind::kKernel:
+        if (is_in_place && !binding.outputs[0]->has_value()) {
+          return RunInPlace(step, binding, step.kernel, plan_.slots[step.outputs[0]].type,
+                            args(arena_.get() + step.scratch_offset));
+        }
         for (const int slot : step.allocate) {
           // It is the caller's.
           if (slots_[slot].has_value()) continue;
@@ -149,10 +173,14 @@ class Executor::Frame {
         break;
       case Kind::kDynamic: {
         RETURN_IF_ERROR(binding.dynamic->SetUpFor(binding.inputs, callees_));
-        RETURN_IF_ERROR(binding.dynamic->MakeOutputs(args(nullptr)));
+        if (!is_in_place) RETURN_IF_ERROR(binding.dynamic->MakeOutputs(args(nullptr)));
         if (step.node->Has(kView)) break;
         const Kernel& kernel = binding.dynamic->kernel();
         RETURN_IF_ERROR(ReserveScratch(kernel.scratch_bytes));
+        if (is_in_place) {
+          return RunInPlace(step, binding, kernel, binding.dynamic->output_types()[0],
+                            args(scratch_.get()));
+        }
         RETURN_IF_ERROR(RunKernel(step, binding, kernel, args(scratch_.get())));
         break;
       }
@@ -166,6 +194,26 @@ class Executor::Frame {
         break;
     }
     return step.node->Has(kAssignsOutputs) ? CheckOutputs(step) : absl::OkStatus();
+  }
+
+  // Runs a step whose output, of `type`, is yet to be given memory.
+  absl::Status RunInPlace(const Plan::Step& step, Binding& binding, const Kernel& kernel,
+                          const TensorType& type, const KernelArgs& args) const {
+    const Tensor& input = args.input(step.in_place.input);
+    const bool expires = absl::c_linear_search(step.expiring_inputs, step.in_place.input);
+    if (expires && step.is_stored_next) {
+      // The variable may still hold the input. Updating and assigning are then one atomic op.
+      Binding& store = *std::next(&binding);
+      const absl::StatusOr<Variable*> variable = ObjectOf<Variable>(*store.inputs[0]);
+      absl::Status status;
+      store.is_done = variable.ok() && (*variable)->TryUpdate(input, [&] {
+        args.output() = input;
+        status = RunKernel(step, binding, kernel, args);
+      });
+      if (store.is_done) return status;
+    }
+    ASSIGN_OR_RETURN(args.output(), SuccessorOf(input, expires, step.in_place.kind, type));
+    return RunKernel(step, binding, kernel, args);
   }
 
   absl::Status RunKernel(const Plan::Step& step, Binding& binding, const Kernel& kernel,

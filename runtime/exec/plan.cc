@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/limits.h"
 #include "core/status.h"
 #include "graph/control_flow.h"
@@ -17,44 +16,6 @@ namespace {
 using Storage = Plan::Slot::Storage;
 using Kind = Plan::Step::Kind;
 using Liveness = Plan::Step::Liveness;
-
-bool IsVariant(const Value* value) { return value->dtype() == DType::kVariant; }
-
-// The graph's order, except that a node that only reads a list goes before one that changes it, if
-// it can. The list then changes in place.
-std::vector<const Node*> StepOrder(const Graph& graph) {
-  std::vector<const Node*> order;
-  NodeMap<bool> is_placed(graph);
-  const auto place = [&](const Node* node) {
-    if (!std::exchange(is_placed[node], true)) order.push_back(node);
-  };
-  // A constant that waits for nothing is ready wherever it stands.
-  const auto is_ready = [&](const Node* node) {
-    return is_placed[node] || graph.IsBoundary(*node) ||
-           (node->Has(kConstant) && !node->has_control_inputs());
-  };
-  const auto hoist_if_reader = [&](const Node* user) {
-    bool can_go = !user->Has(kStateful | kCall | kControlFlow) &&
-                  std::ranges::none_of(user->outputs(), IsVariant);
-    user->ForEachPredecessor([&](const Node* source) { can_go &= is_ready(source); });
-    if (!can_go) return;
-    user->ForEachPredecessor([&](const Node* source) {
-      if (!graph.IsBoundary(*source)) place(source);
-    });
-    place(user);
-  };
-  absl::flat_hash_set<const Value*> lists;
-  for (const Node* node : graph.Operations()) {
-    if (std::ranges::any_of(node->outputs(), IsVariant)) {
-      for (const Value* input : node->inputs()) {
-        if (!IsVariant(input) || !lists.insert(input).second) continue;
-        for (const Use& use : input->uses()) hoist_if_reader(use.user);
-      }
-    }
-    place(node);
-  }
-  return order;
-}
 
 class Planner {
  public:
@@ -73,7 +34,8 @@ class Planner {
     plan_.num_signals = static_cast<int>(slot_count);
 
     AddParameters();
-    for (const Node* node : StepOrder(graph_)) RETURN_IF_ERROR(AddNode(*node));
+    const InPlaceOrder order = OrderForInPlace(graph_);
+    for (const Node* node : order.nodes) RETURN_IF_ERROR(AddNode(*node));
     for (const int slot : SlotsOf(graph_.results())) {
       plan_.results.push_back({slot, &graph_.result_names()[plan_.results.size()]});
     }
@@ -81,6 +43,7 @@ class Planner {
     LayOutMemory();
     DropIdleSteps();
     ScheduleReleases();
+    MarkStores();
     return std::move(plan_);
   }
 
@@ -188,9 +151,40 @@ class Planner {
     return true;
   }
 
+  // For each slot, whether a variable, a function or another update may take its memory over.
+  std::vector<bool> FindHandedOn() const {
+    std::vector<bool> is_handed_on(plan_.slots.size());
+    for (const Plan::Step& step : plan_.steps) {
+      if (step.node->Has(kAssignsVariable | kAssignsOutputs)) {
+        for (const int input : step.inputs) is_handed_on[backing_[input]] = true;
+      } else if (InPlaceOf(*step.node).kind == InPlace::Kind::kOverwrite) {
+        is_handed_on[backing_[step.inputs[0]]] = true;
+      }
+    }
+    return is_handed_on;
+  }
+
+  // Working in place needs the heap, so an update that only has readers stays in the arena, unless
+  // it ends a chain of updates. Adds the outputs that leave the arena to `escapes`.
+  void ChooseInPlace(std::vector<bool>& escapes) {
+    const std::vector<bool> is_handed_on = FindHandedOn();
+    std::vector<bool> is_updated(plan_.slots.size());
+    for (Plan::Step& step : plan_.steps) {
+      const InPlace in_place = InPlaceOf(*step.node);
+      if (in_place.kind == InPlace::Kind::kNever) continue;
+      const int output = step.outputs[0];
+      const bool is_state = in_place.kind == InPlace::Kind::kOverwrite &&
+                            (is_handed_on[output] || is_updated[backing_[step.inputs[0]]]);
+      if (!is_state && !escapes[output] && step.kind != Kind::kDynamic) continue;
+      step.in_place = in_place;
+      escapes[output] = is_updated[output] = true;
+    }
+  }
+
   void ChooseStorage() {
     std::vector<bool> escapes(plan_.slots.size());
     for (const Plan::Result& result : plan_.results) escapes[backing_[result.slot]] = true;
+    ChooseInPlace(escapes);
     for (Plan::Step& step : plan_.steps) {
       for (size_t i = 0; i < step.outputs.size(); ++i) {
         const int output = step.outputs[i];
@@ -270,6 +264,16 @@ class Planner {
         step->release.push_back(slot);
         if (reads[slot] == 1) step->expiring_inputs.push_back(i);
       }
+    }
+  }
+
+  void MarkStores() {
+    for (size_t i = 1; i < plan_.steps.size(); ++i) {
+      Plan::Step& update = plan_.steps[i - 1];
+      const Plan::Step& store = plan_.steps[i];
+      update.is_stored_next =
+          update.in_place.kind == InPlace::Kind::kOverwrite && store.node->Has(kAssignsVariable) &&
+          store.liveness == Liveness::kAlways && store.inputs[1] == update.outputs[0];
     }
   }
 

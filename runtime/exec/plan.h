@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "graph/graph.h"
 #include "ops/kernel.h"
+#include "passes/analysis/in_place.h"
 
 namespace planish {
 
@@ -60,6 +61,10 @@ struct Plan {
     SlotList release;
     // The positions of the inputs that the kernel may take away.
     SlotList expiring_inputs;
+    // Unless this is kNever, the output is on the heap.
+    InPlace in_place;
+    // Whether the next step assigns the output to a variable.
+    bool is_stored_next = false;
 
     Liveness liveness = Liveness::kAlways;
     SlotList conditions;

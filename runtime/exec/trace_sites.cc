@@ -27,7 +27,8 @@ int64_t SumOfBytes(absl::Span<const TensorType> types) {
 bool HoldsSteps(const Node& node) { return node.Is("_Cluster") || node.Has(kCall | kControlFlow); }
 
 std::shared_ptr<const TraceSite> SiteOfStep(const Node& node, std::vector<TensorType> inputs,
-                                            std::vector<TensorType> outputs) {
+                                            std::vector<TensorType> outputs,
+                                            std::optional<int64_t> bytes) {
   TraceSite site{.kind = IsGroup(node) ? TraceSite::Kind::kCluster : TraceSite::Kind::kOp,
                  .name = NameOf(node),
                  .op = node.op().name(),
@@ -45,7 +46,7 @@ std::shared_ptr<const TraceSite> SiteOfStep(const Node& node, std::vector<Tensor
     site.flops = flops.value_or(0);
     // A slice or a gather reads no more than it writes.
     const bool only_moves = flops == 0 && IsFloat(site.output_types[0].dtype);
-    site.bytes = written + (only_moves ? std::min(read, written) : read);
+    site.bytes = bytes.value_or(written + (only_moves ? std::min(read, written) : read));
   }
   return std::make_shared<const TraceSite>(std::move(site));
 }
@@ -54,6 +55,14 @@ std::vector<TensorType> TypesOf(absl::Span<const Tensor* const> tensors) {
   std::vector<TensorType> types;
   for (const Tensor* tensor : tensors) types.push_back(tensor->type());
   return types;
+}
+
+// What a step that may work in place has read and written: its other inputs, and perhaps a copy.
+std::optional<int64_t> BytesOfInPlace(const InPlace& in_place, const KernelArgs& args) {
+  if (in_place.kind == InPlace::Kind::kNever) return std::nullopt;
+  const Tensor& reused = args.input(in_place.input);
+  const int64_t spared = reused.raw() == args.output().raw() ? reused.byte_size() : 0;
+  return 2 * (SumOfBytes(TypesOf(args.inputs())) - spared);
 }
 
 bool HaveTypes(absl::Span<const Tensor* const> tensors, absl::Span<const TensorType> types) {
@@ -70,9 +79,11 @@ SiteUpdate::SiteUpdate(const ObservedStep& step, const KernelArgs& args)
 }
 
 const std::shared_ptr<const TraceSite>& SiteUpdate::Finish() && {
-  if (inputs_ || !HaveTypes(args_.outputs(), step_.site->output_types)) {
+  const std::optional<int64_t> bytes = BytesOfInPlace(step_.step.in_place, args_);
+  if (inputs_ || !HaveTypes(args_.outputs(), step_.site->output_types) ||
+      (bytes && *bytes != step_.site->bytes)) {
     step_.site = SiteOfStep(*step_.step.node, inputs_ ? *inputs_ : step_.site->input_types,
-                            TypesOf(args_.outputs()));
+                            TypesOf(args_.outputs()), bytes);
   }
   return step_.site;
 }
