@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/status.h"
+#include "jit/codegen/back_end.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Object/SymbolSize.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -30,6 +31,7 @@ llvm::Error ReadSymbolSizes(const std::string& object, llvm::StringMap<int64_t>&
 
 absl::StatusOr<std::vector<NestCode>> LoadObjects(absl::Span<const std::string> objects,
                                                   absl::Span<const std::string> symbols) {
+  RegisterBackEnds();
   // Nests have no static initializers, so they need no platform support.
   auto linker =
       llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create();

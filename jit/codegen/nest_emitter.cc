@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "jit/codegen/back_end.h"
 #include "jit/codegen/point_values.h"
 #include "jit/codegen/prefetcher.h"
 #include "jit/codegen/reduction_emitter.h"
@@ -93,6 +94,17 @@ class NestEmitter {
   Prefetcher prefetcher_;
 };
 
+// A math function is a long chain of dependent instructions. In the innermost loop it gains a few
+// percent from scheduling, which a CPU that runs out of order does not need otherwise.
+bool IsBoundByLatency(const LoopNest& nest) {
+  if (nest.reduction() == nullptr) return nest.HasMathFunction();
+  const std::vector<bool> in_body = nest.BodyMask();
+  for (size_t i = 0; i < nest.exprs.size(); ++i) {
+    if (in_body[i] && IsMathFunction(nest.exprs[i].opcode)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void EmitNest(const ScheduledNest& code, const Target& target, const std::string& name,
@@ -103,6 +115,7 @@ void EmitNest(const ScheduledNest& code, const Target& target, const std::string
   llvm::Function* function =
       llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   function->setDoesNotThrow();
+  if (IsBoundByLatency(code.nest)) function->addFnAttr(kScheduleAttribute);
   NestEmitter(code, target, *function).Run();
 }
 

@@ -2,26 +2,19 @@
 
 #include <algorithm>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "core/status.h"
+#include "jit/codegen/back_end.h"
 #include "jit/codegen/float16.h"
 #include "jit/codegen/nest_emitter.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/CodeGen/MachineModuleInfo.h"
-#include "llvm/CodeGen/Passes.h"
-#include "llvm/CodeGen/TargetPassConfig.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
-#include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 
 namespace planish::jit {
@@ -29,33 +22,14 @@ namespace {
 
 // Each object costs a set-up of LLVM's back end, and each thread should get a few.
 constexpr int64_t kNestsInObject = 8;
+// What any function costs LLVM, in the units of CodeSize.
+constexpr int64_t kSizeOfEmptyNest = 100;
 constexpr double kNanosecondsToCompileObject = 5e7;
 
 // The emitter has vectorized, tiled and unrolled already. What is left is to put variables in
 // registers, merge the copies within a tile, and lift invariants.
 constexpr const char* kPipeline =
     "function(mem2reg,early-cse,instsimplify,loop-mssa(licm),simplifycfg)";
-
-absl::StatusOr<std::unique_ptr<llvm::LLVMTargetMachine>> MakeTargetMachine(const Target& target) {
-  static std::once_flag initialized;
-  std::call_once(initialized, [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64Target();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64AsmPrinter();
-  });
-  std::string error;
-  const llvm::Target* backend = llvm::TargetRegistry::lookupTarget(target.triple, error);
-  if (backend == nullptr) return Unimplemented("can't compile for ", target.triple, ": ", error);
-  return std::unique_ptr<llvm::LLVMTargetMachine>(
-      static_cast<llvm::LLVMTargetMachine*>(backend->createTargetMachine(
-          target.triple, target.cpu, target.features, {}, llvm::Reloc::PIC_, llvm::CodeModel::Small,
-          llvm::CodeGenOptLevel::Default)));
-}
 
 // Through the C interface, whose header compiles in a fraction of the time.
 absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
@@ -64,30 +38,6 @@ absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&module), kPipeline,
                                      reinterpret_cast<LLVMTargetMachineRef>(&machine), options);
   return error == nullptr ? absl::OkStatus() : Internal(llvm::toString(llvm::unwrap(error)));
-}
-
-// LLVM's own back end, less its instruction scheduler. That lifts loads until a tile no longer fits
-// the registers, and one spill then leads to all; a CPU that runs out of order has no need of it.
-absl::StatusOr<std::string> RunBackEnd(llvm::Module& module, llvm::LLVMTargetMachine& machine,
-                                       llvm::CodeGenFileType type) {
-  llvm::SmallVector<char, 0> file;
-  llvm::raw_svector_ostream stream(file);
-  llvm::legacy::PassManager passes;
-  llvm::TargetPassConfig* config = machine.createPassConfig(passes);
-  auto* info = new llvm::MachineModuleInfoWrapperPass(&machine);
-  passes.add(config);
-  passes.add(info);
-  config->setDisableVerify(true);
-  config->disablePass(&llvm::MachineSchedulerID);
-  if (config->addISelPasses()) return Internal("LLVM can't select instructions");
-  config->addMachinePasses();
-  config->setInitialized();
-  if (machine.addAsmPrinter(passes, stream, nullptr, type, info->getMMI().getContext())) {
-    return Unimplemented("LLVM can't write code for ", module.getTargetTriple());
-  }
-  passes.add(llvm::createFreeMachineFunctionPass());
-  passes.run(module);
-  return std::string(file.begin(), file.end());
 }
 
 // If `llvm_ir` is not null, it receives the optimized module.
@@ -118,6 +68,36 @@ absl::StatusOr<std::string> Compile(absl::Span<const NamedNest> nests, const Tar
   return RunBackEnd(module, *machine, type);
 }
 
+// Roughly the instructions of its function, which LLVM's time follows.
+int64_t CodeSize(const ScheduledNest& code) {
+  const auto& [nest, schedule] = code;
+  int64_t points = 1;
+  int64_t terms = 1;
+  for (int loop = 0; loop < nest.loop_count(); ++loop) {
+    const int64_t lanes = loop == schedule.vector_loop ? schedule.lanes : 1;
+    (nest.IsReductionLoop(loop) ? terms : points) *= CeilDiv(schedule.loops[loop].tile, lanes);
+  }
+  return points * (terms + std::ssize(nest.exprs));
+}
+
+// As many batches for each thread, of about equal size: the largest nest that is left goes to the
+// smallest batch.
+std::vector<std::vector<NamedNest>> Batch(absl::Span<const NamedNest> nests, int threads) {
+  const int64_t count = std::min<int64_t>(
+      std::ssize(nests), RoundUp(CeilDiv(std::ssize(nests), kNestsInObject), threads));
+  std::vector<NamedNest> sorted(nests.begin(), nests.end());
+  std::ranges::stable_sort(sorted, std::greater(),
+                           [](const NamedNest& nest) { return CodeSize(*nest.code); });
+  std::vector<std::vector<NamedNest>> batches(count);
+  std::vector<int64_t> sizes(count);
+  for (const NamedNest& nest : sorted) {
+    const auto smallest = std::ranges::min_element(sizes);
+    *smallest += kSizeOfEmptyNest + CodeSize(*nest.code);
+    batches[smallest - sizes.begin()].push_back(nest);
+  }
+  return batches;
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> CompileToObject(absl::Span<const NamedNest> nests,
@@ -135,15 +115,13 @@ absl::StatusOr<CodeListings> CompileToText(absl::Span<const NamedNest> nests,
 
 absl::StatusOr<std::vector<std::string>> CompileToObjects(absl::Span<const NamedNest> nests,
                                                           const Target& target, ThreadPool& pool) {
-  if (nests.empty()) return std::vector<std::string>();
-  const int64_t size = std::min(kNestsInObject, CeilDiv(std::ssize(nests), pool.threads()));
-  const int64_t count = CeilDiv(std::ssize(nests), size);
-  std::vector<absl::StatusOr<std::string>> compiled(count);
-  pool.ParallelFor(count, kNanosecondsToCompileObject, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      compiled[i] = CompileToObject(nests.subspan(i * size, size), target);
-    }
-  });
+  const std::vector<std::vector<NamedNest>> batches = Batch(nests, pool.threads());
+  std::vector<absl::StatusOr<std::string>> compiled(batches.size());
+  pool.ParallelFor(std::ssize(batches), kNanosecondsToCompileObject,
+                   [&](int64_t begin, int64_t end) {
+                     for (int64_t i = begin; i < end; ++i)
+                       compiled[i] = CompileToObject(batches[i], target);
+                   });
   std::vector<std::string> objects;
   for (absl::StatusOr<std::string>& object : compiled) {
     ASSIGN_OR_RETURN(objects.emplace_back(), std::move(object));

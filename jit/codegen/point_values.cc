@@ -108,8 +108,7 @@ Value* PointValues::Gather(AccessId id) {
 Value* PointValues::Transform(AccessId id) {
   const Expr& transform = cursor_.nest().exprs[id];
   const prim::Matrix& matrix = transform.matrix;
-  const int64_t element =
-      llvm::cast<llvm::ConstantInt>(cursor_.OffsetAt(id, point_))->getSExtValue();
+  const int64_t element = cursor_.OffsetAt(id, point_).constant;
   const auto transformed_column = [&](int64_t column) {
     return WeightedSum(matrix, element / matrix.rows, [&](int64_t row) {
       return Vector(cursor_.ir(), Get(transform.operands[row * matrix.columns + column]));

@@ -154,22 +154,20 @@ class ReductionEmitter {
   void ForEachStep(absl::Span<const int> loops, absl::FunctionRef<void()> body) {
     if (loops.empty()) return body();
     const int loop = loops.front();
-    const auto step = [&](Value* tile) {
-      cursor_.EnterTile(loop, tile);
-      ForEachStep(loops.subspan(1), body);
-    };
+    const auto step = [&] { ForEachStep(loops.subspan(1), body); };
     Value* steps = ir_.CreateUDiv(cursor_.Extent(loop), ir_.Int(schedule_.loops[loop].tile));
     if (schedule_.sum_block && schedule_.sum_block->loop == loop) {
       Value* size = ir_.Int(schedule_.sum_block->tiles);
       ir_.For(ir_.Int(0), ir_.CeilOf(steps, size), [&](Value* block) {
         Value* first = ir_.CreateNSWMul(block, size);
-        ir_.For(first, ir_.Min(ir_.CreateNSWAdd(first, size), steps), step);
+        cursor_.WalkTiles(loop, first, ir_.Min(ir_.CreateNSWAdd(first, size), steps), step);
         EndBlock();
       });
     } else if (ScalarBuilder::SurelyIs(steps, 1)) {
-      step(ir_.Int(0));
+      cursor_.EnterTile(loop, ir_.Int(0));
+      step();
     } else {
-      ir_.For(ir_.Int(0), steps, step);
+      cursor_.WalkTiles(loop, ir_.Int(0), steps, step);
     }
     cursor_.MoveTo(loop, ir_.Int(0));
   }

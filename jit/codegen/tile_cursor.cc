@@ -1,6 +1,5 @@
 #include "jit/codegen/tile_cursor.h"
 
-#include <algorithm>
 #include <variant>
 
 namespace planish::jit {
@@ -54,9 +53,37 @@ void TileCursor::EnterTile(int loop, Value* tile) {
   MoveTo(loop, start);
 }
 
+void TileCursor::WalkTiles(int loop, Value* begin, Value* end, absl::FunctionRef<void()> body) {
+  struct Walker {
+    AccessId id;
+    llvm::AllocaInst* pointer;
+    Value* step;
+  };
+  EnterTile(loop, begin);
+  std::vector<Walker> walkers;
+  for (const AccessId id : nest().MemoryAccesses()) {
+    Value* step = IsPackedAlong(id, loop)
+                      ? TileStride(id)
+                      : ir_.CreateNSWMul(Stride(id, loop), ir_.Int(schedule().loops[loop].tile));
+    if (!ScalarBuilder::SurelyIs(step, 0)) walkers.push_back({id, ir_.Variable(Base(id)), step});
+  }
+  ir_.For(begin, end, [&](Value* tile) {
+    EnterTile(loop, tile);
+    for (const Walker& walker : walkers) bases_[walker.id] = ir_.Read(walker.pointer);
+    body();
+    for (const auto& [id, pointer, step] : walkers) {
+      ir_.CreateStore(memory_.Advance(nest().DTypeOf(id), ir_.Read(pointer), step), pointer);
+    }
+  });
+}
+
 void TileCursor::MoveTo(int loop, Value* start) {
+  if (starts_[loop] == start) return;
   starts_[loop] = start;
-  std::ranges::fill(bases_, nullptr);
+  for (AccessId id = 0; id <= nest().store_id(); ++id) {
+    if (bases_[id] == nullptr) continue;
+    if (IsPackedAlong(id, loop) || nest().access(id).index.strides[loop] != 0) bases_[id] = nullptr;
+  }
 }
 
 Points TileCursor::Spread(const Points& points, int loop) const {
@@ -73,6 +100,10 @@ Points TileCursor::Spread(const Points& points, int loop) const {
   return spread;
 }
 
+bool TileCursor::IsPackedAlong(AccessId id, int loop) const {
+  return nest().access(id).tile_stride != 0 && loop == schedule().vector_loop;
+}
+
 Value* TileCursor::Base(AccessId id) {
   Value*& base = bases_[id];
   if (base != nullptr) return base;
@@ -80,7 +111,7 @@ Value* TileCursor::Base(AccessId id) {
   const DType dtype = nest().DTypeOf(id);
   base = arguments_[access.argument];
   for (int loop = 0; loop < nest().loop_count(); ++loop) {
-    if (access.tile_stride != 0 && loop == schedule().vector_loop) {
+    if (IsPackedAlong(id, loop)) {
       base = memory_.Advance(dtype, base, ir_.CreateNSWMul(vector_tile_, TileStride(id)));
     } else if (access.index.strides[loop] != 0) {
       base = memory_.Advance(dtype, base, ir_.CreateNSWMul(starts_[loop], Stride(id, loop)));
@@ -89,17 +120,25 @@ Value* TileCursor::Base(AccessId id) {
   return base;
 }
 
-Value* TileCursor::OffsetAt(AccessId id, const Point& point) {
-  Value* offset = ValueOf(sizes_.accesses[id].offset);
+Offset TileCursor::OffsetAt(AccessId id, const Point& point) {
+  Offset offset{GapsBefore(id, point), 0};
+  const auto add = [&](const Size& size, int64_t times) {
+    if (const auto* constant = std::get_if<int64_t>(&size)) {
+      offset.constant += *constant * times;
+    } else if (times != 0) {
+      offset.variable =
+          ir_.CreateAdd(offset.variable, ir_.CreateMul(ValueOf(size), ir_.Int(times)));
+    }
+  };
+  const AccessSizes& sizes = sizes_.accesses[id];
+  add(sizes.offset, 1);
   for (int loop = 0; loop < nest().loop_count(); ++loop) {
     int64_t steps = point.offsets[loop];
-    if (steps == 0) continue;
-    if (const int64_t stride = nest().access(id).tile_stride;
-        stride != 0 && loop == schedule().vector_loop) {
+    if (IsPackedAlong(id, loop)) {
       const int64_t width = schedule().loops[loop].tile / schedule().panels;
-      steps = steps / width * (stride / schedule().panels) + steps % width;
+      steps = steps / width * (nest().access(id).tile_stride / schedule().panels) + steps % width;
     }
-    offset = ir_.CreateAdd(offset, ir_.CreateMul(Stride(id, loop), ir_.Int(steps)));
+    add(sizes.strides[loop], steps);
   }
   return offset;
 }
@@ -117,8 +156,9 @@ Value* TileCursor::GapsBefore(AccessId id, const Point& point) {
 
 VectorMemory::Lanes TileCursor::Locate(AccessId id, const Point& point) {
   const DType dtype = nest().DTypeOf(id);
-  Value* row = memory_.Advance(dtype, Base(id), GapsBefore(id, point));
-  return {dtype, memory_.Advance(dtype, row, OffsetAt(id, point)),
+  const Offset offset = OffsetAt(id, point);
+  Value* row = memory_.Advance(dtype, Base(id), offset.variable);
+  return {dtype, memory_.Advance(dtype, row, ir_.Int(offset.constant)),
           Stride(id, schedule().vector_loop),
           nest().access(id).tile_stride != 0 ? schedule().lanes : point.lanes};
 }

@@ -18,6 +18,12 @@ struct Point {
 };
 using Points = std::vector<Point>;
 
+// In two parts, so that points share the register of one, and instructions hold the other.
+struct Offset {
+  llvm::Value* variable;
+  int64_t constant;
+};
+
 // Sizes are constants, or else loaded from the table of variable sizes.
 class TileCursor {
  public:
@@ -37,6 +43,9 @@ class TileCursor {
   llvm::Value* TileStride(AccessId id) { return ValueOf(sizes_.accesses[id].tile_stride); }
 
   void EnterTile(int loop, llvm::Value* tile);
+  // A loop over the tiles in [begin, end) of a reduction loop, which must not be empty. Each access
+  // has a pointer that steps from one tile to the next.
+  void WalkTiles(int loop, llvm::Value* begin, llvm::Value* end, absl::FunctionRef<void()> body);
   // The tile starts at this iteration of a reduction loop.
   void MoveTo(int loop, llvm::Value* start);
 
@@ -48,11 +57,12 @@ class TileCursor {
   // Where the access is at the start of the current tile.
   llvm::Value* Base(AccessId id);
   // How many elements further it is at `point`.
-  llvm::Value* OffsetAt(AccessId id, const Point& point);
+  Offset OffsetAt(AccessId id, const Point& point);
   VectorMemory::Lanes Locate(AccessId id, const Point& point);
 
  private:
   llvm::Value* ValueOf(const Size& size);
+  bool IsPackedAlong(AccessId id, int loop) const;
   // What the access skips between the tile's start and `point`, at the ends of a wrapped loop.
   llvm::Value* GapsBefore(AccessId id, const Point& point);
 
@@ -66,7 +76,7 @@ class TileCursor {
   // The current tile: its first iteration in each loop, and its number along the vector loop.
   std::vector<llvm::Value*> starts_;
   llvm::Value* vector_tile_ = nullptr;
-  // By AccessId. Null until asked for in the current tile.
+  // By AccessId. Null until asked for after a move along a loop that it follows.
   std::vector<llvm::Value*> bases_;
 };
 

@@ -33,6 +33,9 @@ llvm::Value* VectorMemory::ToRegisterType(DType dtype, llvm::Value* stored) {
 }
 
 llvm::Value* VectorMemory::Advance(DType dtype, llvm::Value* pointer, llvm::Value* elements) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(elements);
+  if (constant != nullptr && !elements->getType()->isVectorTy() && constant->isNullValue())
+    return pointer;
   return ir_.CreateGEP(StoredType(dtype), pointer, elements);
 }
 
