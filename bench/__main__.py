@@ -10,6 +10,7 @@ from bench import (
     chart,
     embedding,
     engines,
+    first_answer,
     machine,
     narrow,
     narrow_report,
@@ -50,6 +51,12 @@ def main() -> int:
         _build("//bench:call_benchmark")
         _build_extension()
         _publish(chosen.markdown, embedding.markdown(cases, chosen.threads, chosen.rounds))
+        return 0
+    if chosen.first_answer:
+        table = first_answer.markdown(
+            program, chosen.baseline, cases, chosen.threads, chosen.rounds
+        )
+        _publish(chosen.markdown, table)
         return 0
     if chosen.narrow:
         _build_extension()

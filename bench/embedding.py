@@ -14,7 +14,7 @@ import numpy as np
 from bench import machine, worker
 from bench.case import Case, CaseError, Tensors
 from bench.engines import onnx_conversion
-from bench.engines.onnxruntime import OnnxRuntime
+from bench.first_answer import start_onnx_runtime
 from bench.launcher import CHECKOUT, WITH_PACKAGE
 
 _CALLS = 20_000
@@ -57,7 +57,7 @@ def _compare_starts(case: Case, threads: int, rounds: int, compiled: Path) -> st
     onnx = _in_new_process(threads, onnx_conversion.file_of, case)
     times: dict[Path, list[float]] = {compiled: [], onnx: []}
     for _ in range(rounds):
-        for file, start in ((compiled, _start_planish), (onnx, _start_onnx_runtime)):
+        for file, start in ((compiled, _start_planish), (onnx, start_onnx_runtime)):
             seconds, answer = _in_new_process(threads, start, case, file, threads)
             if disagreement := case.disagreement(answer):
                 raise CaseError(f"{file}: {disagreement}")
@@ -100,16 +100,3 @@ def _start_planish(case: Case, file: Path, threads: int) -> tuple[float, Tensors
     if session.stored_clusters == 0:
         raise CaseError("the file's code did not run")
     return seconds, answer
-
-
-def _start_onnx_runtime(case: Case, file: Path, threads: int) -> tuple[float, Tensors]:
-    import onnxruntime
-
-    input_names, output_names = OnnxRuntime().tensor_names(case)
-    inputs = dict(zip(input_names, case.inputs().values(), strict=True))
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    start = time.perf_counter()
-    session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-    answer = session.run(output_names, inputs)
-    return time.perf_counter() - start, dict(zip(case.fetches, answer, strict=True))

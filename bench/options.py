@@ -27,9 +27,11 @@ class Options:
     varying_lengths: bool
     grappler: bool
     embedding: bool
+    first_answer: bool
     narrow: bool
     random_graphs: bool
     planish: Path | None
+    baseline: Path | None
     json: Path | None
     markdown: Path | None
     chart: Path | None
@@ -100,12 +102,19 @@ def parse() -> Options:
         help="only time a prepared call, and a compiled file's start against ONNX Runtime's",
     )
     add(
+        "--first-answer",
+        action="store_true",
+        help="only time the way from a model's file to its first answer, with a warm cache folder "
+        "and with none, against ONNX Runtime",
+    )
+    add(
         "--narrow",
         action="store_true",
         help="only set each precision against the peers' narrow arithmetic, in time, error, labels "
         "and memory",
     )
     add("--planish", type=_program, metavar="PATH", help="time this program and build nothing")
+    add("--baseline", type=_program, metavar="PATH", help="another build, for --first-answer")
     add("--json", type=_output, metavar="FILE", help="also write every round's figure here")
     add("--markdown", type=_output, metavar="FILE", help="also write the tables here")
     add("--chart", type=_output, metavar="FILE", help="also draw the speed-ups here, as SVG")

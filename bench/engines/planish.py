@@ -13,6 +13,18 @@ from bench.engines.engine import Engine, Runner, Turn
 from bench.worker import WorkerError
 
 
+def arguments_for(case: Case, threads: int) -> tuple[list[str], list[str]]:
+    """The words that name the case's model, and those that run it."""
+    model = [str(case.model)]
+    arguments = ["--inputs", str(case.inputs_file), "--threads", str(threads)]
+    if case.signature is None:
+        arguments += [word for name in case.fetches for word in ("--fetch", name)]
+    else:
+        arguments += ["--signature", case.signature]
+        model += ["--tags", ",".join(case.tags)]
+    return model, arguments
+
+
 class Planish(Engine):
     title = "Planish"
     jit_level = "ON_2"
@@ -26,14 +38,8 @@ class Planish(Engine):
         return words.strip() if done.returncode == 0 else "(version unknown)"
 
     def start(self, case: Case, cores: Sequence[int]) -> Runner:
-        model = [str(case.model)]
-        arguments = ["--inputs", str(case.inputs_file)]
-        if case.signature is None:
-            arguments += [word for name in case.fetches for word in ("--fetch", name)]
-        else:
-            arguments += ["--signature", case.signature]
-            model += ["--tags", ",".join(case.tags)]
-        arguments += ["--jit", self.jit_level, "--threads", str(len(cores))]
+        model, arguments = arguments_for(case, len(cores))
+        arguments += ["--jit", self.jit_level]
         return _CommandRunner(self._program, model, arguments, cores)
 
 
