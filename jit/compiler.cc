@@ -29,7 +29,8 @@ class JitCompiler : public ClusterCompiler {
         const ScheduledProgram scheduled,
         ScheduleProgram(program, options, kernels_.target(), pool.threads(), *weights_));
     RETURN_IF_ERROR(DumpCode(scheduled, kernels_.target(), options));
-    ASSIGN_OR_RETURN(std::vector<NestCode> kernels, kernels_.Get(scheduled.nests, pool));
+    ASSIGN_OR_RETURN(std::vector<NestCode> kernels,
+                     kernels_.Get(scheduled.nests, pool, options.code_store));
     LaunchList list = ListLaunches(scheduled);
     RETURN_IF_ERROR(NameForPerf(list.launches, kernels, options.describe_source));
     return MakeExecutable(std::move(list), std::move(kernels), pool.threads());

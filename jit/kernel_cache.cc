@@ -3,14 +3,35 @@
 #include <string>
 
 #include "core/status.h"
+#include "formats/io/bytes.h"
 #include "jit/codegen/loader.h"
 
 namespace planish::jit {
 namespace {
 
+// All that decides the nests' objects, but for the build and how the threads divide them.
+std::string SourceOf(absl::Span<const NamedNest> nests, const Target& target) {
+  ByteWriter out;
+  // By binding them all, this stops compiling when a field is added.
+  const auto& [triple, cpu, features, resources] = target;
+  const auto& [vector_bytes, vector_registers, l1_bytes, l2_bytes, l3_bytes_per_cycle,
+               has_integer_dots, has_bfloat16_dot] = resources;
+  out.Strings({triple, cpu, features});
+  // The rest reach the code only through its schedule.
+  out.Ints(Dims{vector_bytes, vector_registers, has_integer_dots, has_bfloat16_dot});
+  for (const auto& [symbol, code] : nests) {
+    out.String(symbol);
+    out.Ints(CodeKey(*code).words());
+  }
+  return std::move(out).bytes();
+}
+
 absl::StatusOr<std::vector<NestCode>> CompileAndLoad(absl::Span<const NamedNest> nests,
-                                                     const Target& target, ThreadPool& pool) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> objects, CompileToObjects(nests, target, pool));
+                                                     const Target& target, ThreadPool& pool,
+                                                     CodeStore* store) {
+  const auto compile = [&] { return CompileToObjects(nests, target, pool); };
+  ASSIGN_OR_RETURN(const CodeStore::Objects objects,
+                   store != nullptr ? store->Get(SourceOf(nests, target), compile) : compile());
   std::vector<std::string> symbols;
   for (const NamedNest& nest : nests) symbols.push_back(nest.symbol);
   return LoadObjects(objects, symbols);
@@ -19,7 +40,7 @@ absl::StatusOr<std::vector<NestCode>> CompileAndLoad(absl::Span<const NamedNest>
 }  // namespace
 
 absl::StatusOr<std::vector<NestCode>> KernelCache::Get(absl::Span<const ScheduledNest> nests,
-                                                       ThreadPool& pool) {
+                                                       ThreadPool& pool, CodeStore* store) {
   const DistinctNests distinct(nests);
   std::vector<NestCode> found(distinct.firsts.size());
   std::vector<size_t> missing;
@@ -34,12 +55,13 @@ absl::StatusOr<std::vector<NestCode>> KernelCache::Get(absl::Span<const Schedule
     }
     if (found[i].owner != nullptr) continue;
     missing.push_back(i);
-    named.push_back({absl::StrCat("nest", i), &nests[distinct.firsts[i]]});
+    named.push_back({absl::StrCat("nest", named.size()), &nests[distinct.firsts[i]]});
   }
   // Compiling may pause. Two threads that miss the same nest both compile it.
   lock.unlock();
   if (!missing.empty()) {
-    ASSIGN_OR_RETURN(const std::vector<NestCode> compiled, CompileAndLoad(named, target_, pool));
+    ASSIGN_OR_RETURN(const std::vector<NestCode> compiled,
+                     CompileAndLoad(named, target_, pool, store));
     const std::lock_guard relock(mutex_);
     for (size_t i = 0; i < missing.size(); ++i) {
       const auto& [function, bytes, owner] = found[missing[i]] = compiled[i];

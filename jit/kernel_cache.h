@@ -11,6 +11,7 @@
 #include "core/thread_pool.h"
 #include "jit/codegen/object_code.h"
 #include "jit/schedule/code_key.h"
+#include "runtime/exec/code_store.h"
 
 namespace planish::jit {
 
@@ -22,9 +23,10 @@ class KernelCache {
 
   const Target& target() const { return target_; }
 
-  // One kernel for each nest.
-  absl::StatusOr<std::vector<NestCode>> Get(absl::Span<const ScheduledNest> nests,
-                                            ThreadPool& pool);
+  // One kernel for each nest. If there is a store, what is not loaded is looked for there, and
+  // kept there.
+  absl::StatusOr<std::vector<NestCode>> Get(absl::Span<const ScheduledNest> nests, ThreadPool& pool,
+                                            CodeStore* store);
 
  private:
   struct Entry {

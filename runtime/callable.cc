@@ -47,7 +47,8 @@ class Optimized {
         *optimized->module_,
         PlanningPolicy{std::bind_front(&SelectionOptimizer::Specialize, &optimizer),
                        session.compiler.get(), session.options.jit_level(), arithmetic_of,
-                       &session.pool, session.cluster_watcher, &session.plan_budget.activity()});
+                       &session.pool, session.cluster_watcher, &session.plan_budget.activity(),
+                       optimizer.code_store()});
     optimized->own_bytes_ = OwnBytes(*optimized->module_, session.model.module);
     return optimized;
   }

@@ -52,7 +52,8 @@ absl::StatusOr<Module> SelectionOptimizer::OptimizeOrFind(const Selection& selec
   bypasses_cache_ =
       caching && (panics_ || !extensions_.passes.empty() || extensions_.observer != nullptr);
   if (!caching || bypasses_cache_) return optimize(freeze);
-  ASSIGN_OR_RETURN(CacheEntry entry, cache_.emplace(caching->folder, caching->pool)
+  code_.emplace(folder_.emplace(caching->folder));
+  ASSIGN_OR_RETURN(CacheEntry entry, cache_.emplace(*folder_, caching->pool)
                                          .Select(model_.module, options, selection,
                                                  caching->variables, freeze, optimize));
   report_.nodes_before = model_.module.CountNodes();
@@ -80,9 +81,9 @@ Reuse SelectionOptimizer::reuse() const {
   if (model_.ahead_of_time_ms) reuse.source = OptimizationSource::kAot;
   if (bypasses_cache_) reuse.cache = {.problems = {"not used: the passes are watched or extended"}};
   if (!cache_) return reuse;
-  reuse.cache = cache_->report();
+  reuse.cache = folder_->report();
   reuse.saved_ms += reuse.cache->saved_ms;
-  if (reuse.cache->hits > 0) reuse.source = OptimizationSource::kJit;
+  if (reuse.cache->graphs.hits > 0) reuse.source = OptimizationSource::kJit;
   return reuse;
 }
 

@@ -6,6 +6,7 @@
 #include "formats/tensorflow/function/optimized_function.h"
 #include "passes/prepare/freeze_variables.h"
 #include "runtime/cache/cached_optimizer.h"
+#include "runtime/cache/code_cache.h"
 #include "runtime/watch/value_panic.h"
 
 namespace planish {
@@ -44,6 +45,8 @@ class SelectionOptimizer {
   // What Select did. After a hit in the cache it lists no passes.
   const OptimizationReport& report() const { return report_; }
   Reuse reuse() const;
+  // Null unless Select has used a cache.
+  CodeStore* code_store() { return code_ ? &*code_ : nullptr; }
 
  private:
   absl::StatusOr<Module> OptimizeOrFind(const Selection& selection, const FrozenValues& freeze,
@@ -55,7 +58,9 @@ class SelectionOptimizer {
   const bool panics_;
   const PanickingEvaluator evaluator_;
   OptimizationReport report_;
+  std::optional<ReportingFolder> folder_;
   std::optional<CachedOptimizer> cache_;
+  std::optional<CodeCache> code_;
   bool bypasses_cache_ = false;
 };
 

@@ -407,7 +407,7 @@ std::vector<Option> MakeTable() {
        .type = kFolder,
        .tasks = kRunning,
        .is_local = true,
-       .help = "Keep optimized graphs in this folder, and reuse them",
+       .help = "Keep optimized graphs and machine code in this folder, and reuse them",
        .set = Takes<std::string>([](auto& folder, Settings& s) { s.cache.path = folder; })},
       {.name = "max_cache_bytes",
        .flag = "--max-cache-bytes",

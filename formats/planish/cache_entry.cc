@@ -3,24 +3,15 @@
 #include <cmath>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "core/status.h"
-#include "formats/io/crc32c.h"
 #include "formats/io/message_io.h"
+#include "formats/planish/seal.h"
 #include "formats/proto/optimized_function.pb.h"
 
 namespace planish {
 namespace {
 
 using Message = proto::OptimizedFunctionGraph;
-
-constexpr size_t kChecksumBytes = 4;
-
-// What the last bytes should be.
-std::string Checksum(absl::string_view file) {
-  file.remove_suffix(kChecksumBytes);
-  return Fixed32(Crc32c().Add(file).masked());
-}
 
 std::string FunctionName(const std::string& key) { return "planish_" + key; }
 
@@ -53,15 +44,14 @@ absl::StatusOr<std::string> SerializeCacheEntry(const CacheEntry& entry, const s
   ASSIGN_OR_RETURN(*message.mutable_entry_contents(), SerializeContents(entry, weights));
   message.set_entry_checksum(0);
   ASSIGN_OR_RETURN(std::string bytes, SerializeAsBinary(message));
-  bytes.replace(bytes.size() - kChecksumBytes, kChecksumBytes, Checksum(bytes));
+  bytes.resize(bytes.size() - kSealBytes);
+  bytes += SealOf(bytes);
   return bytes;
 }
 
 absl::StatusOr<CacheEntry> ParseCacheEntry(absl::string_view bytes, const std::string& key,
                                            const OpRegistry& ops, std::vector<Tensor> weights) {
-  if (bytes.size() < kChecksumBytes || !absl::EndsWith(bytes, Checksum(bytes))) {
-    return DataLoss("it is truncated or damaged");
-  }
+  RETURN_IF_ERROR(Unseal(bytes).status());
   Message message;
   RETURN_IF_ERROR(ParseMessage(bytes, message));
   if (message.entry_version() != kCacheEntryVersion) {

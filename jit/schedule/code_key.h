@@ -17,6 +17,8 @@ class CodeKey {
   explicit CodeKey(const ScheduledNest& code);
 
   bool operator==(const CodeKey& other) const = default;
+  // The same in every process of one build.
+  absl::Span<const int64_t> words() const { return words_; }
 
   template <typename H>
   friend H AbslHashValue(H state, const CodeKey& key) {

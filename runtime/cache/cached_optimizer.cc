@@ -8,8 +8,8 @@
 
 namespace planish {
 
-CachedOptimizer::CachedOptimizer(CacheFolder folder, ThreadPool& pool)
-    : folder_(std::move(folder)), keys_(std::in_place, pool) {}
+CachedOptimizer::CachedOptimizer(ReportingFolder& folder, ThreadPool& pool)
+    : folder_(folder), keys_(std::in_place, pool) {}
 
 absl::StatusOr<CacheEntry> CachedOptimizer::Select(
     const Module& module, const OptimizerOptions& options, const Selection& selection,
@@ -26,7 +26,8 @@ absl::StatusOr<CacheEntry> CachedOptimizer::Select(
   if (found && std::ranges::all_of(found->frozen_variables, [&](const std::string& name) {
         return agrees_with_key(name, freeze(name));
       })) {
-    Count(/*is_hit=*/true, found->optimize_ms - stopwatch.milliseconds());
+    folder_.Count(EntryKind::kGraph, /*is_hit=*/true,
+                  found->optimize_ms - stopwatch.milliseconds());
     return *std::move(found);
   }
 
@@ -41,11 +42,11 @@ absl::StatusOr<CacheEntry> CachedOptimizer::Select(
                    }));
   CacheEntry entry{std::move(optimized), std::move(frozen), optimizing.milliseconds()};
   if (changing) {
-    Note(absl::StrCat("not kept: variable '", *changing, "' is changing"));
+    folder_.Note("not kept", FailedPrecondition("variable '", *changing, "' is changing"));
   } else {
     Keep(key, entry);
   }
-  Count(/*is_hit=*/false, entry.optimize_ms - stopwatch.milliseconds());
+  folder_.Count(EntryKind::kGraph, /*is_hit=*/false, entry.optimize_ms - stopwatch.milliseconds());
   return entry;
 }
 
@@ -58,7 +59,8 @@ absl::Status CachedOptimizer::Specialize(Module& module, const OptimizerOptions&
   keys_.reset();
   if (std::optional<CacheEntry> found = Find(key, *module.ops)) {
     module = std::move(found->module);
-    Count(/*is_hit=*/true, found->optimize_ms - stopwatch.milliseconds());
+    folder_.Count(EntryKind::kGraph, /*is_hit=*/true,
+                  found->optimize_ms - stopwatch.milliseconds());
     return absl::OkStatus();
   }
 
@@ -67,51 +69,24 @@ absl::Status CachedOptimizer::Specialize(Module& module, const OptimizerOptions&
   CacheEntry entry{.module = std::move(module), .optimize_ms = optimizing.milliseconds()};
   Keep(key, entry);
   module = std::move(entry.module);
-  Count(/*is_hit=*/false, entry.optimize_ms - stopwatch.milliseconds());
+  folder_.Count(EntryKind::kGraph, /*is_hit=*/false, entry.optimize_ms - stopwatch.milliseconds());
   return absl::OkStatus();
 }
 
 std::optional<CacheEntry> CachedOptimizer::Find(const absl::StatusOr<CacheKey>& key,
                                                 const OpRegistry& ops) {
   if (!key.ok()) {
-    Note(absl::StrCat("not used: ", key.status().message()));
+    folder_.Note("not used", key.status());
     return std::nullopt;
   }
-  const absl::StatusOr<std::string> bytes = folder_.Read(key->text);
-  if (!bytes.ok()) {
-    if (!absl::IsNotFound(bytes.status()))
-      Note(absl::StrCat("not read: ", bytes.status().message()));
-    return std::nullopt;
-  }
-  absl::StatusOr<CacheEntry> entry =
-      ParseCacheEntry(*bytes, key->text, ops, key->weights.tensors());
-  if (entry.ok()) return *std::move(entry);
-  Note(absl::StrCat("rebuilt ", folder_.PathOf(key->text), ": ", entry.status().message()));
-  return std::nullopt;
+  return folder_.Find<CacheEntry>(key->text, EntryKind::kGraph, [&](absl::string_view bytes) {
+    return ParseCacheEntry(bytes, key->text, ops, key->weights.tensors());
+  });
 }
 
 void CachedOptimizer::Keep(const absl::StatusOr<CacheKey>& key, const CacheEntry& entry) {
   if (!key.ok()) return;
-  const absl::StatusOr<std::string> bytes = SerializeCacheEntry(entry, key->text, key->weights);
-  const absl::Status status = bytes.ok() ? folder_.Write(key->text, *bytes) : bytes.status();
-  if (!status.ok()) Note(absl::StrCat("not kept: ", status.message()));
-}
-
-void CachedOptimizer::Count(bool is_hit, double saved_ms) {
-  const std::lock_guard lock(mutex_);
-  ++(is_hit ? report_.hits : report_.misses);
-  report_.saved_ms += saved_ms;
-}
-
-void CachedOptimizer::Note(std::string problem) {
-  const std::lock_guard lock(mutex_);
-  if (std::ranges::count(report_.problems, problem) == 0)
-    report_.problems.push_back(std::move(problem));
-}
-
-CacheReport CachedOptimizer::report() const {
-  const std::lock_guard lock(mutex_);
-  return report_;
+  folder_.Keep(key->text, EntryKind::kGraph, SerializeCacheEntry(entry, key->text, key->weights));
 }
 
 }  // namespace planish

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,28 +12,20 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "formats/planish/cache_entry.h"
-#include "runtime/cache/folder.h"
 #include "runtime/cache/key.h"
+#include "runtime/cache/reporting_folder.h"
 
 namespace planish {
 
-struct CacheReport {
-  int hits = 0;
-  int misses = 0;
-  // What the hits took to optimize when they were made, less all the time spent on the cache.
-  double saved_ms = 0;
-  // Why an entry was rebuilt or not kept, each once.
-  std::vector<std::string> problems;
-};
-
 // Serves one selection: first `Select`, then `Specialize`. Only the optimizer's errors are errors;
-// the cache's go into the report.
+// the cache's go into the folder's report.
 class CachedOptimizer {
  public:
   // Takes a variable as a constant, or declines to.
   using Freeze = std::function<std::optional<Tensor>(const std::string& key)>;
 
-  CachedOptimizer(CacheFolder folder, ThreadPool& pool);
+  // The folder must outlive it.
+  CachedOptimizer(ReportingFolder& folder, ThreadPool& pool);
 
   // `variables` has the present value of each that `freeze` may give. Either way, `freeze` is
   // called for every variable that the result has as a constant.
@@ -49,20 +40,14 @@ class CachedOptimizer {
                           absl::Span<const Shape> shapes,
                           absl::FunctionRef<absl::Status()> optimize);
 
-  CacheReport report() const;
-
  private:
   std::optional<CacheEntry> Find(const absl::StatusOr<CacheKey>& key, const OpRegistry& ops);
   void Keep(const absl::StatusOr<CacheKey>& key, const CacheEntry& entry);
-  void Count(bool is_hit, double saved_ms);
-  void Note(std::string problem);
 
-  const CacheFolder folder_;
+  ReportingFolder& folder_;
   // Until the first specialization, since it keeps old weights alive.
   std::optional<KeyMaker> keys_;
   std::atomic<bool> has_specialized_ = false;
-  mutable std::mutex mutex_;
-  CacheReport report_;
 };
 
 }  // namespace planish

@@ -1,4 +1,4 @@
-// What, beside its input, decides the optimizer's output.
+// What, beside its input, decides the output of the optimizer and of the compiler.
 #pragma once
 
 #include <string>

@@ -26,6 +26,15 @@ void WriteSelection(const Selection& selection, ByteWriter& out) {
 
 }  // namespace
 
+absl::StatusOr<std::string> KeyForCode(absl::string_view source) {
+  ByteWriter out;
+  out.String("code");
+  ASSIGN_OR_RETURN(const std::string environment, EnvironmentIdentity());
+  out.String(environment);
+  out.String(source);
+  return absl::BytesToHexString(Digest(out.bytes()));
+}
+
 absl::StatusOr<CacheKey> KeyMaker::ForSelection(const Module& module,
                                                 const OptimizerOptions& options,
                                                 const Selection& selection,

@@ -1,4 +1,4 @@
-// The name of a cache entry: a hash of all that decides the optimizer's output.
+// The name of a cache entry: a hash of all that decides its contents.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +25,9 @@ struct CacheKey {
   // Whoever has the key has these, so its entry need not.
   WeightList weights;
 };
+
+// For the machine code that this build makes of `source`.
+absl::StatusOr<std::string> KeyForCode(absl::string_view source);
 
 // Hashes each weight once, however many keys it is part of, and keeps it alive.
 class KeyMaker {

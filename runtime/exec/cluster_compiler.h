@@ -13,6 +13,7 @@
 #include "core/tensor.h"
 #include "core/thread_pool.h"
 #include "primitives/program.h"
+#include "runtime/exec/code_store.h"
 
 namespace planish {
 
@@ -67,6 +68,8 @@ struct CompileOptions {
   SourceDescriber describe_source = [](int source) { return "node " + std::to_string(source); };
   // If set, it gets the cluster's primitives, scheduled nests, LLVM IR and assembly.
   ListingWriter dump;
+  // If set, it keeps the machine code between processes.
+  CodeStore* code_store = nullptr;
 };
 
 class ClusterCompiler {

@@ -107,6 +107,7 @@ absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const No
     const Node& origin = sources.Find(source);
     return absl::StrCat(PathOf(origin), " (", origin.op().name(), ")");
   };
+  options.code_store = policy.code_store;
   if (policy.watcher) {
     options.dump = policy.watcher(module, function.name);
     options.verifies = true;

@@ -39,8 +39,9 @@ struct PlanningPolicy {
   ThreadPool* pool = nullptr;
   // May be empty.
   ClusterWatcher watcher;
-  // May be null.
+  // These may be null.
   PlanActivity* activity = nullptr;
+  CodeStore* code_store = nullptr;
 };
 
 // The form in which kernels and callees take their tensors.

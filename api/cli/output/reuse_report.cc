@@ -3,12 +3,21 @@
 #include "absl/strings/str_format.h"
 
 namespace planish::cli {
+namespace {
+
+std::string DescribeCounts(const CacheReport::Counts& counts) {
+  return absl::StrCat(counts.hits, " of ", counts.hits + counts.misses, " entries found");
+}
+
+}  // namespace
 
 Json DescribeReuse(const Reuse& reuse) {
   const Json cache = !reuse.cache
                          ? Json(nullptr)
-                         : Json::Object({{"hits", reuse.cache->hits},
-                                         {"misses", reuse.cache->misses},
+                         : Json::Object({{"hits", reuse.cache->graphs.hits},
+                                         {"misses", reuse.cache->graphs.misses},
+                                         {"code_hits", reuse.cache->code.hits},
+                                         {"code_misses", reuse.cache->code.misses},
                                          {"problems", Json::ArrayOf(reuse.cache->problems)}});
   return Json::Object({{"source", std::string(SourceName(reuse.source))},
                        {"saved_ms", reuse.saved_ms},
@@ -24,8 +33,8 @@ std::vector<Row> ListReuse(const Reuse& reuse) {
                            {"Time saved", absl::StrFormat("%.1f ms", reuse.saved_ms)}};
   if (!reuse.cache) return rows;
   const CacheReport& cache = *reuse.cache;
-  rows.push_back(
-      {"Cache", absl::StrCat(cache.hits, " of ", cache.hits + cache.misses, " entries found")});
+  rows.push_back({"Cache", DescribeCounts(cache.graphs)});
+  if (cache.code.hits + cache.code.misses > 0) rows.push_back({"Code", DescribeCounts(cache.code)});
   for (const std::string& problem : cache.problems) rows.push_back({"Problem", problem});
   return rows;
 }

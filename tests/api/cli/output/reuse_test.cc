@@ -28,6 +28,21 @@ class Reuse : public CommandTest {
             NodeText("y", "Mul", {"x", "k"}, type));
   }
 
+  // Two ops, so that they form a cluster.
+  std::string WriteCluster(const std::string& op) const {
+    const std::string type = AttrText("T", "type: DT_FLOAT");
+    return scratch_.Write("cluster.pbtxt", PlaceholderText("x") +
+                                               NodeText("square", "Square", {"x"}, type) +
+                                               NodeText("y", op, {"square", "x"}, type));
+  }
+
+  fs::path CodeEntry() const {
+    for (const fs::directory_entry& entry : fs::directory_iterator(scratch_.Path("cache"))) {
+      if (entry.path().extension() == ".planish-code") return entry;
+    }
+    return {};
+  }
+
   Words Run(const std::string& model) const {
     return {"run", model, "--inputs", WriteInputs({{"x", Tensor::Vector<float>({7})}})};
   }
@@ -64,6 +79,37 @@ TEST_F(Reuse, ADamagedEntryIsRebuilt) {
   }
   EXPECT_THAT(Succeed(run), AllOf(HasSubstr("truncated or damaged"), HasSubstr("21")));
   EXPECT_THAT(Succeed(run), HasSubstr("2 of 2 entries"));
+}
+
+TEST_F(Reuse, ASecondProcessCompilesNothing) {
+  const Words run = Run(WriteCluster("Mul")) + cache_;
+  EXPECT_THAT(Succeed(run), AllOf(ContainsRegex("Code +0 of 1"), HasSubstr("343")));
+  EXPECT_THAT(Succeed(run), AllOf(ContainsRegex("Code +1 of 1"), HasSubstr("343")));
+  EXPECT_THAT(Succeed(run + Words{"--json"}),
+              AllOf(HasSubstr(R"("code_hits": 1)"), HasSubstr(R"("code_misses": 0)")));
+  WriteCluster("Sub");
+  EXPECT_THAT(Succeed(run), AllOf(ContainsRegex("Code +0 of 1"), HasSubstr("42")));
+}
+
+TEST_F(Reuse, CodeThatIsDamagedOrMisnamedIsRebuilt) {
+  Succeed(Run(WriteCluster("Sub")) + cache_);
+  const fs::path other = scratch_.Path("other");
+  fs::rename(CodeEntry(), other);
+  const Words run = Run(WriteCluster("Mul")) + cache_;
+  Succeed(run);
+  fs::rename(other, CodeEntry());
+  EXPECT_THAT(Succeed(run), AllOf(HasSubstr("written for other code"), HasSubstr("343")));
+  fs::resize_file(CodeEntry(), fs::file_size(CodeEntry()) - 1);
+  EXPECT_THAT(Succeed(run), AllOf(HasSubstr("truncated or damaged"), HasSubstr("343")));
+  EXPECT_THAT(Succeed(run), ContainsRegex("Code +1 of 1"));
+}
+
+TEST_F(Reuse, AFolderThatOthersMayWriteGivesOnlyGraphs) {
+  const Words run = Run(WriteCluster("Mul")) + cache_;
+  Succeed(run);
+  fs::permissions(scratch_.Path("cache"), fs::perms::group_write, fs::perm_options::add);
+  EXPECT_THAT(Succeed(run), AllOf(ContainsRegex("Cache +2 of 2"), ContainsRegex("Code +0 of 1"),
+                                  HasSubstr("others may write"), HasSubstr("343")));
 }
 
 TEST_F(Reuse, AFolderThatCannotBeWrittenFailsNoRun) {
