@@ -22,6 +22,9 @@ constexpr double kMinGainOfWrap = 1.02;
 // The lines that one set of the cache holds.
 constexpr int64_t kCacheWays = 8;
 constexpr int64_t kMaxVectors = 8;
+// A few rows stream narrower panels a tenth more slowly, which outweighs this loss on many rows.
+constexpr int64_t kVectorsToStream = 4;
+constexpr double kMarginToStream = 1.01;
 constexpr int64_t kRowsThatAnyTileDivides = 720720;
 constexpr int64_t kMinKToHideFetches = 32;
 // FMAs in one turn of the innermost loop.
@@ -182,7 +185,8 @@ class MatMulScheduler {
     };
     int64_t best = 1;
     for (int64_t vectors = 2; vectors <= MaxVectors(); ++vectors) {
-      if (cycles_of_row(vectors) < cycles_of_row(best)) best = vectors;
+      const double margin = vectors <= kVectorsToStream ? kMarginToStream : 1;
+      if (cycles_of_row(vectors) < margin * cycles_of_row(best)) best = vectors;
     }
     return best;
   }
