@@ -113,6 +113,7 @@ TEST_F(PlanBudgetTest, TheOrderOfFeedsMakesNoDifference) {
 TEST_F(PlanBudgetTest, ThreadsRunWhileTheirPlansAreTaken) {
   ASSERT_OK(limits::plan_bytes.Set(0));
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int thread = 0; thread < 4; ++thread) {
     threads.emplace_back([&, thread] {
       for (int run = 0; run < 100; ++run) ExpectRuns(4 + 4 * (run % 5), 1 + (run + thread) % 7);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "absl/hash/hash.h"
 #include "tests/support/status_matchers.h"
 
 namespace planish::jit {
