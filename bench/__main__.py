@@ -12,12 +12,12 @@ from bench import (
     engines,
     first_answer,
     machine,
+    mixed_requests,
     narrow,
     narrow_report,
     options,
     pretrained,
     report,
-    varying_lengths,
     workloads,
 )
 from bench.grappler import comparison, random_dag
@@ -28,10 +28,9 @@ from bench.results import EngineInfo, Results
 
 def main() -> int:
     chosen = options.parse()
-    if chosen.varying_lengths:
-        _build("//bench:serve_requests")
-        server = CHECKOUT / "bazel-bin/bench/serve_requests"
-        _publish(chosen.markdown, varying_lengths.markdown(server, chosen.threads))
+    if chosen.mixed_requests:
+        _build_extension()
+        _publish(chosen.markdown, mixed_requests.markdown(chosen.threads, chosen.rounds))
         return 0
     if chosen.cases:
         case.find(chosen.cases)  # A broken case should not wait for the builds.

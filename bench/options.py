@@ -24,7 +24,7 @@ class Options:
     threads: list[int]
     rounds: int
     seconds: float
-    varying_lengths: bool
+    mixed_requests: bool
     grappler: bool
     embedding: bool
     first_answer: bool
@@ -86,9 +86,9 @@ def parse() -> Options:
     add("--rounds", type=_count, default=5, metavar="N", help="turns for each engine (default: 5)")
     add("--seconds", type=_seconds, default=0.3, metavar="S", help="of one turn (default: 0.3)")
     add(
-        "--varying-lengths",
+        "--mixed-requests",
         action="store_true",
-        help="only time an encoder on requests of many lengths, against ONNX Runtime",
+        help="only time MiniLM on requests of many sizes, against ONNX Runtime",
     )
     add(
         "--grappler",

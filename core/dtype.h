@@ -59,6 +59,7 @@ bool IsFloat(DType dtype);
 bool IsComplex(DType dtype);
 bool IsSignedInteger(DType dtype);
 bool IsUnsignedInteger(DType dtype);
+inline bool IsIndexType(DType dtype) { return dtype == DType::kInt32 || dtype == DType::kInt64; }
 inline bool IsInteger(DType dtype) { return IsSignedInteger(dtype) || IsUnsignedInteger(dtype); }
 
 // The DType of a C++ element type.

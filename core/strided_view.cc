@@ -1,13 +1,30 @@
 #include "core/strided_view.h"
 
-namespace planish {
+#include "core/sym_view.h"
 
-StridedView StridedView::Dense(DimSpan dims) {
-  return {Dims(dims.begin(), dims.end()), DenseStrides(dims)};
+namespace planish {
+namespace {
+
+Dims StridesOf(DimSpan dims) { return DenseStrides(dims); }
+SymDims StridesOf(const SymDims& dims) { return dims.strides(); }
+int64_t SizeOf(const Dims& dims) { return Product(dims); }
+SymInt SizeOf(const SymDims& dims) { return dims.product(); }
+
+}  // namespace
+
+template <typename List, typename ListRef>
+auto BasicView<List, ListRef>::size() const -> Int {
+  return SizeOf(dims);
 }
 
-StridedView StridedView::Transposed(DimSpan permutation) const {
-  StridedView view{.offset = offset};
+template <typename List, typename ListRef>
+auto BasicView<List, ListRef>::Dense(ListRef dims) -> BasicView {
+  return {List(dims.begin(), dims.end()), StridesOf(dims)};
+}
+
+template <typename List, typename ListRef>
+auto BasicView<List, ListRef>::Transposed(DimSpan permutation) const -> BasicView {
+  BasicView view{.offset = offset};
   for (const int64_t axis : permutation) {
     view.dims.push_back(dims[axis]);
     view.strides.push_back(strides[axis]);
@@ -15,17 +32,20 @@ StridedView StridedView::Transposed(DimSpan permutation) const {
   return view;
 }
 
-StridedView StridedView::Sliced(int axis, int64_t begin, int64_t count, int64_t step) const {
-  StridedView view = *this;
+template <typename List, typename ListRef>
+auto BasicView<List, ListRef>::Sliced(int axis, const Int& begin, const Int& count,
+                                      int64_t step) const -> BasicView {
+  BasicView view = *this;
   view.offset += begin * strides[axis];
   view.dims[axis] = count;
   // The step of a single element is never taken, and may be large enough to overflow.
-  if (count > 1) view.strides[axis] *= step;
+  if (count != 0 && count != 1) view.strides[axis] *= step;
   return view;
 }
 
-StridedView StridedView::BroadcastTo(DimSpan target) const {
-  StridedView view{Dims(target.begin(), target.end()), Dims(target.size(), 0), offset};
+template <typename List, typename ListRef>
+auto BasicView<List, ListRef>::BroadcastTo(ListRef target) const -> BasicView {
+  BasicView view{List(target.begin(), target.end()), List(target.size()), offset};
   const int added = view.rank() - rank();
   for (int axis = 0; axis < rank(); ++axis) {
     if (dims[axis] != 1) view.strides[added + axis] = strides[axis];
@@ -33,9 +53,10 @@ StridedView StridedView::BroadcastTo(DimSpan target) const {
   return view;
 }
 
-StridedView StridedView::Coalesced() const {
-  if (size() == 0) return {{0}, {1}};
-  StridedView view{.offset = offset};
+template <typename List, typename ListRef>
+auto BasicView<List, ListRef>::Coalesced() const -> BasicView {
+  if (size() == 0) return {List{0}, List{1}};
+  BasicView view{.offset = offset};
   for (int axis = 0; axis < rank(); ++axis) {
     if (dims[axis] == 1) continue;
     if (!view.dims.empty() && view.strides.back() == strides[axis] * dims[axis]) {
@@ -49,9 +70,13 @@ StridedView StridedView::Coalesced() const {
   return view;
 }
 
-bool StridedView::IsContiguous() const {
-  const StridedView view = Coalesced();
+template <typename List, typename ListRef>
+bool BasicView<List, ListRef>::IsContiguous() const {
+  const BasicView view = Coalesced();
   return view.rank() == 0 || (view.rank() == 1 && view.strides[0] == 1);
 }
+
+template struct BasicView<Dims, DimSpan>;
+template struct BasicView<SymDims, const SymDims&>;
 
 }  // namespace planish

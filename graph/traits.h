@@ -92,6 +92,15 @@ enum Trait : uint64_t {
   kDeclaresTable = 1ULL << 29,
   // Makes, reads or changes a TensorList or a TensorArray.
   kContainer = 1ULL << 30,
+
+  // Lowering.
+
+  // The lowering takes sizes from its arrays and not from its context, so they may be free. Those
+  // of
+  // elementwise ops must do so too.
+  kFreeSizes = 1ULL << 31,
+  // The same, and it reads its static inputs through Builder::KnownSizes, so they may be free too.
+  kFreeOperands = 1ULL << 32,
 };
 using Traits = uint64_t;
 

@@ -7,6 +7,7 @@
 #include "jit/codegen/dump.h"
 #include "jit/exec/executable.h"
 #include "jit/exec/executable_memory.h"
+#include "jit/exec/free_launch_list.h"
 #include "jit/exec/perf_map.h"
 #include "jit/kernel_cache.h"
 #include "jit/transforms/pipeline.h"
@@ -34,6 +35,19 @@ class JitCompiler : public ClusterCompiler {
     LaunchList list = ListLaunches(scheduled);
     RETURN_IF_ERROR(NameForPerf(list.launches, kernels, options.describe_source));
     return MakeExecutable(std::move(list), std::move(kernels), pool.threads());
+  }
+
+  absl::StatusOr<std::unique_ptr<FreeCluster>> CompileFree(const prim::Program& program,
+                                                           const CompileOptions& options,
+                                                           ThreadPool& pool) override {
+    if (!CanMakeMemoryExecutable()) return nullptr;
+    ASSIGN_OR_RETURN(const ScheduledProgram scheduled,
+                     ScheduleFreeProgram(program, options, kernels_.target(), *weights_));
+    ASSIGN_OR_RETURN(std::vector<NestCode> kernels,
+                     kernels_.Get(scheduled.nests, pool, options.code_store));
+    FreeLaunchList list = ListFreeLaunches(scheduled);
+    RETURN_IF_ERROR(NameForPerf(list.list.launches, kernels, options.describe_source));
+    return MakeFreeCluster(std::move(list), std::move(kernels), pool.threads());
   }
 
   Precision PrecisionFor(Precision precision) const override {

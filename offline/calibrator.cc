@@ -49,9 +49,10 @@ class Calibrator::Probe {
           program_.ConstantUnder(instruction.operands[1]) == nullptr) {
         continue;
       }
-      Input& input = InputOf(instruction.operands[0], matmul->k);
+      Input& input = InputOf(instruction.operands[0], matmul->k.typical());
       input.layers.push_back(owner.names_.Of(*nodes.at(instruction.source)));
-      input.squared_weights.push_back(AddSums(Squared(instruction.operands[1]), matmul->columns));
+      input.squared_weights.push_back(
+          AddSums(Squared(instruction.operands[1]), matmul->columns.typical()));
     }
   }
 
@@ -64,7 +65,7 @@ class Calibrator::Probe {
     std::vector<Tensor> results;
     for (const prim::Id id : program_.results) {
       ASSIGN_OR_RETURN(results.emplace_back(),
-                       Tensor::Allocate(DType::kFloat32, {program_[id].size}));
+                       Tensor::Allocate(DType::kFloat32, {program_[id].size.typical()}));
     }
     ASSIGN_OR_RETURN(const auto scratch, AllocateBuffer(code_->scratch_bytes()));
     if (!code_->Run(args.inputs(), PointersTo(absl::MakeSpan(results)), scratch.get(), args.pool(),
@@ -95,19 +96,19 @@ class Calibrator::Probe {
   }
 
   prim::Id Squared(prim::Id id) {
-    return Add(prim::Elementwise{Opcode::kMul}, {id, id}, program_[id].size);
+    return Add(prim::Elementwise{Opcode::kMul}, {id, id}, program_[id].size.typical());
   }
 
   int AddSums(prim::Id id, int64_t extent) {
     program_.results.push_back(
-        Add(prim::Reduce{Opcode::kAdd, extent}, {id}, program_[id].size / extent));
+        Add(prim::Reduce{Opcode::kAdd, extent}, {id}, program_[id].size.typical() / extent));
     return static_cast<int>(program_.results.size()) - 1;
   }
 
   Input& InputOf(prim::Id lhs, int64_t k) {
     const auto [entry, is_new] = inputs_.try_emplace({lhs, k});
     if (!is_new) return entry->second;
-    const int64_t rows = program_[lhs].size / k;
+    const int64_t rows = program_[lhs].size.typical() / k;
     const prim::Id transposed = Add(prim::View{{{k, rows}, {1, k}}}, {lhs}, k * rows);
     return entry->second = {rows, AddSums(transposed, rows), AddSums(Squared(transposed), rows)};
   }

@@ -29,8 +29,8 @@ absl::StatusOr<std::map<int, NodeCost>> CountMatMuls(const Graph& cluster, JitLe
     if (matmul == nullptr) continue;
     const bool has_weights = program.ConstantUnder(instruction.operands[1]) != nullptr;
     NodeCost& node = costs[instruction.source];
-    node.cost += static_cast<double>(matmul->batch * matmul->k * matmul->columns) *
-                 (static_cast<double>(matmul->rows) + (has_weights ? kCostOfWeight : 0));
+    node.cost += static_cast<double>((matmul->batch * matmul->k * matmul->columns).typical()) *
+                 (static_cast<double>(matmul->rows.typical()) + (has_weights ? kCostOfWeight : 0));
     node.is_narrow |= matmul->product != prim::Opcode::kMul;
   }
   return costs;

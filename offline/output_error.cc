@@ -15,6 +15,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // By Cantelli's inequality, at most a tenth of any distribution lies so far above its mean. Of a
 // normal one it is 0.13%.
 constexpr double kDeviations = 3;
+// The errors of int8 have a long tail, so a new sample can be worse than all of some dozens.
+constexpr double kBeyondWorst = 1.25;
 // An output that happens to be near zero, as a lone logit may be, has no useful relative error. So
 // a sample's norm counts as at least this share of the samples' root mean square.
 constexpr double kMinNormShare = 0.5;
@@ -92,7 +94,7 @@ OutputError Summarize(const std::vector<Squares>& samples) {
   const double variance = std::max(sum_of_squares - sum * mean, 0.0) / std::max(count - 1, 1.0);
   // The mean is itself an estimate, which adds its own variance.
   const double deviation = std::sqrt(variance * (1 + 1 / count));
-  return {overall, std::max({overall, worst, mean + kDeviations * deviation})};
+  return {overall, std::max({overall, kBeyondWorst * worst, mean + kDeviations * deviation})};
 }
 
 }  // namespace

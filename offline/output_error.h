@@ -17,7 +17,7 @@ struct OutputError {
   // Over all samples together.
   double overall = 0;
   // What one more sample is unlikely to exceed: three standard deviations above the samples' mean,
-  // and no less than `overall`, or than the worst sample, since int8's errors have a long tail.
+  // and no less than `overall`, or than a quarter more than the worst sample.
   double ceiling = 0;
 };
 

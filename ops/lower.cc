@@ -75,6 +75,8 @@ absl::StatusOr<Arrays> LowerAlone(const Node& node, prim::Builder& builder) {
   return LowerNode(node, inputs, builder);
 }
 
+}  // namespace
+
 // A failed guard would take the whole batch from narrow arithmetic to the kernels' float32, and so
 // let one image change the others.
 prim::FastAlgorithms ChooseFastAlgorithms(const Graph& graph, JitLevel level,
@@ -87,8 +89,6 @@ prim::FastAlgorithms ChooseFastAlgorithms(const Graph& graph, JitLevel level,
              ? prim::FastAlgorithms::kUnguarded
              : prim::FastAlgorithms::kGuarded;
 }
-
-}  // namespace
 
 absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level,
                                          const ArithmeticChooser& arithmetic_of) {
@@ -125,9 +125,9 @@ std::optional<int64_t> CountFlops(const Node& node) {
   for (const prim::Instruction& instruction : std::move(builder).Finish(*outputs).instructions) {
     const auto* map = instruction.As<prim::Elementwise>();
     int64_t each = map != nullptr && map->opcode != prim::Opcode::kConvert ? 1 : 0;
-    if (const auto* reduce = instruction.As<prim::Reduce>()) each = reduce->extent;
-    if (const auto* matmul = instruction.As<prim::MatMul>()) each = 2 * matmul->k;
-    if (IsFloat(instruction.dtype)) flops += each * instruction.size;
+    if (const auto* reduce = instruction.As<prim::Reduce>()) each = reduce->extent.typical();
+    if (const auto* matmul = instruction.As<prim::MatMul>()) each = 2 * matmul->k.typical();
+    if (IsFloat(instruction.dtype)) flops += each * instruction.size.typical();
   }
   return flops;
 }

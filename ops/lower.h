@@ -8,12 +8,15 @@
 #include "core/options.h"
 #include "graph/backend.h"
 #include "graph/graph.h"
-#include "primitives/program.h"
+#include "primitives/builder.h"
 
 namespace planish {
 
 // Gives the arithmetic of a node's matmuls and convolutions. If it is empty, all are float32.
 using ArithmeticChooser = std::function<Arithmetic(const Node&)>;
+
+prim::FastAlgorithms ChooseFastAlgorithms(const Graph& graph, JitLevel level,
+                                          const ArithmeticChooser& arithmetic_of);
 
 // The program that computes the graph's results from its parameters. Every shape must be static.
 absl::StatusOr<prim::Program> LowerGraph(const Graph& graph, JitLevel level = JitLevel::kOn2,

@@ -11,7 +11,8 @@
 
 namespace planish {
 
-// Every shape is static, and the shape rule has accepted them.
+// Every shape is static, and the shape rule has accepted them. Where the arrays have free sizes,
+// the shapes and the static inputs' values are the typical ones.
 class LoweringContext : public OpContext {
  public:
   LoweringContext(const OpContext& context, prim::Builder& builder,
@@ -21,6 +22,10 @@ class LoweringContext : public OpContext {
   prim::Builder& builder() const { return builder_; }
   absl::Span<const prim::Array> inputs() const { return arrays_; }
   const prim::Array& input(int index) const { return arrays_[index]; }
+  // The elements of a static input.
+  SymDims SizesIn(int index) const {
+    return builder_.KnownSizes(arrays_[index]).value_or(input_value(index)->ToInts());
+  }
 
  private:
   prim::Builder& builder_;
@@ -28,7 +33,8 @@ class LoweringContext : public OpContext {
 };
 
 // Expresses the op in primitives: one array an output, which need only have the right number of
-// elements. To decline, it calls Refuse on the builder and may return nothing.
+// elements, or with free sizes the right dimensions apart from ones. To decline, it calls Refuse on
+// the builder and may return nothing.
 using Lowering = std::function<std::vector<prim::Array>(const LoweringContext&)>;
 
 struct OpSpec {

@@ -162,7 +162,7 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
   };
   // Last: a cluster hides its nodes from their neighbours.
   list.lowering = {
-      {"cluster", compiles, FormClusters, kExact, "Groups nodes to be compiled"},
+      {kClusterPass, compiles, FormClusters, kExact, "Groups nodes to be compiled"},
       {"defer-regions", compiles, DeferRegions, kExact,
        "Groups nodes to be compiled once their shapes are known"},
   };

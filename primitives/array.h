@@ -9,10 +9,12 @@ namespace planish::prim {
 struct Array {
   Id id = 0;
   DType dtype = DType::kUnknown;
-  Dims dims;
+  SymDims dims;
 
   int rank() const { return static_cast<int>(dims.size()); }
-  int64_t size() const { return Product(dims); }
+  SymInt size() const { return dims.product(); }
+  // For a lowering whose sizes are never free.
+  Dims shape() const { return dims.typical(); }
 };
 
 // A window that slides over the spatial axes of [batch, spatial..., channels]. One entry an axis.

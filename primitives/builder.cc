@@ -24,13 +24,12 @@ namespace {
 // computed as a sum whose vectors may run along any axis.
 constexpr int64_t kMinMatMulColumns = 3;
 
-Dims BroadcastDims(DimSpan a, DimSpan b) {
+SymDims BroadcastDims(SymDims a, SymDims b) {
   if (a.size() < b.size()) std::swap(a, b);
-  Dims dims(a.begin(), a.end());
   for (size_t i = 0; i < b.size(); ++i) {
-    if (b[i] != 1) dims[a.size() - b.size() + i] = b[i];
+    if (b[i] != 1) a[a.size() - b.size() + i] = b[i];
   }
-  return dims;
+  return a;
 }
 
 }  // namespace
@@ -48,16 +47,21 @@ Program Builder::Finish(absl::Span<const Array> results) && {
 }
 
 Array Builder::Emit(Instruction::Operation operation, absl::Span<const Array> operands, DType dtype,
-                    DimSpan dims) {
+                    const SymDims& dims) {
   if (!IsCompilable(dtype)) Refuse(DTypeName(dtype) + " is not compiled");
-  if (Product(dims) == 0) Refuse("an empty tensor is not compiled");
-  Instruction instruction{std::move(operation), {}, dtype, Product(dims), source_};
+  if (dims.product() == 0) Refuse("an empty tensor is not compiled");
+  for (const SymInt& dim : dims) {
+    // Loops are ordered by their typical strides.
+    if (!dim.is_constant() && !(AssumeAtMost(1, dim) && dim.typical() > 1))
+      Refuse("a free size is too small");
+  }
+  Instruction instruction{std::move(operation), {}, dtype, dims.product(), source_};
   for (const Array& operand : operands) instruction.operands.push_back(operand.id);
   program_.instructions.push_back(std::move(instruction));
-  return {static_cast<Id>(program_.instructions.size()) - 1, dtype, Dims(dims.begin(), dims.end())};
+  return {static_cast<Id>(program_.instructions.size()) - 1, dtype, dims};
 }
 
-Array Builder::Parameter(DType dtype, DimSpan dims) {
+Array Builder::Parameter(DType dtype, const SymDims& dims) {
   return Emit(prim::Parameter{parameter_count_++}, {}, dtype, dims);
 }
 
@@ -81,6 +85,44 @@ Array Builder::Scalar(DType dtype, double value) {
   return Emit(prim::Constant{}, {}, dtype, {});
 }
 
+Array Builder::SizeValue(DType dtype, const SymInt& size) {
+  if (size.is_constant()) return Scalar(dtype, static_cast<double>(size.typical()));
+  return Convert(Reshape(Iota(size, 1), {}), dtype);
+}
+
+Array Builder::Iota(const SymInt& start, const SymInt& count) {
+  return Emit(prim::Iota{start}, {}, DType::kInt64, {count});
+}
+
+std::optional<SymDims> Builder::KnownSizes(const Array& x) {
+  if (!status_.ok() || !IsIndexType(x.dtype) || x.size() == 0) return std::nullopt;
+  if (const auto* constant = program_[x.id].As<prim::Constant>()) return constant->value.ToInts();
+  return sizes_.Evaluate(program_, x.id);
+}
+
+int64_t Builder::Fixed(const SymInt& size) {
+  if (!size.is_constant()) Refuse("one of its sizes must be a constant");
+  return size.typical();
+}
+
+Dims Builder::Fixed(const SymDims& sizes) {
+  for (const SymInt& size : sizes) Fixed(size);
+  return sizes.typical();
+}
+
+bool Builder::AssumeAtMost(const SymInt& a, const SymInt& b) {
+  const bool holds = a.typical() <= b.typical();
+  const SymInt slack = holds ? b - a : a - b - 1;
+  if (!AtMost(0, slack) && std::ranges::count(program_.assumptions, slack) == 0)
+    program_.assumptions.push_back(slack);
+  return holds;
+}
+
+void Builder::RequireEqual(const SymInt& a, const SymInt& b) {
+  if (a != b)
+    Refuse(absl::StrCat("the sizes ", a.ToString(), " and ", b.ToString(), " may differ"));
+}
+
 Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands) {
   if (!Supports(opcode, operands.back().dtype)) {
     Refuse("this operation on " + DTypeName(operands.back().dtype) + " is not compiled");
@@ -88,7 +130,7 @@ Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands)
   // A denormal may come out of a maximum flushed or not, as the instruction has it.
   const bool may_flush = (opcode == Opcode::kMax || opcode == Opcode::kMin) && IsFloat(dtype);
   if (may_flush || IsMathFunction(opcode)) RoundDifferently();
-  Dims dims;
+  SymDims dims;
   for (const Array& operand : operands) dims = BroadcastDims(dims, operand.dims);
   std::vector<Array> expanded;
   for (const Array& operand : operands) expanded.push_back(Broadcast(operand, dims));
@@ -143,7 +185,7 @@ Array Builder::EmitWidened(Id id) {
   }
   const auto takes_part_of_input = [&] {
     const Instruction& whole = program_[narrow.operands[0]];
-    return whole.operands.empty() && narrow.size < whole.size;
+    return whole.operands.empty() && narrow.size.typical() < whole.size.typical();
   };
   if (narrow.As<Assemble>() != nullptr ||
       (narrow.As<prim::View>() != nullptr && !takes_part_of_input())) {
@@ -154,48 +196,53 @@ Array Builder::EmitWidened(Id id) {
   return Map(Opcode::kConvert, DType::kFloat32, {{id, narrow.dtype, {narrow.size}}});
 }
 
-Array Builder::View(const Array& x, const StridedView& view) {
+Array Builder::View(const Array& x, const SymView& view) {
   if (view.size() == x.size() && view.IsContiguous()) return Reshape(x, view.dims);
   return Emit(prim::View{view.Coalesced()}, {x}, x.dtype, view.dims);
 }
 
 Array Builder::Transpose(const Array& x, DimSpan permutation) {
-  return View(x, StridedView::Dense(x.dims).Transposed(permutation));
+  return View(x, SymView::Dense(x.dims).Transposed(permutation));
 }
 
-Array Builder::Broadcast(const Array& x, DimSpan dims) {
-  return View(x, StridedView::Dense(x.dims).BroadcastTo(dims));
+Array Builder::Broadcast(const Array& x, const SymDims& dims) {
+  for (int back = 1; back <= x.rank(); ++back) {
+    if (x.dims[x.rank() - back] != 1)
+      RequireEqual(x.dims[x.rank() - back], dims[dims.size() - back]);
+  }
+  return View(x, SymView::Dense(x.dims).BroadcastTo(dims));
 }
 
 Array Builder::Concat(absl::Span<const Array> parts, int axis) {
   if (parts.size() == 1) return parts[0];
-  Dims dims = parts[0].dims;
+  SymDims dims = parts[0].dims;
   dims[axis] = 0;
   for (const Array& part : parts) dims[axis] += part.dims[axis];
   Assemble assemble;
-  int64_t start = 0;
+  SymInt start = 0;
   for (const Array& part : parts) {
     assemble.placements.push_back(
-        StridedView::Dense(dims).Sliced(axis, start, part.dims[axis]).Coalesced());
+        SymView::Dense(dims).Sliced(axis, start, part.dims[axis]).Coalesced());
+    RequireEqual(assemble.placements.back().size(), part.size());
     start += part.dims[axis];
   }
   return Emit(std::move(assemble), parts, parts[0].dtype, dims);
 }
 
 Array Builder::Pad(const Array& x, DimSpan before, DimSpan after, const Array& padding) {
-  Dims dims = x.dims;
+  SymDims dims = x.dims;
   for (int axis = 0; axis < x.rank(); ++axis) dims[axis] += before[axis] + after[axis];
   if (dims == x.dims) return x;
 
   // Peels the border off axis by axis; what remains is x's place.
   Assemble assemble;
   std::vector<Array> parts;
-  const auto fill = [&](const StridedView& border) {
+  const auto fill = [&](const SymView& border) {
     if (border.size() == 0) return;
     parts.push_back(Broadcast(padding, border.dims));
     assemble.placements.push_back(border.Coalesced());
   };
-  StridedView rest = StridedView::Dense(dims);
+  SymView rest = SymView::Dense(dims);
   for (int axis = 0; axis < x.rank(); ++axis) {
     fill(rest.Sliced(axis, 0, before[axis]));
     fill(rest.Sliced(axis, dims[axis] - after[axis], after[axis]));
@@ -207,15 +254,15 @@ Array Builder::Pad(const Array& x, DimSpan before, DimSpan after, const Array& p
 }
 
 Array Builder::Gather(const Array& x, const Array& indices, int axis) {
-  const int64_t choices = x.dims[axis];
-  const auto in_range = [&](int64_t index) { return index >= 0 && index < choices; };
+  const SymInt choices = x.dims[axis];
+  const auto in_range = [&](int64_t index) { return index >= 0 && AtMost(index + 1, choices); };
   const auto* known = program_[indices.id].As<prim::Constant>();
   const bool is_safe = known != nullptr && std::ranges::all_of(known->value.ToInts(), in_range);
 
   Array safe = Convert(indices, DType::kInt64);
   if (!is_safe) {
     const Array clamped =
-        Binary(Opcode::kMin, Binary(Opcode::kMax, safe, 0), static_cast<double>(choices - 1));
+        Binary(Opcode::kMin, Binary(Opcode::kMax, safe, 0), SizeValue(DType::kInt64, choices - 1));
     Guard(Binary(Opcode::kEqual, clamped, safe));
     safe = clamped;
   }
@@ -225,10 +272,10 @@ Array Builder::Gather(const Array& x, const Array& indices, int axis) {
 }
 
 Array Builder::DirectGather(const Array& x, const Array& indices, int axis) {
-  const DimSpan outer = DimSpan(x.dims).first(axis);
-  const DimSpan inner = DimSpan(x.dims).subspan(axis + 1);
-  return Emit(prim::Gather{Product(outer), x.dims[axis], Product(inner)}, {x, indices}, x.dtype,
-              Concatenated(Concatenated(outer, indices.dims), inner));
+  const SymDims outer = x.dims.first(axis);
+  const SymDims inner = x.dims.from(axis + 1);
+  return Emit(prim::Gather{outer.product(), x.dims[axis], Fixed(inner.product())}, {x, indices},
+              x.dtype, Joined(Joined(outer, indices.dims), inner));
 }
 
 Array Builder::Reduce(Opcode combiner, const Array& x, DimSpan axes) {
@@ -240,8 +287,8 @@ Array Builder::Reduce(Opcode combiner, const Array& x, DimSpan axes) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_partition(order,
                                 [&](int64_t axis) { return std::ranges::count(axes, axis) == 0; });
-  Dims dims = x.dims;
-  int64_t extent = 1;
+  SymDims dims = x.dims;
+  SymInt extent = 1;
   for (const int64_t axis : axes) extent *= std::exchange(dims[axis], 1);
   if (extent == 1) return Reshape(x, dims);
   return Emit(prim::Reduce{combiner, extent}, {Transpose(x, order)}, x.dtype, dims);
@@ -269,14 +316,15 @@ Array Builder::DirectMatMul(const Array& a, const Array& b) {
 }
 
 Array Builder::DirectProduct(Opcode product, const Array& a, const Array& b) {
-  const int64_t k = a.dims.back();
-  const int64_t columns = b.dims.back();
-  const DimSpan b_batch = DimSpan(b.dims).first(b.rank() - 2);
+  const SymInt k = a.dims.back();
+  const SymInt columns = b.dims.back();
+  const SymDims b_batch = b.dims.first(b.rank() - 2);
+  RequireEqual(k, b.dims[b.rank() - 2]);
   if (IsFloat(a.dtype)) RoundDifferently();
-  if (columns < kMinMatMulColumns || k == 1) {
-    const Array products = Binary(product, Reshape(a, Concatenated(a.dims, {1})),
-                                  Reshape(b, Concatenated(b_batch, {1, k, columns})));
-    Dims dims = products.dims;
+  if (AtMost(columns, kMinMatMulColumns - 1) || k == 1) {
+    const Array products = Binary(product, Reshape(a, Joined(a.dims, {1})),
+                                  Reshape(b, Joined(b_batch, {1, k, columns})));
+    SymDims dims = products.dims;
     dims.erase(dims.end() - 2);
     // A sum starts from 0, which turns a lone product of -0 into 0.
     if (k == 1) return Reshape(Binary(Opcode::kAdd, products, 0), dims);
@@ -288,21 +336,19 @@ Array Builder::DirectProduct(Opcode product, const Array& a, const Array& b) {
 }
 
 Array Builder::SumOfProducts(Opcode product, const Array& a, const Array& b) {
-  const int64_t rows = a.dims[a.rank() - 2];
-  const int64_t k = a.dims.back();
-  const int64_t columns = b.dims.back();
-  const Dims batch =
-      BroadcastDims(DimSpan(a.dims).first(a.rank() - 2), DimSpan(b.dims).first(b.rank() - 2));
+  const SymInt rows = a.dims[a.rank() - 2];
+  const SymInt k = a.dims.back();
+  const SymInt columns = b.dims.back();
+  const SymDims batch = BroadcastDims(a.dims.first(a.rank() - 2), b.dims.first(b.rank() - 2));
   if (IsFloat(ResultType(product, a.dtype))) RoundDifferently();
-  return Emit(prim::MatMul{Product(batch), rows, k, columns, product},
-              {Broadcast(a, Concatenated(batch, {rows, k})),
-               Broadcast(b, Concatenated(batch, {k, columns}))},
-              ResultType(product, a.dtype), Concatenated(batch, {rows, columns}));
+  return Emit(prim::MatMul{batch.product(), rows, k, columns, product},
+              {Broadcast(a, Joined(batch, {rows, k})), Broadcast(b, Joined(batch, {k, columns}))},
+              ResultType(product, a.dtype), Joined(batch, {rows, columns}));
 }
 
 Array Builder::Words(const Array& x) {
-  Dims dims = x.dims;
-  dims.back() /= static_cast<int64_t>(sizeof(int32_t) / ElementSize(x.dtype));
+  SymDims dims = x.dims;
+  dims.back() = Fixed(dims.back()) / static_cast<int64_t>(sizeof(int32_t) / ElementSize(x.dtype));
   return Emit(prim::Words{}, {x}, DType::kInt32, dims);
 }
 
@@ -326,11 +372,12 @@ std::optional<Tensor> Builder::Float32Weights(const Array& x) const {
 }
 
 Array Builder::Transform(const Array& x, const Matrix& matrix, int axis) {
-  Dims dims = x.dims;
+  SymDims dims = x.dims;
   dims[axis] = dims[axis + 1] = matrix.rows;
-  const DimSpan all = x.dims;
-  return Emit(prim::Transform{matrix, Product(all.first(axis)), Product(all.subspan(axis + 2))},
-              {x}, x.dtype, dims);
+  const SymDims all = x.dims;
+  return Emit(
+      prim::Transform{matrix, all.first(axis).product(), Fixed(all.from(axis + 2).product())}, {x},
+      x.dtype, dims);
 }
 
 Array Builder::Patches(const Array& x, const Window& window, const Array& padding) {
@@ -339,15 +386,16 @@ Array Builder::Patches(const Array& x, const Window& window, const Array& paddin
   };
   const Array padded =
       Pad(x, on_all_axes(window.padding_before), on_all_axes(window.padding_after), padding);
-  const Dims strides = DenseStrides(padded.dims);
-  StridedView view;
-  const auto add_axis = [&](int64_t dim, int64_t stride) {
+  const SymDims strides = padded.dims.strides();
+  SymView view;
+  const auto add_axis = [&](const SymInt& dim, const SymInt& stride) {
     view.dims.push_back(dim);
     view.strides.push_back(stride);
   };
   add_axis(x.dims[0], strides[0]);
   for (size_t i = 0; i < window.sizes.size(); ++i) {
-    const int64_t slack = padded.dims[i + 1] - (window.sizes[i] - 1) * window.dilations[i] - 1;
+    const int64_t slack =
+        Fixed(padded.dims[i + 1]) - (window.sizes[i] - 1) * window.dilations[i] - 1;
     add_axis(slack < 0 ? 0 : slack / window.strides[i] + 1, strides[i + 1] * window.strides[i]);
   }
   for (size_t i = 0; i < window.sizes.size(); ++i)
@@ -357,12 +405,13 @@ Array Builder::Patches(const Array& x, const Window& window, const Array& paddin
 }
 
 Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
+  Fixed(Joined(x.dims.from(1), filter.dims));
   if (const std::optional<Tensor> weights =
           fast_algorithms_ != FastAlgorithms::kNone && status_.ok() ? Float32Weights(filter)
                                                                     : std::nullopt) {
     std::optional<Array> result =
         ConvolveByWinograd(*this, x, filter, *weights, window, arithmetic_.precision);
-    if (!result) result = ConvolveWidened(*this, x, *weights, filter.dims, window);
+    if (!result) result = ConvolveWidened(*this, x, *weights, filter.shape(), window);
     if (result) return *result;
   }
   // Unless windows overlap, each is a row like any other.
@@ -377,15 +426,15 @@ Array Builder::Conv(const Array& x, const Array& filter, const Window& window) {
 Array Builder::DirectConv(const Array& x, const Array& filter, const Window& window,
                           Multiplier multiply) {
   const Array patches = Patches(x, window, Scalar(x.dtype, 0));
-  const DimSpan positions = DimSpan(patches.dims).first(x.rank() - 1);
-  const Dims dims = Concatenated(positions, {filter.dims.back()});
+  const SymDims positions = patches.dims.first(x.rank() - 1);
+  const SymDims dims = Joined(positions, {filter.dims.back()});
   if (!status_.ok()) return {x.id, x.dtype, dims};
 
-  const int64_t rows = Product(positions);
+  const SymInt rows = positions.product();
   const int64_t taps = Product(window.sizes);
-  const int64_t channels = filter.dims[filter.rank() - 2];
-  const int64_t groups = x.dims.back() / channels;
-  const int64_t columns = filter.dims.back() / groups;
+  const int64_t channels = Fixed(filter.dims[filter.rank() - 2]);
+  const int64_t groups = Fixed(x.dims.back()) / channels;
+  const int64_t columns = Fixed(filter.dims.back()) / groups;
   if (groups > 1 && channels == 1 && IsFloat(x.dtype)) {
     const Array products = Binary(Opcode::kMul, Reshape(patches, {rows, taps, groups, 1}),
                                   Reshape(filter, {taps, groups, columns}));
@@ -399,9 +448,9 @@ Array Builder::DirectConv(const Array& x, const Array& filter, const Window& win
 
 Array Builder::Pool(Opcode combiner, const Array& x, const Window& window, const Array& padding) {
   const Array patches = Patches(x, window, padding);
-  const DimSpan positions = DimSpan(patches.dims).first(x.rank() - 1);
-  const Array rows = Reshape(patches, {Product(positions), Product(window.sizes), x.dims.back()});
-  return Reshape(Reduce(combiner, rows, {1}), Concatenated(positions, {x.dims.back()}));
+  const SymDims positions = patches.dims.first(x.rank() - 1);
+  const Array rows = Reshape(patches, {positions.product(), Product(window.sizes), x.dims.back()});
+  return Reshape(Reduce(combiner, rows, {1}), Joined(positions, {x.dims.back()}));
 }
 
 void Builder::Guard(const Array& condition) {

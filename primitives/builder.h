@@ -11,6 +11,7 @@
 #include "absl/types/span.h"
 #include "primitives/array.h"
 #include "primitives/program.h"
+#include "primitives/size_evaluator.h"
 
 namespace planish::prim {
 
@@ -45,10 +46,23 @@ class Builder {
   void set_arithmetic(Arithmetic arithmetic) { arithmetic_ = std::move(arithmetic); }
   Program Finish(absl::Span<const Array> results) &&;
 
-  Array Parameter(DType dtype, DimSpan dims);
+  Array Parameter(DType dtype, const SymDims& dims);
   Array Constant(const Tensor& value);
   // Infinity stands for an integer type's extreme value.
   Array Scalar(DType dtype, double value);
+
+  // A size as a scalar.
+  Array SizeValue(DType dtype, const SymInt& size);
+  // `count` int64 numbers from `start` on.
+  Array Iota(const SymInt& start, const SymInt& count);
+
+  // The elements of an array of integers, if they follow from constants and sizes alone.
+  std::optional<SymDims> KnownSizes(const Array& x);
+  // The size's value. If it is free, the op is refused.
+  int64_t Fixed(const SymInt& size);
+  Dims Fixed(const SymDims& sizes);
+  // Whether a <= b at typical sizes. The program is then only for sizes with the same answer.
+  bool AssumeAtMost(const SymInt& a, const SymInt& b);
 
   // Operands have the same dtype and broadcast by NumPy's rule.
   Array Unary(Opcode opcode, const Array& x);
@@ -66,12 +80,11 @@ class Builder {
   Array Decoded(const Array& codes, absl::Span<const float> values);
 
   // What `view` selects from x's elements, with the view's dims.
-  Array View(const Array& x, const StridedView& view);
-  static Array Reshape(const Array& x, DimSpan dims) {
-    return {x.id, x.dtype, Dims(dims.begin(), dims.end())};
-  }
+  Array View(const Array& x, const SymView& view);
+  Array View(const Array& x, const StridedView& view) { return View(x, AsSymView(view)); }
+  static Array Reshape(const Array& x, const SymDims& dims) { return {x.id, x.dtype, dims}; }
   Array Transpose(const Array& x, DimSpan permutation);
-  Array Broadcast(const Array& x, DimSpan dims);
+  Array Broadcast(const Array& x, const SymDims& dims);
   Array Concat(absl::Span<const Array> parts, int axis);
   // `padding` is a scalar, or varies only along axes that are not padded.
   Array Pad(const Array& x, DimSpan before, DimSpan after, const Array& padding);
@@ -123,7 +136,9 @@ class Builder {
   Array EmitWidened(Id id);
 
   Array Emit(Instruction::Operation operation, absl::Span<const Array> operands, DType dtype,
-             DimSpan dims);
+             const SymDims& dims);
+  // Sizes that are equal only at typical values refuse the op.
+  void RequireEqual(const SymInt& a, const SymInt& b);
   Array Map(Opcode opcode, DType dtype, absl::Span<const Array> operands);
 
   const FastAlgorithms fast_algorithms_;
@@ -132,6 +147,7 @@ class Builder {
   bool is_exact_ = true;
   Program program_;
   absl::flat_hash_map<Id, Array> widened_;
+  SizeEvaluator sizes_;
   int parameter_count_ = 0;
   int source_ = 0;
   absl::Status status_;

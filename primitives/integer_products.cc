@@ -16,7 +16,7 @@ constexpr int32_t kWordOfOnes = 0x01010101;
 // Flipping the top bit adds this to an int8 code, and takes it from a uint8 one.
 constexpr int kTopBit = 128;
 
-DimSpan Leading(const Array& x, int dropped) { return DimSpan(x.dims).first(x.rank() - dropped); }
+SymDims Leading(const Array& x, int dropped) { return x.dims.first(x.rank() - dropped); }
 
 // The 8-bit integers that x is a conversion of, in x's order.
 std::optional<Array> BytesUnder(Builder& b, const Array& x) {
@@ -53,21 +53,21 @@ class IntegerProduct {
   Array MatMul() {
     const Array rows = ToWords(lhs_.codes);
     const Columns columns = ColumnsOf(rhs_codes_, /*taps=*/1);
-    return Corrected(Multiply(rows, columns.words), columns, lhs_.codes.dims.back(),
+    return Corrected(Multiply(rows, columns.words), columns, b_.Fixed(lhs_.codes.dims.back()),
                      [&] { return SumOfCodes(rows); });
   }
 
   Array Conv(const Window& window) {
     const int64_t taps = Product(window.sizes);
-    const int64_t channels = rhs_codes_.dims[rhs_codes_.rank() - 2];
-    const int64_t outputs = rhs_codes_.dims.back();
-    const int64_t groups = lhs_.codes.dims.back() / channels;
+    const int64_t channels = b_.Fixed(rhs_codes_.dims)[rhs_codes_.rank() - 2];
+    const int64_t outputs = rhs_codes_.shape().back();
+    const int64_t groups = b_.Fixed(lhs_.codes.dims.back()) / channels;
     // [batch, spatial..., groups, words]. A word spans neither taps nor groups.
-    const Array pixels = ToWords(
-        Builder::Reshape(lhs_.codes, Concatenated(Leading(lhs_.codes, 1), {groups, channels})),
-        window.padding_before, window.padding_after);
+    const Array pixels =
+        ToWords(Builder::Reshape(lhs_.codes, Joined(Leading(lhs_.codes, 1), {groups, channels})),
+                window.padding_before, window.padding_after);
     const auto as_image = [](const Array& x) {
-      return Builder::Reshape(x, Concatenated(Leading(x, 2), {x.size() / Product(Leading(x, 2))}));
+      return Builder::Reshape(x, Joined(Leading(x, 2), {x.dims.last(2).product()}));
     };
     Window unpadded = window;
     unpadded.padding_before = unpadded.padding_after = Dims(window.sizes.size());
@@ -75,17 +75,17 @@ class IntegerProduct {
         ColumnsOf(Builder::Reshape(rhs_codes_, {taps * channels, outputs}), taps);
     const Array dots = b_.DirectConv(
         as_image(pixels),
-        Builder::Reshape(columns.words, Concatenated(window.sizes, {pixels.dims.back(), outputs})),
+        Builder::Reshape(columns.words, Joined(window.sizes, {pixels.dims.back(), outputs})),
         unpadded, [&](const Array& lhs, const Array& rhs) { return Multiply(lhs, rhs); });
     // The codes that fill a pixel's last word are zero points or zeros, as ToWords chose.
     const int64_t k = taps * (IsPadded(window.padding_before, window.padding_after)
-                                  ? pixels.dims.back() * kCodesInWord
+                                  ? pixels.shape().back() * kCodesInWord
                                   : channels);
     return Corrected(dots, columns, k, [&] {
       const Array sums =
           b_.Pool(kAdd, as_image(SumOfCodes(pixels)), unpadded, b_.Scalar(DType::kInt32, 0));
-      return Builder::Reshape(b_.Broadcast(Builder::Reshape(sums, Concatenated(sums.dims, {1})),
-                                           Concatenated(sums.dims, {outputs / groups})),
+      return Builder::Reshape(b_.Broadcast(Builder::Reshape(sums, Joined(sums.dims, {1})),
+                                           Joined(sums.dims, {outputs / groups})),
                               dots.dims);
     });
   }
@@ -119,7 +119,8 @@ class IntegerProduct {
     Dims after(codes.rank());
     std::ranges::copy(margins_before, before.begin() + 1);
     std::ranges::copy(margins_after, after.begin() + 1);
-    after.back() = RoundUp(codes.dims.back(), kCodesInWord) - codes.dims.back();
+    const int64_t k = b_.Fixed(codes.dims.back());
+    after.back() = RoundUp(k, kCodesInWord) - k;
     const Array padding = lhs_.zero_point && IsPadded(margins_before, margins_after)
                               ? b_.Convert(*lhs_.zero_point, codes.dtype)
                               : b_.Scalar(codes.dtype, 0);
@@ -132,22 +133,22 @@ class IntegerProduct {
 
   // `codes` is [..., taps * channels, columns].
   Columns ColumnsOf(Array codes, int64_t taps) {
-    const Dims batch = Concatenated(Leading(codes, 2), {});
-    const int64_t channels = codes.dims[batch.size()] / taps;
-    const int64_t columns = codes.dims.back();
+    const SymDims batch = Leading(codes, 2);
+    const int64_t channels = b_.Fixed(codes.dims[batch.size()]) / taps;
+    const SymInt columns = codes.dims.back();
     const auto as_matrices = [&](const Array& x) {
-      return Builder::Reshape(x,
-                              Concatenated(batch, {x.size() / Product(batch) / columns, columns}));
+      return Builder::Reshape(
+          x, Joined(batch, {DivMod(x.size(), batch.product() * columns).first, columns}));
     };
     if (b_.IsConstant(codes)) {
       const auto part = [&](Encode::Part which) {
-        return as_matrices(
-            b_.Encoded(codes, {Precision::kInt8, which, Product(batch), taps, channels, columns}));
+        return as_matrices(b_.Encoded(codes, {Precision::kInt8, which, batch.product().typical(),
+                                              taps, channels, columns.typical()}));
       };
       return {part(Encode::Part::kWords), part(Encode::Part::kSums)};
     }
     if (codes.dtype == DType::kUInt8) codes = Flipped(codes);
-    const Array by_tap = Builder::Reshape(codes, {Product(batch) * taps, channels, columns});
+    const Array by_tap = Builder::Reshape(codes, {batch.product() * taps, channels, columns});
     return {as_matrices(b_.Transpose(ToWords(b_.Transpose(by_tap, {0, 2, 1})), {0, 2, 1})),
             b_.Reduce(kAdd, b_.Convert(codes, DType::kInt32), {codes.rank() - 2})};
   }
@@ -185,7 +186,8 @@ Array IntegerConv(Builder& b, const Coded& image, const Coded& filter, const Win
 }
 
 std::optional<Array> MultiplyBeforeConverting(Builder& b, const Array& lhs, const Array& rhs) {
-  const int64_t k = lhs.dims.back();
+  if (!lhs.dims.back().is_constant()) return std::nullopt;
+  const int64_t k = lhs.shape().back();
   const bool suits_float32 = lhs.dtype == DType::kFloat32 && k >= kMinCodedK && k <= kMaxNarrowK;
   if (!suits_float32 && lhs.dtype != DType::kInt32) return std::nullopt;
   const std::optional<Array> left = BytesUnder(b, lhs);

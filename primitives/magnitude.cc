@@ -50,11 +50,14 @@ class Bounds {
         bound = std::max(bound, operand(i));
       return bound;
     };
+    const auto count = [](const SymInt& terms) {
+      return static_cast<double>(terms.is_constant() ? terms.typical() : INT64_MAX);
+    };
     if (instruction.As<View>() || instruction.As<Assemble>()) return largest_operand();
     if (const auto* reduce = instruction.As<Reduce>(); reduce && reduce->combiner != kMul)
-      return operand(0) * static_cast<double>(reduce->combiner == kAdd ? reduce->extent : 1);
+      return operand(0) * (reduce->combiner == kAdd ? count(reduce->extent) : 1);
     if (const auto* matmul = instruction.As<MatMul>(); matmul && matmul->product == kMul)
-      return operand(0) * operand(1) * static_cast<double>(matmul->k);
+      return operand(0) * operand(1) * count(matmul->k);
     const auto* map = instruction.As<Elementwise>();
     if (map == nullptr) return kUnbounded;
     switch (map->opcode) {

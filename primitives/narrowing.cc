@@ -16,6 +16,10 @@ using enum Opcode;
 constexpr int64_t kMinReuse = 32;
 // With a shorter K, scaling the sums back costs what the dots save.
 constexpr int64_t kMinK = 24;
+// Up to this K, or these channels of a convolution, int8 is hardly faster than int16. Such layers
+// come first in a network, where errors count most.
+constexpr int64_t kMaxKInInt16 = 64;
+constexpr int64_t kMaxChannelsInInt16 = 4;
 // With fewer, starting the nests that quantize takes longer than the matmul.
 constexpr int64_t kMinProducts = 8192;
 // Keeps a scale's inverse finite, and what is flushed to zero far below one step.
@@ -27,10 +31,11 @@ constexpr double kInt8Steps = 254;
 constexpr int64_t kMinTableWidth = 16;
 constexpr int64_t kMinTableSize = 1 << 16;
 
-bool Pays(const Array& lhs, int64_t k, int64_t reuse_of_lhs, Precision precision) {
-  return precision != Precision::kFloat32 && lhs.dtype == DType::kFloat32 && k >= kMinK &&
-         k <= kMaxNarrowK && reuse_of_lhs >= kMinReuse &&
-         Product({lhs.size(), reuse_of_lhs}) >= kMinProducts;
+// K bounds the sums, so it can't be free.
+bool Pays(const Array& lhs, const SymInt& k, int64_t reuse_of_lhs, Precision precision) {
+  return precision != Precision::kFloat32 && lhs.dtype == DType::kFloat32 && k.is_constant() &&
+         k.typical() >= kMinK && k.typical() <= kMaxNarrowK && reuse_of_lhs >= kMinReuse &&
+         (lhs.size() * reuse_of_lhs).typical() >= kMinProducts;
 }
 
 Opcode DotOf(Precision precision) {
@@ -43,7 +48,7 @@ Opcode DotOf(Precision precision) {
 bool IsNeverNegative(const Program& program, Id id, int depth = 8) {
   const Instruction& instruction = program[id];
   if (const auto* constant = instruction.As<Constant>())
-    return instruction.size <= kMaxNarrowK &&
+    return instruction.size.typical() <= kMaxNarrowK &&
            std::ranges::all_of(constant->value.values<float>(),
                                [](float value) { return value >= 0; });
   const auto operand_is = [&](Id operand) {
@@ -72,8 +77,8 @@ Calibration WithEqualTaps(Calibration calibration, int64_t channels) {
   return calibration;
 }
 
-Dims WithLast(DimSpan dims, int64_t last) {
-  return Concatenated(dims.first(dims.size() - 1), {last});
+SymDims WithLast(const SymDims& dims, int64_t last) {
+  return Joined(dims.first(dims.size() - 1), {last});
 }
 
 Array SwapLastAxes(Builder& b, const Array& x) {
@@ -147,7 +152,7 @@ Narrower::Quantized Narrower::ToInt16(const Softmax& softmax) {
 
 Narrower::Quantized Narrower::QuantizeRows(const Array& x, Precision precision,
                                            const Calibration& calibration) {
-  const int64_t k = x.dims.back();
+  const int64_t k = x.shape().back();
   const auto quantize = [&] {
     const auto softmax = softmaxes_.find(x.id);
     if (precision == Precision::kInt16 && softmax != softmaxes_.end() &&
@@ -176,7 +181,8 @@ Narrower::Quantized Narrower::QuantizeRows(const Array& x, Precision precision,
 
 Array Narrower::ToWords(const Quantized& x, Dims before, Dims after, Precision precision) {
   before.push_back(0);
-  after.push_back(RoundUp(x.codes.dims.back(), ElementsInWord(precision)) - x.codes.dims.back());
+  const int64_t k = x.codes.shape().back();
+  after.push_back(RoundUp(k, ElementsInWord(precision)) - k);
   const Array zero =
       x.zero_point ? b_.Convert(*x.zero_point, x.codes.dtype) : b_.Scalar(x.codes.dtype, 0);
   return b_.Words(b_.Pad(x.codes, before, after, zero));
@@ -189,12 +195,13 @@ Array Narrower::RowWords(const Quantized& x, Precision precision) {
 
 Narrower::Columns Narrower::EncodeColumns(const Array& weights, int64_t taps, Precision precision,
                                           const Calibration& calibration, bool is_centered) {
-  const DimSpan batch = DimSpan(weights.dims).first(weights.rank() - 2);
+  const Dims shape = weights.shape();
+  const DimSpan batch = DimSpan(shape).first(weights.rank() - 2);
   const auto part = [&](Encode::Part which) {
     const Array encoded =
-        b_.Encoded(weights, {precision, which, Product(batch), taps,
-                             weights.dims[batch.size()] / taps, weights.dims.back(), calibration});
-    return Builder::Reshape(encoded, Concatenated(batch, DimSpan(encoded.dims).last(2)));
+        b_.Encoded(weights, {precision, which, Product(batch), taps, shape[batch.size()] / taps,
+                             shape.back(), calibration});
+    return Builder::Reshape(encoded, Joined(batch, encoded.dims.last(2)));
   };
   Columns columns{part(Encode::Part::kWords)};
   if (precision != Precision::kBFloat16) columns.scale = part(Encode::Part::kScales);
@@ -222,15 +229,17 @@ Array Narrower::Dequantize(Array sums, const Quantized& lhs, const Columns& rhs)
 std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs,
                                       const Arithmetic& arithmetic) {
   Precision precision = arithmetic.precision;
-  if (!Pays(lhs, lhs.dims.back(), rhs.dims.back(), precision)) return std::nullopt;
+  if (!Pays(lhs, lhs.dims.back(), rhs.shape().back(), precision)) return std::nullopt;
+  if (precision == Precision::kInt8 && lhs.shape().back() <= kMaxKInInt16)
+    precision = Precision::kInt16;
   const bool has_weights = b_.IsConstant(rhs);
   if (!has_weights) {
-    if (lhs.dims[lhs.rank() - 2] < kMinReuse) return std::nullopt;
+    if (lhs.shape()[lhs.rank() - 2] < kMinReuse) return std::nullopt;
     // Two activations in int8, as in attention, would lose too much for the time that they take.
     if (precision == Precision::kInt8) precision = Precision::kInt16;
   }
   const bool is_calibrated =
-      precision == Precision::kInt8 && arithmetic.calibration.Fits(lhs.dims.back());
+      precision == Precision::kInt8 && arithmetic.calibration.Fits(lhs.shape().back());
   const Calibration calibration = is_calibrated ? arithmetic.calibration : Calibration{};
   const Quantized rows = QuantizeRows(lhs, precision, calibration);
   const Columns columns = has_weights ? EncodeColumns(rhs, 1, precision, calibration,
@@ -242,11 +251,14 @@ std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs,
 
 std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, const Window& window,
                                     const Arithmetic& arithmetic) {
-  const Precision precision = arithmetic.precision;
   const int64_t taps = Product(window.sizes);
-  const int64_t channels = filter.dims[filter.rank() - 2];
-  const int64_t groups = image.dims.back() / channels;
-  const int64_t outputs = filter.dims.back();
+  const int64_t channels = filter.shape()[filter.rank() - 2];
+  const int64_t groups = image.shape().back() / channels;
+  const int64_t outputs = filter.shape().back();
+  const bool is_short = channels <= kMaxChannelsInInt16 || taps * channels <= kMaxKInInt16;
+  const Precision precision = is_short && arithmetic.precision == Precision::kInt8
+                                  ? Precision::kInt16
+                                  : arithmetic.precision;
   const int64_t group = ElementsInWord(precision);
   // A word can't span taps or groups, so with one channel it would save nothing.
   if (channels == 1 || (groups > 1 && channels % group != 0) || !b_.IsConstant(filter) ||
@@ -280,22 +292,22 @@ std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, con
 }
 
 std::optional<Array> Narrower::Rows(const Array& table, const Array& indices, Precision precision) {
-  const int64_t width = table.size() / table.dims[0];
+  const Dims shape = table.shape();
+  const int64_t width = Product(DimSpan(shape).subspan(1));
   if (precision == Precision::kFloat32 || table.dtype != DType::kFloat32 || !b_.IsConstant(table) ||
-      b_.IsConstant(indices) || width < kMinTableWidth || table.size() < kMinTableSize) {
+      b_.IsConstant(indices) || width < kMinTableWidth || Product(shape) < kMinTableSize) {
     return std::nullopt;
   }
   const auto pick = [&](Encode::Part part) {
-    const Array encoded = b_.Encoded(table, {precision, part, 1, 1, table.dims[0], width});
-    return b_.Convert(
-        b_.DirectGather(Builder::Reshape(encoded, DimSpan(encoded.dims).last(2)), indices, 0),
-        DType::kFloat32);
+    const Array encoded = b_.Encoded(table, {precision, part, 1, 1, shape[0], width});
+    return b_.Convert(b_.DirectGather(Builder::Reshape(encoded, encoded.dims.last(2)), indices, 0),
+                      DType::kFloat32);
   };
   b_.RoundDifferently();
   Array rows = pick(Encode::Part::kRowCodes);
   if (precision != Precision::kBFloat16)
     rows = b_.Binary(kMul, rows, pick(Encode::Part::kRowScales));
-  return Builder::Reshape(rows, Concatenated(indices.dims, DimSpan(table.dims).subspan(1)));
+  return Builder::Reshape(rows, Joined(indices.dims, table.dims.from(1)));
 }
 
 }  // namespace planish::prim

@@ -15,6 +15,8 @@ bool Program::IsWidening(Id id) const {
 const Constant* Program::ConstantUnder(Id id) const {
   while (instructions[id].As<View>() || IsWidening(id) || instructions[id].As<Transform>() ||
          instructions[id].As<Encode>() || instructions[id].As<Decode>()) {
+    const auto* view = instructions[id].As<View>();
+    if (view != nullptr && !IsConstant(view->view)) return nullptr;
     id = instructions[id].operands[0];
   }
   return instructions[id].As<Constant>();

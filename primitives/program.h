@@ -7,7 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/precision.h"
-#include "core/strided_view.h"
+#include "core/sym_view.h"
 #include "core/tensor.h"
 
 namespace planish::prim {
@@ -82,32 +82,33 @@ struct Elementwise {
 
 // The elements that `view` selects from the operand.
 struct View {
-  StridedView view;
+  SymView view;
 
   bool operator==(const View& other) const = default;
 };
 
 // Operand i fills the elements of the result that `placements[i]` selects; each is filled once.
 struct Assemble {
-  std::vector<StridedView> placements;
+  std::vector<SymView> placements;
 };
 
 // Combines each run of `extent` consecutive elements of the operand, in any order.
 struct Reduce {
   Opcode combiner;
-  int64_t extent;
+  SymInt extent;
 };
 
 // The LHS [batch, rows, k] times the RHS [batch, k, columns], summed in any order.
 struct MatMul {
-  int64_t batch, rows, k, columns;
+  SymInt batch, rows, k, columns;
   // kMul for floats, or a dot for words.
   Opcode product = Opcode::kMul;
 };
 
 // Picks from [outer, choices, inner] along the middle axis, by int64 indices that are in range.
 struct Gather {
-  int64_t outer, choices, inner;
+  SymInt outer, choices;
+  int64_t inner;
 };
 
 // A few coefficients that are known when compiling.
@@ -125,7 +126,8 @@ struct Matrix {
 // leaves its term out, even an infinite one.
 struct Transform {
   Matrix matrix;
-  int64_t outer, inner;
+  SymInt outer;
+  int64_t inner;
 
   bool operator==(const Transform& other) const = default;
 };
@@ -169,9 +171,14 @@ struct Decode {
   bool operator==(const Decode& other) const = default;
 };
 
+// The int64 numbers from `start` on, for a program in which those or their count are free.
+struct Iota {
+  SymInt start;
+};
+
 struct Instruction {
   using Operation = std::variant<Parameter, Constant, Elementwise, View, Assemble, Reduce, MatMul,
-                                 Gather, Transform, Words, Encode, Decode>;
+                                 Gather, Transform, Words, Encode, Decode, Iota>;
 
   template <typename T>
   const T* As() const {
@@ -181,7 +188,7 @@ struct Instruction {
   Operation operation;
   absl::InlinedVector<Id, 2> operands;
   DType dtype;
-  int64_t size;
+  SymInt size;
   // The id of the node that this came from.
   int source = 0;
 };
@@ -201,6 +208,8 @@ struct Program {
   // Single bools. If one is false the results mean nothing, and the ops' own kernels must run
   // instead: to report an error, or for values that a fast algorithm would get wrong.
   std::vector<Id> guards;
+  // The program is only for those values of the symbols at which none of these is negative.
+  std::vector<SymInt> assumptions;
 };
 
 }  // namespace planish::prim

@@ -14,15 +14,16 @@ namespace planish::prim {
 namespace {
 
 absl::Status CheckType(absl::string_view what, const Instruction& array, DType dtype,
-                       int64_t size) {
+                       const SymInt& size) {
   if (array.dtype == dtype && array.size == size) return absl::OkStatus();
-  return Internal(what, " must be ", DTypeName(dtype), "[", size, "], not ", DTypeName(array.dtype),
-                  "[", array.size, "]");
+  return Internal(what, " must be ", DTypeName(dtype), "[", size.ToString(), "], not ",
+                  DTypeName(array.dtype), "[", array.size.ToString(), "]");
 }
 
 // The size of an array of these dims, or a size that no array has.
-int64_t SizeOf(DimSpan dims) {
-  return std::ranges::all_of(dims, [](int64_t dim) { return dim > 0; }) ? Product(dims) : 0;
+SymInt SizeOf(const SymDims& dims) {
+  return std::ranges::all_of(dims.typical(), [](int64_t dim) { return dim > 0; }) ? dims.product()
+                                                                                  : 0;
 }
 
 class InstructionVerifier {
@@ -32,7 +33,7 @@ class InstructionVerifier {
 
   absl::Status Run() {
     if (!IsCompilable(self_.dtype)) return Internal(DTypeName(self_.dtype), " is not compiled");
-    if (self_.size <= 0) return Internal("it has no elements");
+    if (self_.size.typical() <= 0) return Internal("it has no elements");
     for (const Id operand : self_.operands) {
       if (operand < 0 || operand >= id_) return Internal("%", operand, " is not defined before it");
     }
@@ -46,10 +47,10 @@ class InstructionVerifier {
     if (self_.operands.size() == count) return absl::OkStatus();
     return Internal("it has ", self_.operands.size(), " operands, not ", count);
   }
-  absl::Status CheckOperand(size_t i, DType dtype, DimSpan dims) const {
+  absl::Status CheckOperand(size_t i, DType dtype, const SymDims& dims) const {
     return CheckType(absl::StrCat("%", self_.operands[i]), operand(i), dtype, SizeOf(dims));
   }
-  absl::Status CheckResult(DType dtype, DimSpan dims) const {
+  absl::Status CheckResult(DType dtype, const SymDims& dims) const {
     return CheckType("the result", self_, dtype, SizeOf(dims));
   }
   absl::Status CheckIsFloat() const {
@@ -80,20 +81,21 @@ class InstructionVerifier {
   absl::Status Check(const View& view) const {
     RETURN_IF_ERROR(CheckOperandCount(1));
     RETURN_IF_ERROR(CheckResult(operand(0).dtype, view.view.dims));
-    return CheckBounds(view.view, operand(0).size);
+    return CheckBounds(Typical(view.view), operand(0).size.typical());
   }
 
   absl::Status Check(const Assemble& assemble) const {
     RETURN_IF_ERROR(CheckOperandCount(assemble.placements.size()));
-    absl::int128 filled = 0;
+    SymInt filled = 0;
     for (size_t i = 0; i < assemble.placements.size(); ++i) {
       RETURN_IF_ERROR(CheckOperand(i, self_.dtype, assemble.placements[i].dims));
-      RETURN_IF_ERROR(
-          WithContext(CheckBounds(assemble.placements[i], self_.size), "placement ", i));
+      RETURN_IF_ERROR(WithContext(
+          CheckBounds(Typical(assemble.placements[i]), self_.size.typical()), "placement ", i));
       filled += operand(i).size;
     }
     if (filled == self_.size) return absl::OkStatus();
-    return Internal(absl::StrFormat("its operands fill %d of %d elements", filled, self_.size));
+    return Internal("its operands fill ", filled.ToString(), " of ", self_.size.ToString(),
+                    " elements");
   }
 
   absl::Status Check(const Reduce& reduce) const {
@@ -103,7 +105,7 @@ class InstructionVerifier {
   }
 
   absl::Status Check(const MatMul& matmul) const {
-    const auto [batch, rows, k, columns, product] = matmul;
+    const auto& [batch, rows, k, columns, product] = matmul;
     RETURN_IF_ERROR(CheckOperandCount(2));
     if (product != Opcode::kMul && !IsDot(product))
       return Internal(OpcodeName(product), " is not a product");
@@ -125,7 +127,7 @@ class InstructionVerifier {
   absl::Status Check(const Encode& encode) const {
     RETURN_IF_ERROR(CheckOperandCount(1));
     if (program_.ConstantUnder(id_) == nullptr) return Internal("only a constant can be encoded");
-    RETURN_IF_ERROR(CheckEncode(encode, {operand(0).dtype, {operand(0).size}}));
+    RETURN_IF_ERROR(CheckEncode(encode, {operand(0).dtype, {operand(0).size.typical()}}));
     const TensorType type = EncodedType(encode);
     return CheckResult(type.dtype, type.shape.dims());
   }
@@ -137,8 +139,13 @@ class InstructionVerifier {
     return CheckResult(DType::kFloat32, {operand(0).size});
   }
 
+  absl::Status Check(const Iota& /*iota*/) const {
+    RETURN_IF_ERROR(CheckOperandCount(0));
+    return CheckResult(DType::kInt64, {self_.size});
+  }
+
   absl::Status Check(const Gather& gather) const {
-    const auto [outer, choices, inner] = gather;
+    const auto& [outer, choices, inner] = gather;
     RETURN_IF_ERROR(CheckOperandCount(2));
     RETURN_IF_ERROR(CheckOperand(0, self_.dtype, {outer, choices, inner}));
     RETURN_IF_ERROR(CheckOperand(1, DType::kInt64, {operand(1).size}));
@@ -234,9 +241,9 @@ absl::Status CheckEncode(const Encode& encode, const TensorType& weights) {
   if (!has_part) return Internal("an encoding in ", PrecisionName(precision), " has no such part");
   const bool needs_calibration = part == kMeanResults || part == kMeanErrors;
   if ((needs_calibration || calibration != Calibration{}) &&
-      !calibration.Fits(SizeOf({taps, channels})))
+      !calibration.Fits(SizeOf({taps, channels}).typical()))
     return Internal("its calibration does not have a mean and a factor for each step of K");
-  const int64_t size = SizeOf({batch, taps, channels, columns});
+  const int64_t size = SizeOf({batch, taps, channels, columns}).typical();
   const bool takes_codes = precision == Precision::kInt8 && (part == kWords || part == kSums);
   if ((weights.dtype == DType::kFloat32 || (takes_codes && Is8BitInteger(weights.dtype))) &&
       weights.shape.num_elements() == size)

@@ -23,14 +23,14 @@ std::optional<Array> ConvolveWidened(Builder& b, const Array& image, const Tenso
   const int axis = static_cast<int>(window.sizes.size()) - 1;
   const int64_t taps = window.sizes[axis];
   const int64_t stride = window.strides[axis];
-  const int64_t channels = image.dims.back();
+  const int64_t channels = image.shape().back();
   const int64_t outputs = filter.back();
   if (outputs > kMaxOutputs || filter[axis + 1] != channels || window.dilations[axis] != 1) {
     return std::nullopt;
   }
   const int64_t copies = kWideOutputs / outputs;
   const int64_t slack =
-      window.padding_before[axis] + image.dims[axis + 1] + window.padding_after[axis] - taps;
+      window.padding_before[axis] + image.shape()[axis + 1] + window.padding_after[axis] - taps;
   const int64_t positions = slack / stride + 1;
   if (positions < copies) return std::nullopt;
 
@@ -62,10 +62,10 @@ std::optional<Array> ConvolveWidened(Builder& b, const Array& image, const Tenso
                                 std::numeric_limits<float>::max()));
   const Array result =
       b.Conv(image, b.Constant(Tensor::Of<float>(Shape(wide_filter), shifted)), wide);
-  Dims dims = result.dims;
+  SymDims dims = result.dims;
   dims[axis + 1] *= copies;
   dims.back() = outputs;
-  return b.View(result, StridedView::Dense(dims).Sliced(axis + 1, 0, positions));
+  return b.View(result, SymView::Dense(dims).Sliced(axis + 1, 0, positions));
 }
 
 }  // namespace planish::prim

@@ -108,17 +108,17 @@ std::optional<Array> ConvolveByWinograd(Builder& b, const Array& image, const Ar
                                         const Tensor& weights, const Window& window,
                                         Precision precision) {
   const absl::Span<const float> values = weights.values<float>();
-  if (!Pays(image.dims, filter.dims, window, precision) || IsWhole(values) || MasksInputs(values) ||
-      !HasTapsOfLikeSize(values, filter.dims[3])) {
+  if (!Pays(image.shape(), filter.shape(), window, precision) || IsWhole(values) ||
+      MasksInputs(values) || !HasTapsOfLikeSize(values, filter.shape()[3])) {
     return std::nullopt;
   }
-  const Dims size = {OutputSize(image.dims, window, 0), OutputSize(image.dims, window, 1)};
-  const Dims whole = {image.dims[0], RoundUp(size[0], kSide), RoundUp(size[1], kSide),
-                      filter.dims[3]};
+  const Dims size = {OutputSize(image.shape(), window, 0), OutputSize(image.shape(), window, 1)};
+  const SymDims whole = {image.dims[0], RoundUp(size[0], kSide), RoundUp(size[1], kSide),
+                         filter.dims[3]};
   const Array zero = b.Scalar(image.dtype, 0);
   const Array padded = b.Pad(image, {0, window.padding_before[0], window.padding_before[1], 0},
-                             {0, window.padding_after[0] + whole[1] - size[0],
-                              window.padding_after[1] + whole[2] - size[1], 0},
+                             {0, window.padding_after[0] + RoundUp(size[0], kSide) - size[0],
+                              window.padding_after[1] + RoundUp(size[1], kSide) - size[1], 0},
                              zero);
   // A NaN may pass, since it reaches just the windows that hold it.
   const Array is_huge = b.Binary(Opcode::kLess, kMaxInput, b.Unary(Opcode::kAbs, padded));
@@ -132,7 +132,7 @@ std::optional<Array> ConvolveByWinograd(Builder& b, const Array& image, const Ar
                                   b.Transform(filter, FilterTransform(), 0));
   const Array results =
       b.Transpose(b.Transform(products, OutputTransform(), 2), {0, 1, 2, 4, 3, 5});
-  return b.View(results, StridedView::Dense(whole).Sliced(1, 0, size[0]).Sliced(2, 0, size[1]));
+  return b.View(results, SymView::Dense(whole).Sliced(1, 0, size[0]).Sliced(2, 0, size[1]));
 }
 
 }  // namespace planish::prim

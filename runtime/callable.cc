@@ -45,10 +45,11 @@ class Optimized {
     };
     optimized->runner_.emplace(
         *optimized->module_,
-        PlanningPolicy{std::bind_front(&SelectionOptimizer::Specialize, &optimizer),
-                       session.compiler.get(), session.options.jit_level(), arithmetic_of,
-                       &session.pool, session.cluster_watcher, &session.plan_budget.activity(),
-                       optimizer.code_store()});
+        PlanningPolicy{
+            std::bind_front(&SelectionOptimizer::Specialize, &optimizer), session.compiler.get(),
+            session.options.jit_level(), arithmetic_of, &session.pool, session.cluster_watcher,
+            &session.plan_budget.activity(), optimizer.code_store(),
+            optimizer.MayCompileWhole() && session.compiler != nullptr, &session.planning_seconds});
     optimized->own_bytes_ = OwnBytes(*optimized->module_, session.model.module);
     return optimized;
   }
@@ -125,6 +126,14 @@ class SelectionCallable : public Callable, private PlanBudget::Keeper {
       absl::Span<const TensorType> feeds) override {
     ASSIGN_OR_RETURN(const std::shared_ptr<const Planned> planned, PlanFor(feeds));
     return std::shared_ptr<const Module>(planned, planned->main.module.get());
+  }
+
+  absl::Status PrepareFree(const ShapePattern& feeds) override {
+    RETURN_IF_ERROR(CheckFeedCount(feeds.size()));
+    for (size_t i = 0; i < feeds.size(); ++i)
+      RETURN_IF_ERROR(CheckFeed(i, feeds[i].At(SymInt::TypicalSymbols())));
+    ASSIGN_OR_RETURN(const std::shared_ptr<Optimized> optimized, Current());
+    return optimized->runner().main().PrepareFree(feeds);
   }
 
   absl::StatusOr<std::unique_ptr<BoundCall>> Bind(std::vector<TensorType> feeds) override {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/free_type.h"
 #include "formats/report/trace.h"
 #include "runtime/selection_optimizer.h"
 
@@ -52,6 +53,8 @@ class Callable {
   // shapes came before. Returns what the graph has become.
   virtual absl::StatusOr<std::shared_ptr<const Module>> Prepare(
       absl::Span<const TensorType> feeds) = 0;
+  // Compiles the whole graph for all the types of a pattern, or says why it can't.
+  virtual absl::Status PrepareFree(const ShapePattern& feeds) = 0;
   // Prepares too. Feeds and fetches must be plain data, of shapes that don't depend on values.
   virtual absl::StatusOr<std::unique_ptr<BoundCall>> Bind(std::vector<TensorType> feeds) = 0;
 

@@ -4,6 +4,7 @@
 #include "core/weight_file.h"
 #include "graph/weight_files.h"
 #include "ops/lower.h"
+#include "passes/cluster/cluster.h"
 #include "passes/control/inline_functions.h"
 #include "passes/control/unroll_loops.h"
 #include "passes/pass_list.h"
@@ -74,6 +75,12 @@ absl::Status SelectionOptimizer::Specialize(Module& module, absl::Span<const Sha
   RETURN_IF_ERROR(cache_ ? cache_->Specialize(module, options, shapes, optimize) : optimize());
   DropPagesUnlessUsed(in_files, module);
   return absl::OkStatus();
+}
+
+bool SelectionOptimizer::MayCompileWhole() const {
+  return options_.jit_level() != JitLevel::kOff &&
+         options_.RunsPass(std::string(kClusterPass), true) && !options_.strict_math &&
+         extensions_.passes.empty();
 }
 
 Reuse SelectionOptimizer::reuse() const {

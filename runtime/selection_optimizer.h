@@ -44,6 +44,8 @@ class SelectionOptimizer {
 
   // What Select did. After a hit in the cache it lists no passes.
   const OptimizationReport& report() const { return report_; }
+  // Whether the graph may be compiled with no call of Specialize.
+  bool MayCompileWhole() const;
   Reuse reuse() const;
   // Null unless Select has used a cache.
   CodeStore* code_store() { return code_ ? &*code_ : nullptr; }

@@ -74,6 +74,8 @@ int Session::stored_clusters() const {
   return state_->compiler != nullptr ? state_->compiler->aot_clusters() : 0;
 }
 
+double Session::prepare_ms() const { return 1e3 * state_->planning_seconds; }
+
 ResourceTable& Session::resources() { return state_->resources; }
 
 absl::Status Session::WriteVariables(const VariableValues& values) {

@@ -52,6 +52,8 @@ class Session {
 
   // How many clusters so far have had their code from a compiled file.
   int stored_clusters() const;
+  // The time so far in planning and compiling for new shapes.
+  double prepare_ms() const;
 
   // Its variables, tables and whatever else its runs have created.
   ResourceTable& resources();

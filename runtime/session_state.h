@@ -79,6 +79,8 @@ struct SessionState {
   ClusterWatcher cluster_watcher;
   PlanBudget plan_budget;
 
+  std::atomic<double> planning_seconds = 0;
+
   mutable std::mutex profile_mutex;
   Profile profile;
 };

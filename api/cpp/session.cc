@@ -156,6 +156,8 @@ Result<std::string> Session::TakeProfile() const {
 
 int Session::stored_clusters() const { return impl_->session->stored_clusters(); }
 
+double Session::prepare_ms() const { return impl_->session->prepare_ms(); }
+
 Result<std::string> Session::Precisions() const {
   return PublicResult<std::string>(
       [&] { return DescribePrecisions(impl_->precisions).ToString(); });

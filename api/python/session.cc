@@ -169,6 +169,8 @@ void BindSession(nb::module_& module) {
   nb::class_<ModelSession>(module, "Session")
       .def(nb::new_(&Open), "model"_a, "settings"_a)
       .def_ro("signatures", &ModelSession::signatures)
+      .def_prop_ro("prepare_ms",
+                   [](const ModelSession& self) { return self.session->prepare_ms(); })
       .def_prop_ro("stored_clusters",
                    [](const ModelSession& self) { return self.session->stored_clusters(); })
       .def_prop_ro(

@@ -10,6 +10,7 @@
 #include "api/model/samples.h"
 #include "api/options/option.h"
 #include "api/session/session.h"
+#include "core/free_memory.h"
 #include "core/status.h"
 
 namespace planish {
@@ -79,6 +80,8 @@ absl::StatusOr<std::optional<PrecisionChoice>> ApplySamples(const Model& model,
   search.progress = std::move(progress);
   ASSIGN_OR_RETURN(PrecisionChoice chosen, WithContext(ChoosePrecisions(search), option));
   chosen.ApplyTo(settings.session.optimizer);
+  // The trials' sessions have left many times the weights with malloc.
+  ReturnFreeMemory();
   return chosen;
 }
 

@@ -32,19 +32,39 @@ class AotCompiler : public ClusterCompiler {
     if (entry == code_.clusters.end()) {
       return fallback_ != nullptr ? fallback_->Compile(program, options, pool) : nullptr;
     }
-    std::vector<NestCode> nests;
-    for (const int function : entry->second.functions) nests.push_back(functions_.at(function));
-    RETURN_IF_ERROR(NameForPerf(entry->second.list.launches, nests, options.describe_source));
-    ++found_;
+    ASSIGN_OR_RETURN(std::vector<NestCode> nests, TakeCode(entry->second, options));
     return MakeExecutable(entry->second.list, std::move(nests), pool.threads());
   }
 
+  absl::StatusOr<std::unique_ptr<FreeCluster>> CompileFree(const prim::Program& program,
+                                                           const CompileOptions& options,
+                                                           ThreadPool& pool) override {
+    const auto entry = code_.clusters.find(ProgramKey(program, weights_));
+    if (entry == code_.clusters.end() || entry->second.free.empty()) {
+      return fallback_ != nullptr ? fallback_->CompileFree(program, options, pool) : nullptr;
+    }
+    ASSIGN_OR_RETURN(std::vector<NestCode> nests, TakeCode(entry->second, options));
+    return MakeFreeCluster({entry->second.list, entry->second.free}, std::move(nests),
+                           pool.threads());
+  }
+
+  absl::Span<const ShapePattern> stored_patterns() const override { return code_.patterns; }
+  bool makes_code() const override { return fallback_ != nullptr; }
   bool Expects(absl::Span<const TensorType> feeds) const override {
     return std::ranges::count(code_.declared_feeds, FeedsKey(feeds)) > 0;
   }
   int aot_clusters() const override { return found_; }
 
  private:
+  absl::StatusOr<std::vector<NestCode>> TakeCode(const AotCluster& cluster,
+                                                 const CompileOptions& options) {
+    std::vector<NestCode> nests;
+    for (const int function : cluster.functions) nests.push_back(functions_.at(function));
+    RETURN_IF_ERROR(NameForPerf(cluster.list.launches, nests, options.describe_source));
+    ++found_;
+    return nests;
+  }
+
   const BlobIndex weights_;
   const AotCode code_;
   const std::vector<NestCode> functions_;

@@ -8,16 +8,19 @@
 #include "core/version.h"
 #include "formats/io/bytes.h"
 #include "formats/planish/option_bytes.h"
+#include "jit/aot/size_bytes.h"
 
 namespace planish::jit {
 namespace {
 
-constexpr int kCodeRevision = 4;
+constexpr int kCodeRevision = 5;
 
 void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
   out.Int(static_cast<int>(buffer.kind));
   out.Int(buffer.bytes);
   out.Int(buffer.position);
+  for (const std::optional<SymInt>& size : {buffer.free_bytes, buffer.iota_start})
+    WriteSizes(size ? SymDims{*size} : SymDims{}, out);
   const Tensor& constant = buffer.constant;
   out.Int(constant.has_value());
   if (!constant.has_value()) return;
@@ -28,6 +31,9 @@ void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
 
 Buffer ReadBuffer(absl::Span<const SharedBytes> blobs, ByteReader& in) {
   Buffer buffer{static_cast<Buffer::Kind>(in.Int()), in.Int(), static_cast<int>(in.Int())};
+  for (std::optional<SymInt>* size : {&buffer.free_bytes, &buffer.iota_start}) {
+    if (const SymDims sizes = ReadSizes(in); !sizes.empty()) *size = sizes[0];
+  }
   if (in.Int() == 0) return buffer;
   const size_t blob = in.Int();
   const size_t offset = in.Int();
@@ -59,11 +65,41 @@ Launch ReadLaunch(ByteReader& in) {
   launch.arguments.resize(in.Count());
   for (Argument& argument : launch.arguments) argument = {static_cast<int>(in.Int()), in.Int()};
   launch.output = static_cast<int>(in.Int());
-  launch.sizes = in.Ints<int64_t>();
+  for (const int64_t size : in.Ints<int64_t>()) launch.sizes.push_back(size);
   if (const std::vector<int64_t> strip = in.Ints<int64_t>(); strip.size() == 2)
     launch.strip = {static_cast<int>(strip[0]), strip[1]};
   launch.part = {static_cast<int>(in.Int()), in.Int(), in.Int()};
   return launch;
+}
+
+void Write(const FreeLaunch& launch, ByteWriter& out) {
+  const auto& [loops, sizes] = launch;
+  out.Int(std::ssize(loops));
+  for (const auto& [extent, least, scheduled, in_task] : loops) {
+    WriteSize(extent, out);
+    for (const int64_t number : {least, scheduled, in_task}) out.Int(number);
+  }
+  WriteSizes(sizes, out);
+}
+
+FreeLaunch ReadFreeLaunch(ByteReader& in) {
+  std::vector<FreeLaunch::Loop> loops(in.Count());
+  for (FreeLaunch::Loop& loop : loops) loop = {ReadSize(in), in.Int(), in.Int(), in.Int()};
+  return {std::move(loops), ReadSizes(in)};
+}
+
+void Write(const ShapePattern& pattern, ByteWriter& out) {
+  out.Int(std::ssize(pattern));
+  for (const auto& [dtype, dims] : pattern) {
+    out.Int(static_cast<int>(dtype));
+    WriteSizes(dims, out);
+  }
+}
+
+ShapePattern ReadPattern(ByteReader& in) {
+  ShapePattern pattern(in.Count());
+  for (FreeType& type : pattern) type = {static_cast<DType>(in.Int()), ReadSizes(in)};
+  return pattern;
 }
 
 void Write(const Image& image, ByteWriter& out) {
@@ -85,6 +121,8 @@ std::string AotCode::Serialize(BlobIndex& blobs) const {
   ByteWriter out;
   WriteOptions(options, out);
   out.Strings(declared_feeds);
+  out.Int(std::ssize(patterns));
+  for (const ShapePattern& pattern : patterns) Write(pattern, out);
   Write(image, out);
   out.Int(std::ssize(clusters));
   for (const auto& [key, cluster] : clusters) {
@@ -96,6 +134,8 @@ std::string AotCode::Serialize(BlobIndex& blobs) const {
     for (const Launch& launch : launches) Write(launch, out);
     out.Ints(guards);
     out.Ints(cluster.functions);
+    out.Int(std::ssize(cluster.free));
+    for (const FreeLaunch& launch : cluster.free) Write(launch, out);
   }
   return std::move(out).bytes();
 }
@@ -103,7 +143,10 @@ std::string AotCode::Serialize(BlobIndex& blobs) const {
 absl::StatusOr<AotCode> AotCode::Parse(absl::string_view bytes,
                                        absl::Span<const SharedBytes> blobs) {
   ByteReader in(bytes);
-  AotCode code{ReadOptions(in), in.Strings(), ReadImage(in)};
+  AotCode code{ReadOptions(in), in.Strings()};
+  code.patterns.resize(in.Count());
+  for (ShapePattern& pattern : code.patterns) pattern = ReadPattern(in);
+  code.image = ReadImage(in);
   for (int64_t left = in.Count(); left > 0; --left) {
     AotCluster& cluster = code.clusters[std::string(in.String())];
     auto& [buffers, launches, guards] = cluster.list;
@@ -113,6 +156,8 @@ absl::StatusOr<AotCode> AotCode::Parse(absl::string_view bytes,
     for (Launch& launch : launches) launch = ReadLaunch(in);
     guards = in.Ints<int>();
     cluster.functions = in.Ints<int>();
+    cluster.free.resize(in.Count());
+    for (FreeLaunch& launch : cluster.free) launch = ReadFreeLaunch(in);
   }
   if (!in.ok()) return DataLoss("its code is malformed");
   return code;

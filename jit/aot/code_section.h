@@ -9,7 +9,7 @@
 #include "core/options.h"
 #include "jit/aot/blob_index.h"
 #include "jit/aot/image.h"
-#include "jit/exec/launch_list.h"
+#include "jit/exec/free_launch_list.h"
 
 namespace planish::jit {
 
@@ -21,6 +21,8 @@ struct AotCluster {
   LaunchList list;
   // For each launch, the position of its function in the image.
   std::vector<int> functions;
+  // For each launch too, if the cluster's sizes are free.
+  std::vector<FreeLaunch> free;
 };
 
 struct AotCode {
@@ -34,6 +36,8 @@ struct AotCode {
   OptimizerOptions options;
   // By FeedsKey.
   std::vector<std::string> declared_feeds;
+  // As ClusterCompiler::stored_patterns.
+  std::vector<ShapePattern> patterns;
   Image image;
   // By ProgramKey.
   std::map<std::string, AotCluster> clusters;

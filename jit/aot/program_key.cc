@@ -5,6 +5,7 @@
 #include "formats/io/bytes.h"
 #include "formats/io/digest.h"
 #include "formats/planish/option_bytes.h"
+#include "jit/aot/size_bytes.h"
 
 namespace planish::jit {
 namespace {
@@ -31,23 +32,23 @@ struct OperationWriter {
   }
   void operator()(const prim::Assemble& assemble) const {
     const auto& [placements] = assemble;
-    for (const StridedView& placement : placements) Write(placement);
+    for (const SymView& placement : placements) Write(placement);
   }
   void operator()(const prim::Reduce& reduce) const {
     const auto& [combiner, extent] = reduce;
-    out.Ints(Dims{static_cast<int>(combiner), extent});
+    WriteSizes({static_cast<int>(combiner), extent}, out);
   }
   void operator()(const prim::MatMul& matmul) const {
     const auto& [batch, rows, k, columns, product] = matmul;
-    out.Ints(Dims{batch, rows, k, columns, static_cast<int>(product)});
+    WriteSizes({batch, rows, k, columns, static_cast<int>(product)}, out);
   }
   void operator()(const prim::Gather& gather) const {
     const auto& [outer, choices, inner] = gather;
-    out.Ints(Dims{outer, choices, inner});
+    WriteSizes({outer, choices, inner}, out);
   }
   void operator()(const prim::Transform& transform) const {
     const auto& [matrix, outer, inner] = transform;
-    out.Ints(Dims{matrix.rows, matrix.columns, outer, inner});
+    WriteSizes({matrix.rows, matrix.columns, outer, inner}, out);
     for (const double value : matrix.values) out.Int(std::bit_cast<int64_t>(value));
   }
   void operator()(const prim::Words& /*words*/) const {}
@@ -62,11 +63,16 @@ struct OperationWriter {
     for (const float value : values) out.Int(std::bit_cast<int32_t>(value));
   }
 
-  void Write(const StridedView& view) const {
+  void operator()(const prim::Iota& iota) const {
+    const auto& [start] = iota;
+    WriteSize(start, out);
+  }
+
+  void Write(const SymView& view) const {
     const auto& [dims, strides, offset] = view;
-    out.Ints(dims);
-    out.Ints(strides);
-    out.Int(offset);
+    WriteSizes(dims, out);
+    WriteSizes(strides, out);
+    WriteSize(offset, out);
   }
 
   const BlobIndex& weights;
@@ -76,12 +82,14 @@ struct OperationWriter {
 }  // namespace
 
 std::string ProgramKey(const prim::Program& program, const BlobIndex& weights) {
-  const auto& [instructions, results, guards] = program;
+  const auto& [instructions, results, guards, assumptions] = program;
   ByteWriter out;
   out.Ints(results);
   out.Ints(guards);
+  WriteSizes({assumptions.begin(), assumptions.end()}, out);
   for (const auto& [operation, operands, dtype, size, source] : instructions) {
-    out.Ints(Dims{static_cast<int>(operation.index()), static_cast<int>(dtype), size, source});
+    out.Ints(Dims{static_cast<int>(operation.index()), static_cast<int>(dtype), source});
+    WriteSize(size, out);
     out.Ints(operands);
     std::visit(OperationWriter{weights, out}, operation);
   }

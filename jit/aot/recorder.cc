@@ -37,21 +37,43 @@ absl::StatusOr<std::unique_ptr<CompiledCluster>> Recorder::Compile(const prim::P
   const std::string key = ProgramKey(program, weights_);
   RETURN_IF_ERROR(DumpPrimitives(program, options));
   const std::lock_guard lock(mutex_);
-  for (auto& [target, code, nests, positions] : sections_) {
-    const bool is_known = code.clusters.contains(key);
+  for (Section& section : sections_) {
+    const NamedTarget& target = section.target;
+    const bool is_known = section.code.clusters.contains(key);
     if (is_known && !options.dump) continue;
     ASSIGN_OR_RETURN(ScheduledProgram scheduled,
                      ScheduleProgram(program, options, target.target, pool.threads(), packed_));
     RETURN_IF_ERROR(DumpCode(scheduled, target.target, options, target.name));
     if (is_known) continue;
-    AotCluster& cluster = code.clusters[key] = {ListLaunches(scheduled)};
-    for (ScheduledNest& nest : scheduled.nests) {
-      const auto [entry, is_new] = positions.try_emplace(CodeKey(nest), nests.size());
-      if (is_new) nests.push_back(std::move(nest));
-      cluster.functions.push_back(entry->second);
-    }
+    AotCluster cluster{ListLaunches(scheduled)};
+    section.Add(key, std::move(cluster), std::move(scheduled.nests));
   }
   return nullptr;
+}
+
+absl::StatusOr<std::unique_ptr<FreeCluster>> Recorder::CompileFree(const prim::Program& program,
+                                                                   const CompileOptions& options,
+                                                                   ThreadPool& /*pool*/) {
+  const std::string key = ProgramKey(program, weights_);
+  const std::lock_guard lock(mutex_);
+  for (Section& section : sections_) {
+    ASSIGN_OR_RETURN(ScheduledProgram scheduled,
+                     ScheduleFreeProgram(program, options, section.target.target, packed_));
+    auto [list, free] = ListFreeLaunches(scheduled);
+    section.Add(key, {.list = std::move(list), .free = std::move(free)},
+                std::move(scheduled.nests));
+  }
+  return nullptr;
+}
+
+void Recorder::Section::Add(const std::string& key, AotCluster cluster,
+                            std::vector<ScheduledNest> launched) {
+  for (ScheduledNest& nest : launched) {
+    const auto [entry, is_new] = positions.try_emplace(CodeKey(nest), nests.size());
+    if (is_new) nests.push_back(std::move(nest));
+    cluster.functions.push_back(entry->second);
+  }
+  code.clusters[key] = std::move(cluster);
 }
 
 absl::Status Recorder::AddCodeTo(Container& container, const OptimizerOptions& options,
@@ -60,6 +82,7 @@ absl::Status Recorder::AddCodeTo(Container& container, const OptimizerOptions& o
   for (auto& [target, code, nests, positions] : sections_) {
     code.options = options;
     code.declared_feeds = declared_;
+    code.patterns = patterns_;
     ASSIGN_OR_RETURN(code.image, Generate(nests, target.target, pool));
     container.code.push_back({CodeRelease(), std::string(target.name), code.Serialize(blobs)});
   }

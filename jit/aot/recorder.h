@@ -23,7 +23,12 @@ class Recorder : public ClusterCompiler {
   absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
                                                            CompileOptions options,
                                                            ThreadPool& pool) override;
+  absl::StatusOr<std::unique_ptr<FreeCluster>> CompileFree(const prim::Program& program,
+                                                           const CompileOptions& options,
+                                                           ThreadPool& pool) override;
 
+  // The feeds are in the order of their names.
+  void Declare(ShapePattern feeds) { patterns_.push_back(std::move(feeds)); }
   void Declare(absl::Span<const TensorType> feeds) { declared_.push_back(FeedsKey(feeds)); }
   int clusters() const { return static_cast<int>(sections_.front().code.clusters.size()); }
 
@@ -32,6 +37,8 @@ class Recorder : public ClusterCompiler {
 
  private:
   struct Section {
+    void Add(const std::string& key, AotCluster cluster, std::vector<ScheduledNest> launched);
+
     NamedTarget target;
     AotCode code;
     // Each distinct nest, and its position.
@@ -42,6 +49,7 @@ class Recorder : public ClusterCompiler {
   const BlobIndex weights_;
   WeightCache packed_;
   std::vector<std::string> declared_;
+  std::vector<ShapePattern> patterns_;
   std::mutex mutex_;
   std::vector<Section> sections_;
 };

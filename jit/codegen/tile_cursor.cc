@@ -29,7 +29,10 @@ Value* TileCursor::ValueOf(const Size& size) {
 }
 
 Value* TileCursor::Extent(int loop) {
-  return schedule().wrap ? ir_.Int(schedule().Extent(nest(), loop)) : ValueOf(sizes_.extents[loop]);
+  const std::optional<Schedule::Wrap>& wrap = schedule().wrap;
+  return wrap && (loop == wrap->outer || loop == wrap->inner)
+             ? ir_.Int(schedule().Extent(nest(), loop))
+             : ValueOf(sizes_.extents[loop]);
 }
 
 Value* TileCursor::TileCount(int loop) {

@@ -59,7 +59,11 @@ int64_t CountBytes(const LoopNest& nest, absl::Span<const Buffer> buffers) {
 LaunchList ListLaunches(const ScheduledProgram& program) {
   LaunchList list{.guards = program.guards};
   for (const Buffer& buffer : program.buffers) {
-    list.buffers.push_back({buffer.kind, buffer.bytes, buffer.position});
+    list.buffers.push_back({.kind = buffer.kind,
+                            .bytes = buffer.bytes,
+                            .position = buffer.position,
+                            .free_bytes = buffer.free_bytes,
+                            .iota_start = buffer.iota_start});
   }
   const auto keep = [&](int buffer) {
     list.buffers[buffer].constant = program.buffers[buffer].constant;
@@ -73,7 +77,7 @@ LaunchList ListLaunches(const ScheduledProgram& program) {
                .output = nest.store.argument,
                .strip = nest.strip,
                .part = {nest.source, CountFlops(nest), CountBytes(nest, program.buffers)}});
-    if (schedule.has_variable_sizes) launch.sizes = NestSizes(scheduled).table;
+    if (schedule.has_variable_sizes) launch.sizes = NestSizes(scheduled).table.typical();
     for (const Argument& argument : nest.arguments) keep(argument.buffer);
   }
   for (const int guard : list.guards) keep(guard);

@@ -30,7 +30,7 @@ struct Launch {
   std::vector<Argument> arguments;
   // The position of the argument that it writes.
   int output = 0;
-  std::vector<int64_t> sizes;
+  Dims sizes;
   std::optional<Strip> strip;
   ClusterPart part;
 };

@@ -1,52 +1,58 @@
 #include "jit/ir/affine.h"
 
-#include <cstdlib>
+#include <tuple>
 
 namespace planish::jit {
 namespace {
 
-// The coordinates of a row-major position.
-Dims Delinearize(int64_t position, DimSpan dims) {
-  Dims coordinates(dims.size());
-  for (size_t axis = dims.size(); axis-- > 0;) {
-    coordinates[axis] = axis == 0 ? position : position % dims[axis];
-    position /= dims[axis];
-  }
+// Coordinates that make up a row-major position. With free sizes they may be out of range.
+SymDims Delinearize(SymInt position, const SymDims& dims) {
+  SymDims coordinates(dims.size());
+  for (size_t axis = dims.size(); axis-- > 1 && position != 0;)
+    std::tie(position, coordinates[axis]) = DivMod(position, dims[axis]);
+  if (!dims.empty()) coordinates[0] = position;
   return coordinates;
 }
 
+int64_t SignOf(const SymInt& stride) { return stride.typical() < 0 ? -1 : 1; }
+
 }  // namespace
 
-std::optional<Affine> Compose(const Affine& index, const StridedView& view, DimSpan extents) {
-  Affine result{view.offset, Dims(extents.size())};
-  Dims lowest = Delinearize(index.offset, view.dims);
-  Dims highest = lowest;
+std::optional<SymAffine> Compose(const SymAffine& index, const SymView& view,
+                                 const SymDims& extents) {
+  SymAffine result{view.offset, SymDims(extents.size())};
+  SymDims lowest = Delinearize(index.offset, view.dims);
+  SymDims highest = lowest;
   for (int axis = 0; axis < view.rank(); ++axis) result.offset += lowest[axis] * view.strides[axis];
 
   for (size_t loop = 0; loop < extents.size(); ++loop) {
-    const int64_t sign = index.strides[loop] < 0 ? -1 : 1;
-    const Dims step = Delinearize(std::abs(index.strides[loop]), view.dims);
+    const int64_t sign = SignOf(index.strides[loop]);
+    const SymDims step = Delinearize(sign * index.strides[loop], view.dims);
     for (int axis = 0; axis < view.rank(); ++axis) {
+      if (step[axis] == 0) continue;
+      if (!AtMost(0, step[axis])) return std::nullopt;
       result.strides[loop] += sign * step[axis] * view.strides[axis];
       (sign < 0 ? lowest : highest)[axis] += sign * step[axis] * (extents[loop] - 1);
     }
   }
   for (int axis = 0; axis < view.rank(); ++axis) {
-    if (lowest[axis] < 0 || highest[axis] >= view.dims[axis]) return std::nullopt;
+    if (!AtMost(0, lowest[axis]) || !AtMost(highest[axis] + 1, view.dims[axis]))
+      return std::nullopt;
   }
   return result;
 }
 
-std::optional<LoopSplit> FindSplit(const Affine& index, const StridedView& view, DimSpan extents) {
-  int64_t boundary = 1;
+std::optional<LoopSplit> FindSplit(const SymAffine& index, const SymView& view,
+                                   const SymDims& extents) {
+  SymInt boundary = 1;
   for (int axis = view.rank() - 1; axis > 0; --axis) {
     boundary *= view.dims[axis];
     for (int loop = 0; loop < std::ssize(extents); ++loop) {
-      const int64_t stride = std::abs(index.strides[loop]);
-      if (stride == 0 || boundary % stride != 0) continue;
-      const int64_t steps = boundary / stride;
-      if (steps > 1 && steps < extents[loop] && extents[loop] % steps == 0)
-        return LoopSplit{loop, steps};
+      const SymInt& stride = index.strides[loop];
+      const std::optional<SymInt> inner = ExactQuotient(boundary, SignOf(stride) * stride);
+      if (!inner || *inner == 1) continue;
+      const std::optional<SymInt> outer = ExactQuotient(extents[loop], *inner);
+      if (outer && *outer != 1) return LoopSplit{loop, *inner, *outer};
     }
   }
   return std::nullopt;

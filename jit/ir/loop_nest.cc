@@ -62,6 +62,15 @@ MatMulOperands::MatMulOperands(const LoopNest& nest) {
   rhs = is_converted ? right.operands[0] : term.operands[1];
 }
 
+bool HasFixedRhs(const LoopNest& matmul) {
+  const Access& rhs = matmul.access(MatMulOperands(matmul).rhs);
+  for (int loop = 0; loop < matmul.loop_count(); ++loop) {
+    const bool is_row = loop < matmul.parallel_loops - 1 && rhs.index.strides[loop] == 0;
+    if (!is_row && matmul.HasFreeExtent(loop)) return false;
+  }
+  return rhs.free_index == nullptr;
+}
+
 std::string BufferName(absl::Span<const Buffer> buffers, int buffer) {
   switch (buffers[buffer].kind) {
     case Buffer::Kind::kParameter:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -40,6 +41,11 @@ struct Buffer {
   // The buffer stands for what these make of `constant`, one after another. That is computed last,
   // and not at all if another cluster has it.
   std::vector<Step> derivation;
+
+  // In a program with free sizes. `bytes` is then only typical.
+  std::optional<SymInt> free_bytes;
+  // Set for a constant that holds a prim::Iota, and gets its value along with the sizes.
+  std::optional<SymInt> iota_start;
 };
 
 // A pointer that a nest receives. Equal nests share code, whatever their arguments point to.
@@ -54,6 +60,8 @@ struct Access {
   // If not 0 the memory is packed: tile t of the vector loop starts at t times this, and is padded
   // to whole vectors.
   int64_t tile_stride = 0;
+  // Null unless the offset or a stride is free. Those of `index` are then only typical.
+  std::shared_ptr<const SymAffine> free_index;
 };
 
 struct Expr {
@@ -98,6 +106,10 @@ using AccessId = int;
 struct LoopNest {
   int loop_count() const { return static_cast<int>(extents.size()); }
   bool IsReductionLoop(int loop) const { return loop >= parallel_loops; }
+  bool has_free_sizes() const { return !free_extents.empty(); }
+  bool HasFreeExtent(int loop) const {
+    return has_free_sizes() && !free_extents[loop].is_constant();
+  }
   // Null if the nest has no reduction.
   const Expr* reduction() const;
   // Whether each expression belongs to the body.
@@ -130,6 +142,9 @@ struct LoopNest {
   // The id of the node that does most of the work.
   int source = 0;
   std::optional<Strip> strip;
+  // Empty unless an extent or an address is free. `extents` are then those that it is scheduled
+  // for.
+  SymDims free_extents;
 };
 
 // The loads of a matmul's body.
@@ -139,6 +154,9 @@ struct MatMulOperands {
   AccessId lhs;
   AccessId rhs;
 };
+
+// Whether no free size decides which elements a matmul's RHS has, so that it can be packed ahead.
+bool HasFixedRhs(const LoopNest& matmul);
 
 // A cluster as nests that run one after another.
 struct NestProgram {

@@ -108,8 +108,8 @@ absl::Status CheckMatMul(const LoopNest& nest) {
 }
 
 absl::StatusOr<TensorType> TypeAfter(const prim::View& step, const TensorType& type) {
-  RETURN_IF_ERROR(prim::CheckBounds(step.view, type.shape.num_elements()));
-  return TensorType{type.dtype, {step.view.size()}};
+  RETURN_IF_ERROR(prim::CheckBounds(Typical(step.view), type.shape.num_elements()));
+  return TensorType{type.dtype, {step.view.size().typical()}};
 }
 
 absl::StatusOr<TensorType> TypeAfter(const Buffer::Widen& /*step*/, const TensorType& type) {
@@ -118,7 +118,8 @@ absl::StatusOr<TensorType> TypeAfter(const Buffer::Widen& /*step*/, const Tensor
 }
 
 absl::StatusOr<TensorType> TypeAfter(const prim::Transform& step, const TensorType& type) {
-  const auto& [matrix, outer, inner] = step;
+  const auto& [matrix, squares, inner] = step;
+  const int64_t outer = squares.typical();
   RETURN_IF_ERROR(prim::CheckMatrix(matrix));
   if (type.dtype != DType::kFloat32 || outer < 1 || inner < 1 ||
       Product({outer, matrix.columns, matrix.columns, inner}) != type.shape.num_elements()) {
@@ -139,7 +140,7 @@ absl::StatusOr<TensorType> TypeAfter(const prim::Decode& step, const TensorType&
 
 absl::Status CheckBuffer(const Buffer& buffer) {
   if (buffer.bytes < 1) return Internal("it is empty");
-  if ((buffer.kind == Buffer::Kind::kConstant) != buffer.constant.has_value())
+  if ((buffer.kind == Buffer::Kind::kConstant && !buffer.iota_start) != buffer.constant.has_value())
     return Internal("it must have a value exactly if it is a constant");
   if (!buffer.constant.has_value()) return absl::OkStatus();
   TensorType type = buffer.constant.type();
@@ -224,7 +225,7 @@ class ProgramVerifier {
   }
 
   absl::Status CheckAddress(const LoopNest& nest, AccessId id) const {
-    const auto& [argument, index, tile_stride] = nest.access(id);
+    const auto& [argument, index, tile_stride, free_index] = nest.access(id);
     if (argument < 0 || argument >= std::ssize(nest.arguments))
       return Internal("there is no argument ", argument);
     if (std::ssize(index.strides) != nest.loop_count())

@@ -33,7 +33,7 @@ class KeyWriter {
   // don't reach the code.
   void Write(const LoopNest& nest) {
     const auto& [sized_extents, parallel_loops, exprs, store, arguments, is_matmul, unused_source,
-                 unused_strip] = nest;
+                 unused_strip, sized_free_extents] = nest;
     WriteAll(parallel_loops, exprs, store, arguments.size(), is_matmul);
   }
   void Write(const Expr& expr) {
@@ -41,7 +41,7 @@ class KeyWriter {
     WriteAll(kind, dtype, opcode, operands, literal_bits, access, gather_stride, matrix);
   }
   void Write(const Access& access) {
-    const auto& [argument, sized_index, sized_tile_stride] = access;
+    const auto& [argument, sized_index, sized_tile_stride, sized_free_index] = access;
     Write(argument);
   }
   void Write(const prim::Matrix& matrix) {
@@ -51,8 +51,8 @@ class KeyWriter {
 
   void Write(const Schedule& schedule) {
     const auto& [loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, panels,
-                 task_order, tile_order, prefetch, sized_has_variable_sizes, unused_cycles] =
-        schedule;
+                 task_order, tile_order, prefetch, sized_has_variable_sizes, unused_cycles,
+                 unused_least_extents] = schedule;
     WriteAll(loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, panels, task_order,
              tile_order, prefetch);
   }

@@ -101,8 +101,17 @@ class MatMulScheduler {
     return extents;
   }
 
+  // Whether the loop's extent is free, or a stride along it.
+  bool IsFree(int loop) const {
+    return nest_.HasFreeExtent(loop) ||
+           std::ranges::any_of(nest_.MemoryAccesses(), [&](AccessId id) {
+             const Access& access = nest_.access(id);
+             return access.free_index != nullptr && !access.free_index->strides[loop].is_constant();
+           });
+  }
+
   void ChooseWrap() {
-    if (rows_.size() < 2) return;
+    if (rows_.size() < 2 || IsFree(rows_.back()) || IsFree(rows_[rows_.size() - 2])) return;
     const auto best_cycles = [&] { return Cycles(BestTile(Extents()), Extents()); };
     const double unwrapped = best_cycles();
     schedule_.wrap = {.outer = rows_[rows_.size() - 2], .inner = rows_.back()};

@@ -237,6 +237,15 @@ class GeneralScheduler {
   Schedule schedule_;
 };
 
+// A free reduction loop may be of any length.
+LoopNest WithLongSums(LoopNest nest) {
+  constexpr int64_t kLongExtent = 1 << 18;
+  for (int loop = nest.parallel_loops; loop < nest.loop_count(); ++loop) {
+    if (nest.HasFreeExtent(loop)) nest.extents[loop] = kLongExtent;
+  }
+  return nest;
+}
+
 std::optional<Schedule::SumBlock> ChooseSumBlock(const LoopNest& nest, const Schedule& schedule) {
   const Expr* sum = nest.reduction();
   if (sum == nullptr || sum->opcode != prim::Opcode::kAdd || !IsFloat(sum->dtype)) {
@@ -248,7 +257,7 @@ std::optional<Schedule::SumBlock> ChooseSumBlock(const LoopNest& nest, const Sch
   };
   const std::vector<int> order = schedule.ReductionOrder(nest);
   int64_t terms = 1;
-  for (const int loop : order) terms *= terms_along(loop);
+  for (const int loop : order) terms = Product({terms, terms_along(loop)});
   const Summation summation = nest.is_matmul ? kMatMulSum : kPlainSum;
   if (!summation.IsLong(terms)) return std::nullopt;
   for (const int loop : order) {
@@ -291,7 +300,8 @@ Schedule ChooseSchedule(const LoopNest& nest, absl::Span<const Buffer> buffers,
                         const Target& target, bool has_variable_sizes) {
   Schedule schedule = nest.is_matmul ? ScheduleMatMul(nest, buffers, target, has_variable_sizes)
                                      : GeneralScheduler(nest, target, has_variable_sizes).Run();
-  schedule.sum_block = ChooseSumBlock(nest, schedule);
+  schedule.sum_block = nest.has_free_sizes() ? ChooseSumBlock(WithLongSums(nest), schedule)
+                                             : ChooseSumBlock(nest, schedule);
   return schedule;
 }
 
@@ -308,7 +318,7 @@ ScheduledProgram ChooseSchedules(NestProgram program, const Target& target,
 
 bool HasConstantRhs(const LoopNest& matmul, absl::Span<const Buffer> buffers) {
   const Access& rhs = matmul.exprs[MatMulOperands(matmul).rhs].access;
-  return buffers[matmul.BufferOf(rhs)].kind == Buffer::Kind::kConstant;
+  return buffers[matmul.BufferOf(rhs)].kind == Buffer::Kind::kConstant && HasFixedRhs(matmul);
 }
 
 bool IsTransposed(const Access& access, int vector_loop, int across) {

@@ -91,6 +91,8 @@ struct Schedule {
   bool has_variable_sizes = false;
   // An estimate for the whole nest.
   double cycles = 0;
+  // For a nest with free sizes, the least extent of each loop that it serves. See variants.h.
+  Dims least_extents;
 };
 
 struct ScheduledNest {

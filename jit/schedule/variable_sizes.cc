@@ -6,31 +6,35 @@ namespace planish::jit {
 
 NestSizes::NestSizes(const ScheduledNest& code) : accesses(code.nest.store_id() + 1) {
   const auto& [nest, schedule] = code;
-  const auto size = [&](int64_t value, bool may_vary) -> Size {
-    if (!may_vary || !schedule.has_variable_sizes) return value;
-    table.push_back(value);
+  const auto size = [&](int64_t value, bool may_vary, const SymInt* free = nullptr) -> Size {
+    const bool is_free = free != nullptr && !free->is_constant();
+    if (!is_free && !(may_vary && schedule.has_variable_sizes)) return value;
+    table.push_back(is_free ? *free : value);
     return VariableSize{static_cast<int>(table.size()) - 1};
   };
 
   for (int loop = 0; loop < nest.loop_count(); ++loop) {
     const bool is_loop = nest.extents[loop] != schedule.loops[loop].tile;
-    extents.push_back(size(nest.extents[loop], is_loop));
+    extents.push_back(size(nest.extents[loop], is_loop,
+                           nest.has_free_sizes() ? &nest.free_extents[loop] : nullptr));
     blocks.push_back(size(schedule.loops[loop].block, is_loop && !nest.IsReductionLoop(loop)));
   }
   for (AccessId id = 0; id <= nest.store_id(); ++id) {
     if (id != nest.store_id() && !nest.exprs[id].has_index()) continue;
     // A transform's index chooses coefficients, which the code must know.
     const bool is_address = id == nest.store_id() || nest.exprs[id].kind == Expr::Kind::kLoad;
-    const auto& [argument, index, tile_stride] = nest.access(id);
+    const auto& [argument, index, tile_stride, free] = nest.access(id);
     const auto& [offset, strides] = index;
     const bool is_packed = tile_stride != 0;
-    accesses[id] = {size(tile_stride, is_packed), size(offset, is_address && offset != 0)};
+    accesses[id] = {size(tile_stride, is_packed),
+                    size(offset, is_address && offset != 0, free ? &free->offset : nullptr)};
     for (int loop = 0; loop < nest.loop_count(); ++loop) {
       // The rows of a panel are as long as a tile.
       const bool is_panel_row = is_packed && loop == nest.loop_count() - 1;
       const int64_t largest_fixed = loop == schedule.vector_loop ? kMaxShuffledStride : 1;
       const bool is_large = std::abs(strides[loop]) > largest_fixed;
-      accesses[id].strides.push_back(size(strides[loop], is_address && is_large && !is_panel_row));
+      accesses[id].strides.push_back(size(strides[loop], is_address && is_large && !is_panel_row,
+                                          free ? &free->strides[loop] : nullptr));
     }
   }
 }

@@ -28,7 +28,7 @@ struct AccessSizes {
   Sizes strides;
 };
 
-// Decides which of a nest's numbers are variables. Without variable sizes none is.
+// Decides which of a nest's numbers are variables. Without variable sizes only the free ones are.
 struct NestSizes {
   explicit NestSizes(const ScheduledNest& code);
 
@@ -38,7 +38,7 @@ struct NestSizes {
   // By AccessId.
   std::vector<AccessSizes> accesses;
   // The variables' values in this nest, by slot.
-  std::vector<int64_t> table;
+  SymDims table;
 };
 
 }  // namespace planish::jit

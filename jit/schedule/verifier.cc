@@ -140,7 +140,7 @@ class ScheduleVerifier {
 
   // A packed access touches whole vectors, also where the tile ends within one.
   absl::Status CheckPacking(AccessId id) const {
-    const auto& [argument, index, tile_stride] = nest_.access(id);
+    const auto& [argument, index, tile_stride, free_index] = nest_.access(id);
     if (tile_stride == 0) return absl::OkStatus();
     const int loop = schedule_.vector_loop;
     if (index.strides[loop] != 1)

@@ -31,7 +31,8 @@ std::string PrintStep(const prim::Encode& step) { return " encode " + prim::Prin
 std::string PrintStep(const prim::Decode& step) { return " decode " + prim::PrintDecode(step); }
 
 std::string PrintBuffer(const Buffer& buffer, int64_t max_elements) {
-  const auto& [kind, bytes, position, constant, derivation] = buffer;
+  const auto& [kind, bytes, position, constant, derivation, unused_free_bytes, unused_iota_start] =
+      buffer;
   switch (kind) {
     case Buffer::Kind::kParameter:
       return absl::StrCat("parameter ", position);
@@ -73,7 +74,8 @@ class NestPrinter {
 
   std::string ScheduleOf(const Schedule& schedule) const {
     const auto& [loops, vector_loop, lanes, transposed_loop, wrap, slide, sum_block, panels,
-                 task_order, tile_order, prefetch, has_variable_sizes, cycles] = schedule;
+                 task_order, tile_order, prefetch, has_variable_sizes, cycles,
+                 unused_least_extents] = schedule;
     std::vector<std::string> tiles;
     std::vector<std::string> blocks;
     for (int loop = 0; loop < nest_.loop_count(); ++loop) {

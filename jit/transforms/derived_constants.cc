@@ -14,8 +14,8 @@ namespace planish::jit {
 namespace {
 
 absl::StatusOr<Tensor> Apply(const Tensor& weights, const prim::View& step) {
-  ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(weights.dtype(), {step.view.size()}));
-  StridedCopy(step.view).Run(weights, result);
+  ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(weights.dtype(), {step.view.size().typical()}));
+  StridedCopy(Typical(step.view)).Run(weights, result);
   return result;
 }
 
@@ -24,7 +24,8 @@ absl::StatusOr<Tensor> Apply(const Tensor& weights, const Buffer::Widen& /*step*
 }
 
 absl::StatusOr<Tensor> Apply(const Tensor& weights, const prim::Transform& transform) {
-  const auto& [matrix, outer, inner] = transform;
+  const auto& [matrix, squares, inner] = transform;
+  const int64_t outer = squares.typical();
   const int64_t inputs = matrix.columns * matrix.columns;
   const int64_t outputs = matrix.rows * matrix.rows;
   ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(DType::kFloat32, {outer, outputs, inner}));

@@ -78,6 +78,7 @@ class Fuser {
   bool IsInMemoryAlready(prim::Id id) const {
     const prim::Instruction& instruction = program_[id];
     return instruction.As<prim::Parameter>() || instruction.As<prim::Words>() ||
+           instruction.As<prim::Iota>() ||
            (!instruction.As<prim::View>() && program_.ConstantUnder(id));
   }
 
@@ -103,7 +104,8 @@ class Fuser {
         const prim::Id source = instruction.operands[0];
         value.is_constant = values_[source].is_constant;
         // What a broadcast repeats is small, and goes to memory rather than be repeated.
-        const bool is_broadcast = instruction.size > kMaxRecomputations * program_[source].size;
+        const bool is_broadcast =
+            instruction.size.typical() > (kMaxRecomputations * program_[source].size).typical();
         value.recompute_cost = is_broadcast ? 0 : values_[source].recompute_cost;
       } else if (const auto* map = instruction.As<prim::Elementwise>()) {
         value.is_constant = program_.ConstantUnder(id) != nullptr;
@@ -121,9 +123,9 @@ class Fuser {
   void BindResults() {
     for (int position = 0; position < std::ssize(program_.results); ++position) {
       const prim::Id id = program_.results[position];
-      const int buffer = AddBuffer({Buffer::Kind::kResult, BytesOf(id), position});
+      const int buffer = AddBuffer({.kind = Buffer::Kind::kResult, .position = position}, id);
       if (values_[id].buffer || IsInMemoryAlready(id)) {
-        Fill(buffer, StridedView::Dense({program_[id].size}), id);
+        Fill(buffer, SymView::Dense({program_[id].size}), id);
       } else {
         values_[id].buffer = buffer;
       }
@@ -131,11 +133,10 @@ class Fuser {
     for (const prim::Id id : program_.guards) fused_.guards.push_back(BufferOf(id));
   }
 
-  int64_t BytesOf(prim::Id id) const {
-    return TensorType{program_[id].dtype, {program_[id].size}}.byte_size();
-  }
-
-  int AddBuffer(Buffer buffer) {
+  int AddBuffer(Buffer buffer, prim::Id id) {
+    const SymInt bytes = program_[id].size * static_cast<int64_t>(ElementSize(program_[id].dtype));
+    buffer.bytes = bytes.typical();
+    if (!bytes.is_constant()) buffer.free_bytes = bytes;
     fused_.buffers.push_back(std::move(buffer));
     return static_cast<int>(fused_.buffers.size()) - 1;
   }
@@ -146,25 +147,28 @@ class Fuser {
     const prim::Instruction& instruction = program_[id];
     if (instruction.As<prim::Words>())
       return values_[id].buffer.emplace(BufferOf(instruction.operands[0]));
-    Buffer buffer{.bytes = BytesOf(id)};
+    Buffer buffer;
     if (const auto* parameter = instruction.As<prim::Parameter>()) {
       buffer.kind = Buffer::Kind::kParameter;
       buffer.position = parameter->index;
+    } else if (const auto* iota = instruction.As<prim::Iota>()) {
+      buffer.kind = Buffer::Kind::kConstant;
+      buffer.iota_start = iota->start;
     } else if (IsInMemoryAlready(id)) {
       buffer.kind = Buffer::Kind::kConstant;
       buffer.constant = program_.ConstantUnder(id)->value;
       buffer.derivation = DerivationOf(id);
     }
-    return values_[id].buffer.emplace(AddBuffer(std::move(buffer)));
+    return values_[id].buffer.emplace(AddBuffer(std::move(buffer), id));
   }
 
   // Starts a nest that stores a value, and returns that nest's demand on it.
-  Demand StartNest(int buffer, const StridedView& placement, prim::Id id) {
+  Demand StartNest(int buffer, const SymView& placement, prim::Id id) {
     NestDraft& draft = drafts_.emplace_back(buffer, placement, program_[id].source);
     return {&draft, NestDraft::kRoot, NestDraft::kRootIndex, Role::kEpilogue};
   }
 
-  void Fill(int buffer, const StridedView& placement, prim::Id id) {
+  void Fill(int buffer, const SymView& placement, prim::Id id) {
     values_[id].demands.push_back(StartNest(buffer, placement, id));
   }
 
@@ -194,7 +198,7 @@ class Fuser {
       }
     } else {
       // This can't fail: in a nest of its own, a value's index splits along any axes.
-      Compute(id, StartNest(BufferOf(id), StridedView::Dense({instruction.size}), id));
+      Compute(id, StartNest(BufferOf(id), SymView::Dense({instruction.size}), id));
     }
   }
 
@@ -211,9 +215,10 @@ class Fuser {
     double evaluations = 0;
     for (const Demand& demand : demands) {
       if (demand.draft->expr_count() > kMaxExprsInNest) return false;
-      evaluations += static_cast<double>(demand.draft->Evaluations(demand.role == Role::kBody));
+      evaluations +=
+          static_cast<double>(demand.draft->Evaluations(demand.role == Role::kBody).typical());
     }
-    const double repeats = evaluations / static_cast<double>(instruction.size);
+    const double repeats = evaluations / static_cast<double>(instruction.size.typical());
     if (NeedsReductionLoop(instruction)) {
       return repeats <= 1 && demands.size() == 1 && !demands[0].draft->has_reduction() &&
              !demands[0].draft->has_transform();
@@ -230,7 +235,8 @@ class Fuser {
   static bool NeedsReductionLoop(const prim::Instruction& instruction) {
     const auto* reduce = instruction.As<prim::Reduce>();
     return instruction.As<prim::MatMul>() != nullptr ||
-           (reduce != nullptr && reduce->extent > kMaxUnrolledReduction);
+           (reduce != nullptr &&
+            !(reduce->extent.is_constant() && reduce->extent.typical() <= kMaxUnrolledReduction));
   }
 
   // Defines the demanded expression in terms of the instruction's operands, if the nest allows it.
@@ -281,7 +287,7 @@ class Fuser {
   bool Compute(const prim::Gather& gather, const prim::Instruction& instruction,
                const Demand& demand) {
     NestDraft& draft = *demand.draft;
-    const Dims dims = {gather.outer, program_[instruction.operands[1]].size, gather.inner};
+    const SymDims dims = {gather.outer, program_[instruction.operands[1]].size, gather.inner};
     const std::optional<IndexId> pick = draft.Through(demand.index, {dims, {0, 1, 0}});
     const std::optional<IndexId> base =
         draft.Through(demand.index, {dims, {gather.choices * gather.inner, 0, 1}});
@@ -310,7 +316,7 @@ class Fuser {
       return Need(draft, source, draft.Scaled(demand.index, reduce.extent, i), demand.role);
     };
     ExprId total = term(0);
-    for (int64_t i = 1; i < reduce.extent; ++i) {
+    for (int64_t i = 1; i < reduce.extent.typical(); ++i) {
       const ExprId next = draft.Declare();
       draft.Define(next,
                    {Expr::Kind::kApply, instruction.dtype, reduce.combiner, {total, term(i)}});
@@ -323,12 +329,12 @@ class Fuser {
   bool Compute(const prim::MatMul& matmul, const prim::Instruction& instruction,
                const Demand& demand) {
     NestDraft& draft = *demand.draft;
-    const auto [batch, rows, k, columns, product] = matmul;
-    const Dims dims = {batch, rows, columns};
+    const auto& [batch, rows, k, columns, product] = matmul;
+    const SymDims dims = {batch, rows, columns};
     const std::optional<IndexId> row = draft.Through(demand.index, {dims, {rows * k, k, 0}});
     const std::optional<IndexId> column = draft.Through(demand.index, {dims, {k * columns, 0, 1}});
     if (!row || !column || draft.InnermostStride(demand.index) != 1 ||
-        draft.InnermostExtent() < std::min(columns, kMinMatMulRow)) {
+        draft.InnermostExtent().typical() < std::min(columns.typical(), kMinMatMulRow)) {
       return false;
     }
     draft.AddReduction(k, /*is_matmul=*/true, instruction.source);
@@ -349,12 +355,12 @@ class Fuser {
     NestDraft& draft = *demand.draft;
     const auto& [matrix, outer, inner] = transform;
     const int64_t inputs = matrix.columns * matrix.columns;
-    const Dims dims = {outer, matrix.rows * matrix.rows, inner};
+    const SymDims dims = {outer, matrix.rows * matrix.rows, inner};
     const std::optional<IndexId> element = draft.Through(demand.index, {dims, {0, 1, 0}});
     const std::optional<IndexId> square =
         draft.Through(demand.index, {dims, {inputs * inner, 0, 1}});
     if (!element || !square || draft.InnermostStride(*element) != 0 ||
-        draft.Positions(*element) > dims[1]) {
+        !AtMost(draft.Positions(*element), dims[1])) {
       return false;
     }
     Expr expr{.dtype = instruction.dtype, .matrix = matrix};

@@ -17,31 +17,31 @@ class NestDraft {
   using ExprId = int;
 
   // Fills the elements of `buffer` that `placement` selects with the value of expression kRoot.
-  NestDraft(int buffer, const StridedView& placement, int source);
+  NestDraft(int buffer, const SymView& placement, int source);
 
   static constexpr ExprId kRoot = 0;
   // Counts the stored elements in order.
   static constexpr IndexId kRootIndex = 0;
 
-  const Affine& index(IndexId id) const { return indices_[id]; }
+  const SymAffine& index(IndexId id) const { return indices_[id]; }
   // Where element `id` of `view` lies in the view's source. Nothing if no split makes that linear.
-  std::optional<IndexId> Through(IndexId id, const StridedView& view);
+  std::optional<IndexId> Through(IndexId id, const SymView& view);
   // id * factor + offset
-  IndexId Scaled(IndexId id, int64_t factor, int64_t offset = 0);
+  IndexId Scaled(IndexId id, const SymInt& factor, const SymInt& offset = 0);
   // id + stride * (the reduction's counter)
-  IndexId AlongReduction(IndexId id, int64_t stride);
+  IndexId AlongReduction(IndexId id, const SymInt& stride);
 
   bool has_reduction() const { return reduction_index_.has_value(); }
   bool has_transform() const { return has_transform_; }
-  void AddReduction(int64_t extent, bool is_matmul, int source);
+  void AddReduction(const SymInt& extent, bool is_matmul, int source);
   // How often an expression of the body, or else of the epilogue, is evaluated.
-  int64_t Evaluations(bool in_body) const;
+  SymInt Evaluations(bool in_body) const;
   // The loop along which stored elements are consecutive: its extent, and an index's stride in it.
-  int64_t InnermostExtent() const { return extents_[InnermostLoop()]; }
-  int64_t InnermostStride(IndexId id) const { return indices_[id].strides[InnermostLoop()]; }
+  const SymInt& InnermostExtent() const { return extents_[InnermostLoop()]; }
+  const SymInt& InnermostStride(IndexId id) const { return indices_[id].strides[InnermostLoop()]; }
 
   // How many points differ in the loops along which an index varies.
-  int64_t Positions(IndexId id) const;
+  SymInt Positions(IndexId id) const;
 
   int expr_count() const { return static_cast<int>(exprs_.size()); }
   // An expression to be defined later, by one of the four that follow.
@@ -62,18 +62,22 @@ class NestDraft {
     IndexId index = 0;
   };
 
-  IndexId AddIndex(Affine affine);
-  void AddLoop(int64_t extent);
-  void Split(LoopSplit split);
+  IndexId AddIndex(SymAffine affine);
+  void AddLoop(const SymInt& extent);
+  void Split(const LoopSplit& split);
   int InnermostLoop() const;
   bool IsReductionLoop(int loop) const;
-  int CopyExpr(ExprId id, std::vector<int>& copies, LoopNest& nest) const;
-  Access MakeAccess(int buffer, IndexId index, DType dtype, LoopNest& nest) const;
-  void ArrangeLoops(LoopNest& nest) const;
+  int CopyExpr(ExprId id, std::vector<int>& copies, LoopNest& nest);
+  Access MakeAccess(int buffer, IndexId index, DType dtype, LoopNest& nest);
+  // The draft's loops that the nest keeps, in its order. Each takes in those outside it that it
+  // continues.
+  std::vector<int> ArrangeLoops(LoopNest& nest) const;
 
-  Dims extents_;
-  std::vector<Affine> indices_;
+  SymDims extents_;
+  std::vector<SymAffine> indices_;
   std::vector<Entry> exprs_;
+  // While finishing: the indices of the nest's loads and transforms in order, then of its store.
+  std::vector<SymAffine> used_;
   int store_buffer_;
   IndexId store_index_;
   std::optional<IndexId> reduction_index_;

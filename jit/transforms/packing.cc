@@ -242,7 +242,8 @@ class Packer {
     const Panels panels(matmul);
     const Expr& rhs = matmul.nest.exprs[MatMulOperands(matmul.nest).rhs];
     const int64_t bytes = panels.layout.size() * static_cast<int64_t>(ElementSize(rhs.dtype));
-    if (!PaysToPackAtRunTime(matmul, rhs.access.index, bytes, target_)) {
+    if (matmul.nest.has_free_sizes() ||
+        !PaysToPackAtRunTime(matmul, rhs.access.index, bytes, target_)) {
       if (!matmul.schedule.prefetch.row_loop) matmul.schedule.prefetch.step_bytes = 0;
       return;
     }

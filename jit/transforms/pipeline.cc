@@ -4,6 +4,7 @@
 
 #include "core/status.h"
 #include "jit/ir/verifier.h"
+#include "jit/schedule/variants.h"
 #include "jit/schedule/verifier.h"
 #include "jit/transforms/fusion.h"
 #include "jit/transforms/reduction_split.h"
@@ -35,6 +36,17 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
   RETURN_IF_ERROR(verify_after("scheduling", scheduled));
   RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights));
   RETURN_IF_ERROR(verify_after("packing", scheduled));
+  return scheduled;
+}
+
+absl::StatusOr<ScheduledProgram> ScheduleFreeProgram(const prim::Program& program,
+                                                     const CompileOptions& options,
+                                                     const Target& target, WeightCache& weights) {
+  if (options.verifies) RETURN_IF_ERROR(WithContext(Verify(program), "after lowering"));
+  NestProgram nests = Fuse(program, {.may_recompute = options.level == JitLevel::kOn2});
+  if (options.verifies) RETURN_IF_ERROR(WithContext(Verify(nests), "after fusion"));
+  ScheduledProgram scheduled = ChooseVariants(std::move(nests), target);
+  RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights));
   return scheduled;
 }
 

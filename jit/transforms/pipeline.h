@@ -15,4 +15,9 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
                                                  const Target& target, int threads,
                                                  WeightCache& weights);
 
+// For a program with free sizes. Strips and split reductions need constant ones, so it has neither.
+absl::StatusOr<ScheduledProgram> ScheduleFreeProgram(const prim::Program& program,
+                                                     const CompileOptions& options,
+                                                     const Target& target, WeightCache& weights);
+
 }  // namespace planish::jit

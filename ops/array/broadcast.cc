@@ -25,8 +25,8 @@ absl::Status BroadcastToShape(OpContext& op) {
   return InvalidArgument("can't broadcast ", input.ToString(), " to ", target.ToString());
 }
 
-std::vector<StridedView> BroadcastToViews(const OpContext& op, const StridedView& input) {
-  return {input.BroadcastTo(op.output_shape().dims())};
+std::vector<SymView> BroadcastToViews(const ViewContext& op, const SymView& input) {
+  return {input.BroadcastTo(op.Sizes(1))};
 }
 
 absl::StatusOr<Dims> BroadcastTogether(const Dims& a, const Dims& b) {
@@ -93,10 +93,11 @@ absl::Status TileShape(OpContext& op) {
 }
 
 // Each axis gets another before it, which counts the repeats and moves nowhere.
-std::vector<StridedView> TileViews(const OpContext& op, const StridedView& input) {
-  StridedView view;
+std::vector<SymView> TileViews(const ViewContext& op, const SymView& input) {
+  const SymDims multiples = op.Sizes(1);
+  SymView view;
   for (int axis = 0; axis < input.rank(); ++axis) {
-    view.dims.insert(view.dims.end(), {op.input_value(1)->IntAt(axis), input.dims[axis]});
+    view.dims.insert(view.dims.end(), {multiples[axis], input.dims[axis]});
     view.strides.insert(view.strides.end(), {0, input.strides[axis]});
   }
   return {view};
@@ -107,9 +108,9 @@ std::vector<StridedView> TileViews(const OpContext& op, const StridedView& input
 void RegisterBroadcastOps(OpTable& ops) {
   Add(ops,
       {.signature = "BroadcastTo(input: T, static shape: Tidx) -> (output: T) {Tidx: type = int32}",
-       .traits = kAcceptsUnranked | kRepeatsElements | kShapeFromInput,
+       .traits = kAcceptsUnranked | kRepeatsElements | kShapeFromInput | kFreeOperands,
        .shape = BroadcastToShape,
-       .views = BroadcastToViews});
+       .free_views = BroadcastToViews});
   Add(ops, {.signature = "BroadcastArgs(static s0: T, static s1: T) -> (r0: T) {T: type = int32}",
             .traits = kAcceptsUnranked,
             .shape = BroadcastArgsShape,
@@ -121,9 +122,9 @@ void RegisterBroadcastOps(OpTable& ops) {
             .values = BroadcastAxes});
   Add(ops, {.signature = R"(Tile(input: T, static multiples: Tmultiples) -> (output: T)
                 {Tmultiples: type = int32})",
-            .traits = kRepeatsElements,
+            .traits = kRepeatsElements | kFreeOperands,
             .shape = TileShape,
-            .views = TileViews});
+            .free_views = TileViews});
 }
 
 }  // namespace planish::array

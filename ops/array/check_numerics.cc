@@ -53,7 +53,7 @@ std::vector<prim::Array> LowerCheckNumerics(const LoweringContext& op) {
 void RegisterCheckNumericsOps(OpTable& ops) {
   for (const char* name : {"CheckNumerics", "CheckNumericsV2"}) {
     ops.Add({.signature = absl::StrCat(name, "(tensor: T) -> (output: T) {message: string}"),
-             .traits = kStateful | kCheck,
+             .traits = kStateful | kCheck | kFreeSizes,
              .shape = UnchangedShape,
              .kernel = CheckNumericsKernel,
              .lower = LowerCheckNumerics});

@@ -89,8 +89,8 @@ absl::Status ParallelConcatShape(OpContext& op) {
 }
 
 // Pack's parts lack the axis along which they are joined.
-Dims PartDims(const OpContext& op, int input, int axis) {
-  Dims dims = op.input_shape(input).dims();
+template <typename List>
+List PartDims(const OpContext& op, List dims, int axis) {
   if (std::ssize(dims) < op.output_shape().rank()) dims.insert(dims.begin() + axis, 1);
   return dims;
 }
@@ -100,7 +100,7 @@ Kernel JoinKernel(const KernelSetup& op, Joint joint) {
   CopyPlan plan;
   int64_t begin = 0;
   for (int i = joint.first; i < joint.first + joint.count; ++i) {
-    const Dims dims = PartDims(op, i, joint.axis);
+    const Dims dims = PartDims(op, op.input_shape(i).dims(), joint.axis);
     plan.CopyInput(i, StridedView::Dense(dims), whole.Sliced(joint.axis, begin, dims[joint.axis]));
     begin += dims[joint.axis];
   }
@@ -110,14 +110,15 @@ Kernel JoinKernel(const KernelSetup& op, Joint joint) {
 std::vector<prim::Array> LowerJoin(const LoweringContext& op, Joint joint) {
   std::vector<prim::Array> parts;
   for (int i = joint.first; i < joint.first + joint.count; ++i) {
-    parts.push_back(prim::Builder::Reshape(op.input(i), PartDims(op, i, joint.axis)));
+    parts.push_back(
+        prim::Builder::Reshape(op.input(i), PartDims(op, op.input(i).dims, joint.axis)));
   }
   return {op.builder().Concat(parts, joint.axis)};
 }
 
 OpSpec JoiningOp(std::string signature, ShapeRule shape, Joint (*joint)(const OpContext&)) {
   return {.signature = std::move(signature),
-          .traits = kMovesElements | kInfallible | kLinearDims,
+          .traits = kMovesElements | kInfallible | kLinearDims | kFreeSizes,
           .shape = std::move(shape),
           .kernel = [joint](const KernelSetup& op) { return JoinKernel(op, joint(op)); },
           .lower = [joint](const LoweringContext& op) { return LowerJoin(op, joint(op)); }};

@@ -261,8 +261,8 @@ std::vector<prim::Array> LowerBandPart(const LoweringContext& op) {
   prim::Builder& builder = op.builder();
   const prim::Array& input = op.input(0);
   if (input.size() == 0) return {input};
-  const int64_t rows = input.dims[input.rank() - 2];
-  const int64_t columns = input.dims.back();
+  const int64_t rows = input.shape()[input.rank() - 2];
+  const int64_t columns = input.shape().back();
   const Band band = KeptBand(op);
   absl::StatusOr<Tensor> is_kept = Tensor::Allocate(DType::kBool, {rows + columns - 1});
   if (!is_kept.ok()) {
@@ -273,7 +273,7 @@ std::vector<prim::Array> LowerBandPart(const LoweringContext& op) {
     is_kept->mutable_data<bool>()[k + rows - 1] = k >= band.low && k <= band.high;
   }
   const prim::Array mask =
-      builder.View(builder.Constant(*is_kept), {{rows, columns}, {-1, 1}, rows - 1});
+      builder.View(builder.Constant(*is_kept), StridedView{{rows, columns}, {-1, 1}, rows - 1});
   return {builder.Select(mask, input, builder.Scalar(input.dtype, 0))};
 }
 

@@ -21,8 +21,8 @@ absl::Status FillShape(OpContext& op) {
   return shape.has_rank() ? SetOutputDims(op, shape.dims()) : absl::OkStatus();
 }
 
-std::vector<StridedView> FillViews(const OpContext& op, const StridedView& /*value*/) {
-  return {StridedView().BroadcastTo(op.output_shape().dims())};
+std::vector<SymView> FillViews(const ViewContext& op, const SymView& /*value*/) {
+  return {SymView().BroadcastTo(op.Sizes(0))};
 }
 
 absl::StatusOr<Tensor> OneOf(DType dtype) { return FromInts(dtype, {}, {1}); }
@@ -39,7 +39,7 @@ absl::StatusOr<Kernel> LikeKernel(const KernelSetup& op) {
 template <int kValue>
 std::vector<prim::Array> LowerLike(const LoweringContext& op) {
   prim::Builder& builder = op.builder();
-  return {builder.Broadcast(builder.Scalar(op.output_dtype(), kValue), op.output_shape().dims())};
+  return {builder.Broadcast(builder.Scalar(op.output_dtype(), kValue), op.input(0).dims)};
 }
 
 absl::Status EmptyShape(OpContext& op) {
@@ -53,10 +53,10 @@ absl::Status EmptyShape(OpContext& op) {
 void RegisterFillOps(OpTable& ops) {
   Add(ops, {.signature = R"(Fill(static dims: index_type, value: T) -> (output: T)
                 {index_type: type = int32})",
-            .traits = kAcceptsUnranked | kRepeatsElements | kShapeFromInput,
+            .traits = kAcceptsUnranked | kRepeatsElements | kShapeFromInput | kFreeOperands,
             .shape = FillShape,
             .source = 1,
-            .views = FillViews});
+            .free_views = FillViews});
   ops.Add({.signature = "ZerosLike(x: T) -> (y: T)",
            .traits = kElementwise | kIdempotent,
            .shape = UnchangedShape,

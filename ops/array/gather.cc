@@ -120,10 +120,13 @@ absl::Status GatherShape(OpContext& op) {
   return SetOutputDims(op, dims);
 }
 
+int GatherAxis(const OpContext& op) {
+  return HasAxis(op) ? WrapAxis(op.input_value(2)->IntAt(0), op.input_shape(0).rank()) : 0;
+}
+
 Picking GatherPicking(const OpContext& op) {
   const DimSpan params = op.input_shape(0).dims();
-  const int axis =
-      HasAxis(op) ? WrapAxis(op.input_value(2)->IntAt(0), op.input_shape(0).rank()) : 0;
+  const int axis = GatherAxis(op);
   const int64_t batch_axes = BatchAxes(op);
   return {.batch = Product(params.first(batch_axes)),
           .outer = Product(params.first(axis).subspan(batch_axes)),
@@ -148,10 +151,9 @@ absl::StatusOr<Kernel> GatherKernel(const KernelSetup& op) {
 std::vector<prim::Array> LowerGather(const LoweringContext& op) {
   using prim::Builder;
   Builder& builder = op.builder();
+  if (BatchAxes(op) == 0) return {builder.Gather(op.input(0), op.input(1), GatherAxis(op))};
+  builder.Fixed(Joined(op.input(0).dims, op.input(1).dims));
   const auto [batch, outer, choices, picks, inner] = GatherPicking(op);
-  if (batch == 1) {
-    return {builder.Gather(Builder::Reshape(op.input(0), {outer, choices, inner}), op.input(1), 1)};
-  }
   // The batch entries' choices become one list, in which each entry has its own start.
   Dims starts(batch);
   for (int64_t i = 0; i < batch; ++i) starts[i] = i * choices;
@@ -236,7 +238,7 @@ void RegisterGatherOps(OpTable& ops) {
                {batch_dims: int = 0})",
        }) {
     ops.Add({.signature = signature,
-             .traits = kMovesElements | kLinearDims,
+             .traits = kMovesElements | kLinearDims | kFreeSizes,
              .shape = GatherShape,
              .kernel = GatherKernel,
              .lower = LowerGather});

@@ -25,27 +25,46 @@ absl::StatusOr<Tensor> IntegerOutput(const OpContext& op, int output, DimSpan va
 
 }  // namespace
 
+SymDims ViewContext::Sizes(int input) const {
+  if (lowering_ == nullptr) return input_value(input)->ToInts();
+  return lowering_->SizesIn(input);
+}
+
+int64_t ViewContext::Fixed(const SymInt& size) const {
+  return lowering_ != nullptr ? lowering_->builder().Fixed(size) : size.typical();
+}
+
+bool ViewContext::AssumeAtMost(const SymInt& a, const SymInt& b) const {
+  return lowering_ != nullptr ? lowering_->builder().AssumeAtMost(a, b) : AtMost(a, b);
+}
+
 void Add(OpTable& ops, StridedOp op) {
   const int source = op.source;
-  const auto views = [source, select = std::move(op.views)](const OpContext& context) {
-    return select(context, StridedView::Dense(context.input_shape(source).dims()));
+  const Traits traits =
+      op.traits | kMovesElements | kInfallible | (op.free_views ? Traits{kFreeSizes} : 0);
+  const auto views = [fixed = std::move(op.views), free = std::move(op.free_views)](
+                         const ViewContext& context, const SymDims& dims) {
+    if (free) return free(context, SymView::Dense(dims));
+    std::vector<SymView> all;
+    for (const StridedView& view : fixed(context, StridedView::Dense(dims.typical())))
+      all.push_back(AsSymView(view));
+    return all;
   };
   const auto kernel = [=](const KernelSetup& setup) {
     CopyPlan plan;
     int output = 0;
-    for (const StridedView& view : views(setup)) {
-      plan.CopyInput(source, view, StridedView::Dense(view.dims), output++);
+    for (const SymView& view : views(ViewContext(setup), setup.input_shape(source).dims())) {
+      plan.CopyInput(source, Typical(view), StridedView::Dense(view.dims.typical()), output++);
     }
     return std::move(plan).Finish();
   };
   const auto lower = [=](const LoweringContext& context) {
     std::vector<prim::Array> outputs;
-    for (const StridedView& view : views(context)) {
+    for (const SymView& view : views(ViewContext(context), context.input(source).dims)) {
       outputs.push_back(context.builder().View(context.input(source), view));
     }
     return outputs;
   };
-  const Traits traits = op.traits | kMovesElements | kInfallible;
   ops.Add({std::move(op.signature), traits, std::move(op.shape), kernel, lower});
 }
 
@@ -66,7 +85,9 @@ void Add(OpTable& ops, PrecomputedOp op) {
       return absl::OkStatus();
     }};
   };
-  const auto lower = [=](const LoweringContext& context) {
+  const auto lower = [compute, lower_free = std::move(op.lower)](const LoweringContext& context) {
+    const auto is_free = [](const prim::Array& input) { return !input.dims.is_constant(); };
+    if (lower_free && std::ranges::any_of(context.inputs(), is_free)) return lower_free(context);
     std::vector<prim::Array> outputs;
     if (const absl::StatusOr<Tensors> results = compute(context); results.ok()) {
       for (const Tensor& result : *results) outputs.push_back(context.builder().Constant(result));

@@ -118,7 +118,7 @@ std::vector<prim::Array> LowerMirrorPad(const LoweringContext& op) {
   const Margins margins = Margins::Of(*op.input_value(1));
   prim::Array grown = op.input(0);
   for (int axis = grown.rank() - 1; axis >= 0; --axis) {
-    const StridedView inside = StridedView::Dense(grown.dims);
+    const StridedView inside = StridedView::Dense(grown.shape());
     const auto [head, tail] = MirrorImages(op, margins, inside, axis);
     std::vector<prim::Array> parts;
     for (const StridedView& view : {head, inside, tail}) {
@@ -174,13 +174,13 @@ TensorsOr MirrorPadGrad(const AttrMap& attrs, const KernelArgs& args) {
 void RegisterPadOps(OpTable& ops) {
   ops.Add({.signature = R"(Pad(input: T, static paddings: Tpaddings) -> (output: T)
                {Tpaddings: type = int32})",
-           .traits = kLinearDims,
+           .traits = kLinearDims | kFreeSizes,
            .shape = PadShape,
            .kernel = PadKernel,
            .lower = LowerPad});
   ops.Add({.signature = R"(PadV2(input: T, static paddings: Tpaddings, constant_values: T)
                -> (output: T) {Tpaddings: type = int32})",
-           .traits = kLinearDims,
+           .traits = kLinearDims | kFreeSizes,
            .shape = PadShape,
            .kernel = PadKernel,
            .lower = LowerPad});

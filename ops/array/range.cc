@@ -101,6 +101,15 @@ absl::StatusOr<Kernel> RangeKernel(const KernelSetup& op) {
 }
 
 std::vector<prim::Array> LowerRange(const LoweringContext& op) {
+  if (IsIndexType(op.output_dtype())) {
+    const SymInt start = op.SizesIn(0)[0];
+    const SymInt limit = op.SizesIn(1)[0];
+    const SymInt delta = op.SizesIn(2)[0];
+    if (!SymDims{start, limit, delta}.is_constant()) {
+      if (delta != 1) op.builder().Refuse("a range of free sizes must count up by 1");
+      return {op.builder().Convert(op.builder().Iota(start, limit - start), op.output_dtype())};
+    }
+  }
   if (op.output_shape()[0] <= kMaxLoweredSize) {
     if (auto values = Tensor::Allocate(op.output_dtype(), op.output_shape()); values.ok()) {
       WriteRange(*op.input_value(0), *op.input_value(2), *values);
@@ -143,7 +152,7 @@ absl::StatusOr<Kernel> LinSpaceKernel(const KernelSetup& op) {
 void RegisterRangeOps(OpTable& ops) {
   ops.Add({.signature = R"(Range(static start: Tidx, static limit: Tidx, static delta: Tidx)
                -> (output: Tidx) {Tidx: type = int32})",
-           .traits = kAcceptsUnranked,
+           .traits = kAcceptsUnranked | kFreeOperands,
            .shape = RangeShape,
            .kernel = RangeKernel,
            .lower = LowerRange});

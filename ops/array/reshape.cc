@@ -40,6 +40,18 @@ absl::Status ReshapeShape(OpContext& op) {
                          " elements, to [", absl::StrJoin(target.dims(), ","), "]");
 }
 
+std::vector<prim::Array> LowerReshape(const LoweringContext& op) {
+  const prim::Array& input = op.input(0);
+  SymDims dims = op.SizesIn(1);
+  if (const auto wildcard = std::ranges::find(dims, SymInt(-1)); wildcard != dims.end()) {
+    *wildcard = 1;
+    *wildcard = DivMod(input.size(), dims.product()).first;
+  }
+  if (dims.product() != input.size()) op.builder().Refuse("the sizes may not fit");
+  for (const SymInt& dim : dims) op.builder().AssumeAtMost(1, dim);
+  return {prim::Builder::Reshape(input, dims)};
+}
+
 absl::Status SqueezeShape(OpContext& op) {
   const Shape& input = op.input_shape(0);
   const Dims listed = op.attrs().Ints("squeeze_dims");
@@ -57,6 +69,12 @@ absl::Status SqueezeShape(OpContext& op) {
     if (listed.empty() ? input[axis] != 1 : !is_listed[axis]) dims.push_back(input[axis]);
   }
   return SetOutputDims(op, dims);
+}
+
+// Without a list of axes, a free size would be dropped whenever it is 1.
+std::vector<prim::Array> LowerSqueeze(const LoweringContext& op) {
+  if (op.attrs().Ints("squeeze_dims").empty()) op.builder().Fixed(op.input(0).dims);
+  return {op.input(0)};
 }
 
 absl::Status ExpandDimsShape(OpContext& op) {
@@ -82,14 +100,16 @@ absl::Status EnsureShapeShape(OpContext& op) {
 }  // namespace
 
 void RegisterReshapeOps(OpTable& ops) {
-  constexpr Traits kTraits = kView | kMovesElements | kInfallible;
+  constexpr Traits kTraits = kView | kMovesElements | kInfallible | kFreeSizes;
   ops.Add({.signature =
                "Reshape(tensor: T, static shape: Tshape) -> (output: T) {Tshape: type = int32}",
-           .traits = kTraits | kAcceptsUnranked,
-           .shape = ReshapeShape});
+           .traits = kTraits | kAcceptsUnranked | kFreeOperands,
+           .shape = ReshapeShape,
+           .lower = LowerReshape});
   ops.Add({.signature = "Squeeze(input: T) -> (output: T) {squeeze_dims: list(int) = []}",
            .traits = kTraits | kLinearDims,
-           .shape = SqueezeShape});
+           .shape = SqueezeShape,
+           .lower = LowerSqueeze});
   ops.Add(
       {.signature = "ExpandDims(input: T, static dim: Tdim) -> (output: T) {Tdim: type = int32}",
        .traits = kTraits | kLinearDims,

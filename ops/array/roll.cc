@@ -66,7 +66,7 @@ std::vector<prim::Array> LowerRoll(const LoweringContext& op) {
   prim::Builder& builder = op.builder();
   const Dims shifts = Shifts(op);
   prim::Array rolled = op.input(0);
-  const StridedView whole = StridedView::Dense(rolled.dims);
+  const StridedView whole = StridedView::Dense(rolled.shape());
   for (int axis = 0; axis < whole.rank(); ++axis) {
     if (shifts[axis] == 0) continue;
     const int64_t rest = whole.dims[axis] - shifts[axis];

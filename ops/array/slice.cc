@@ -37,10 +37,16 @@ absl::Status SliceShape(OpContext& op) {
   return SetOutputDims(op, dims);
 }
 
-std::vector<StridedView> SliceViews(const OpContext& op, const StridedView& input) {
-  StridedView view = input;
+std::vector<SymView> SliceViews(const ViewContext& op, const SymView& input) {
+  const SymDims begins = op.Sizes(1);
+  const SymDims sizes = op.Sizes(2);
+  SymView view = input;
   for (int axis = 0; axis < input.rank(); ++axis) {
-    view = view.Sliced(axis, op.input_value(1)->IntAt(axis), op.output_shape()[axis]);
+    const SymInt rest = input.dims[axis] - begins[axis];
+    const SymInt count = op.AssumeAtMost(0, sizes[axis]) ? sizes[axis] : rest;
+    op.AssumeAtMost(0, begins[axis]);
+    op.AssumeAtMost(count, rest);
+    view = view.Sliced(axis, begins[axis], count);
   }
   return {view};
 }
@@ -49,8 +55,9 @@ std::vector<StridedView> SliceViews(const OpContext& op, const StridedView& inpu
 
 void RegisterSliceOps(OpTable& ops) {
   Add(ops, {.signature = "Slice(input: T, static begin: Index, static size: Index) -> (output: T)",
+            .traits = kFreeOperands,
             .shape = SliceShape,
-            .views = SliceViews});
+            .free_views = SliceViews});
 }
 
 }  // namespace planish::array

@@ -183,7 +183,7 @@ std::vector<prim::Array> LowerSpaceToBatch(const LoweringContext& op) {
   for (int i = 0; i < blocking.axes(); ++i) order.push_back(2 * i + 2);
   order.push_back(0);
   for (int i = 0; i <= blocking.axes(); ++i) order.push_back(2 * i + 1);
-  const Dims blocked = Correspond(blocking, x.dims, op.output_shape().dims()).space.dims;
+  const Dims blocked = Correspond(blocking, x.shape(), op.output_shape().dims()).space.dims;
   return {builder.Transpose(prim::Builder::Reshape(padded, blocked), order)};
 }
 
@@ -198,7 +198,7 @@ std::vector<prim::Array> LowerBatchToSpace(const LoweringContext& op) {
     crop = crop.Sliced(i + 1, blocking.margins.before[i], space[i + 1]);
   }
   prim::Builder& builder = op.builder();
-  return {builder.View(builder.View(x, Correspond(blocking, uncropped, x.dims).batch), crop)};
+  return {builder.View(builder.View(x, Correspond(blocking, uncropped, x.shape()).batch), crop)};
 }
 
 }  // namespace

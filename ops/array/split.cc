@@ -63,10 +63,11 @@ absl::Status SplitVShape(OpContext& op) {
 }
 
 template <int kAxisInput>
-std::vector<StridedView> SplitViews(const OpContext& op, const StridedView& whole) {
+std::vector<SymView> SplitViews(const ViewContext& op, const SymView& whole) {
   const int axis = WrapAxis(op.input_value(kAxisInput)->IntAt(0), whole.rank());
-  std::vector<StridedView> parts(op.num_outputs());
-  int64_t begin = 0;
+  op.Fixed(whole.dims[axis]);
+  std::vector<SymView> parts(op.num_outputs());
+  SymInt begin = 0;
   for (int i = 0; i < op.num_outputs(); ++i) {
     parts[i] = whole.Sliced(axis, begin, op.output_shape(i)[axis]);
     begin += parts[i].dims[axis];
@@ -87,9 +88,10 @@ absl::Status UnpackShape(OpContext& op) {
   return absl::OkStatus();
 }
 
-std::vector<StridedView> UnpackViews(const OpContext& op, const StridedView& whole) {
+std::vector<SymView> UnpackViews(const ViewContext& op, const SymView& whole) {
   const int axis = WrapAxis(op.attrs().Int("axis"), whole.rank());
-  std::vector<StridedView> parts(op.num_outputs());
+  op.Fixed(whole.dims[axis]);
+  std::vector<SymView> parts(op.num_outputs());
   for (int i = 0; i < op.num_outputs(); ++i) parts[i] = whole.Sliced(axis, i, 1);
   return parts;
 }
@@ -101,15 +103,15 @@ void RegisterSplitOps(OpTable& ops) {
             .traits = kLinearDims,
             .shape = SplitShape,
             .source = 1,
-            .views = SplitViews<0>});
+            .free_views = SplitViews<0>});
   Add(ops, {.signature = R"(SplitV(value: T, static size_splits: Tlen, static split_dim: int32)
                 -> (output: num_split * T) {Tlen: type = int64})",
             .shape = SplitVShape,
-            .views = SplitViews<2>});
+            .free_views = SplitViews<2>});
   Add(ops, {.signature = "Unpack(value: T) -> (output: num * T) {axis: int = 0}",
             .traits = kLinearDims,
             .shape = UnpackShape,
-            .views = UnpackViews});
+            .free_views = UnpackViews});
 }
 
 }  // namespace planish::array

@@ -27,6 +27,8 @@ struct AxisRange {
   int64_t begin = 0;
   int64_t count = kUnknownDim;
   int64_t step = 1;
+  // The index that it comes from, unless that is an ellipsis.
+  std::optional<int64_t> entry;
 };
 
 struct Indexing {
@@ -113,7 +115,7 @@ absl::StatusOr<Indexing> Resolve(const OpContext& op, const Shape& input, int64_
       const bool is_single = entry.kind == Kind::kSingle;
       const auto range = (is_single ? ResolveSingle : ResolveRange)(entry, input[axis]);
       if (!range.ok()) return WithContext(range.status(), "axis ", axis, " of ", input.ToString());
-      indexing.ranges.push_back(*range);
+      indexing.ranges.emplace_back(*range).entry = &entry - entries.data();
       if (!is_single) indexing.output_dims.push_back(range->count);
     }
   }
@@ -152,8 +154,51 @@ absl::Status StridedSliceShape(OpContext& op) {
   return slice.has_rank() ? SetOutputDims(op, slice.dims()) : absl::OkStatus();
 }
 
-std::vector<StridedView> StridedSliceViews(const OpContext& op, const StridedView& /*input*/) {
-  return {SliceView(op, op.input_shape(0))};
+// For an axis whose size or bounds are free.
+SymView SlicedFreely(const ViewContext& op, const SymView& view, int axis, int64_t index,
+                     const SymDims& bounds) {
+  const Entry entry = ReadEntry(op, index);
+  const SymInt& dim = view.dims[axis];
+  const auto wrapped = [&](SymInt bound) {
+    // No axis is so long, and sums with the extreme bounds would saturate.
+    constexpr int64_t kFar = int64_t{1} << 58;
+    if (bound.is_constant()) bound = std::clamp(bound.typical(), -kFar, kFar);
+    return op.AssumeAtMost(0, bound) ? bound : bound + dim;
+  };
+  const auto clamped = [&](const SymInt& bound) -> SymInt {
+    return !op.AssumeAtMost(0, bound) ? 0 : op.AssumeAtMost(bound, dim) ? bound : dim;
+  };
+  if (entry.kind == Entry::Kind::kSingle) {
+    const SymInt position = wrapped(bounds[0]);
+    op.AssumeAtMost(0, position);
+    op.AssumeAtMost(position + 1, dim);
+    return view.Sliced(axis, position, 1);
+  }
+  // No polynomial counts longer steps.
+  if (entry.step != 1) {
+    for (const SymInt& size : Joined(bounds, {dim})) op.Fixed(size);
+  }
+  const auto is_open = [&](const char* mask) { return (op.attrs().Int(mask) >> index & 1) != 0; };
+  const SymInt begin = is_open("begin_mask") ? 0 : clamped(wrapped(bounds[0]));
+  const SymInt end = is_open("end_mask") ? dim : clamped(wrapped(bounds[1]));
+  return view.Sliced(axis, begin, op.AssumeAtMost(begin, end) ? end - begin : 0);
+}
+
+std::vector<SymView> StridedSliceViews(const ViewContext& op, const SymView& input) {
+  const Indexing indexing = *Resolve(op, op.input_shape(0), op.input_shape(1)[0]);
+  const SymDims begins = op.Sizes(1);
+  const SymDims ends = op.Sizes(2);
+  for (const SymInt& step : op.Sizes(3)) op.Fixed(step);
+  SymView view = input;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    const auto& [begin, count, step, entry] = indexing.ranges[axis];
+    if (!entry) continue;
+    const SymDims bounds = {begins[*entry], ends[*entry]};
+    view = bounds.is_constant() && input.dims[axis].is_constant()
+               ? view.Sliced(axis, begin, count, step)
+               : SlicedFreely(op, view, axis, *entry, bounds);
+  }
+  return {view};
 }
 
 constexpr int kValueInput = 4;
@@ -248,8 +293,9 @@ absl::Status AssignStridedSlice(const AttrMap& attrs, const KernelArgs& args, Te
 
 void RegisterStridedSliceOps(OpTable& ops) {
   Add(ops, {.signature = SlicingSignature("StridedSlice", "input: T", ""),
+            .traits = kFreeOperands,
             .shape = StridedSliceShape,
-            .views = StridedSliceViews});
+            .free_views = StridedSliceViews});
   ops.Add({.signature = SlicingSignature("StridedSliceGrad", "static shape: Index", ", dy: T"),
            .traits = kAcceptsUnranked,
            .shape = GradShape,

@@ -33,12 +33,13 @@ absl::Status TransposeShape(OpContext& op) {
   return SetOutputDims(op, dims);
 }
 
-std::vector<StridedView> TransposeViews(const OpContext& op, const StridedView& input) {
+std::vector<SymView> TransposeViews(const ViewContext& op, const SymView& input) {
   return {input.Transposed(*DistinctAxes(op.input_value(1)->ToInts(), input.rank()))};
 }
 
 absl::StatusOr<Kernel> ConjugateTransposeKernel(const KernelSetup& op) {
-  const StridedCopy copy(TransposeViews(op, StridedView::Dense(op.input_shape(0).dims())).front());
+  const StridedCopy copy(
+      Typical(TransposeViews(ViewContext(op), SymView::Dense(op.input_shape(0).dims())).front()));
   return Kernel{[copy](const KernelArgs& args) {
     Tensor& output = args.output();
     if (output.size() > 0) copy.Run(args.input(0), output, &args.pool());
@@ -49,7 +50,7 @@ absl::StatusOr<Kernel> ConjugateTransposeKernel(const KernelSetup& op) {
   }};
 }
 
-StridedView Reversed(const StridedView& view, int axis) {
+SymView Reversed(const SymView& view, int axis) {
   return view.Sliced(axis, view.dims[axis] - 1, view.dims[axis], -1);
 }
 
@@ -63,8 +64,8 @@ absl::Status ReverseByFlagsShape(OpContext& op) {
                          ", but has shape ", op.input_shape(1).ToString());
 }
 
-std::vector<StridedView> ReverseByFlagsViews(const OpContext& op, const StridedView& input) {
-  StridedView view = input;
+std::vector<SymView> ReverseByFlagsViews(const ViewContext& op, const SymView& input) {
+  SymView view = input;
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (op.input_value(1)->data<bool>()[axis]) view = Reversed(view, axis);
   }
@@ -77,8 +78,8 @@ absl::Status ReverseShape(OpContext& op) {
   return UnchangedShape(op);
 }
 
-std::vector<StridedView> ReverseViews(const OpContext& op, const StridedView& input) {
-  StridedView view = input;
+std::vector<SymView> ReverseViews(const ViewContext& op, const SymView& input) {
+  SymView view = input;
   for (const int64_t entry : op.input_value(1)->ToInts()) {
     view = Reversed(view, WrapAxis(entry, input.rank()));
   }
@@ -112,7 +113,7 @@ void RegisterTransposeOps(OpTable& ops) {
   Add(ops, {.signature = "Transpose(x: T, static perm: Tperm) -> (y: T) {Tperm: type = int32}",
             .traits = kLinearDims,
             .shape = TransposeShape,
-            .views = TransposeViews});
+            .free_views = TransposeViews});
   ops.Add(
       {.signature = "ConjugateTranspose(x: T, static perm: Tperm) -> (y: T) {Tperm: type = int32}",
        .traits = kLinearDims,
@@ -120,12 +121,12 @@ void RegisterTransposeOps(OpTable& ops) {
        .kernel = ConjugateTransposeKernel});
   Add(ops, {.signature = "Reverse(tensor: T, static dims: bool) -> (output: T)",
             .shape = ReverseByFlagsShape,
-            .views = ReverseByFlagsViews});
+            .free_views = ReverseByFlagsViews});
   Add(ops,
       {.signature = "ReverseV2(tensor: T, static axis: Tidx) -> (output: T) {Tidx: type = int32}",
        .traits = kLinearDims,
        .shape = ReverseShape,
-       .views = ReverseViews});
+       .free_views = ReverseViews});
   Add(ops, {.signature = "InvertPermutation(static x: T) -> (y: T) {T: type = int32}",
             .traits = kAcceptsUnranked,
             .shape = InvertPermutationShape,

@@ -14,7 +14,8 @@ Arrays LowerStep(const Expansion& expansion, const Expansion::Step& step, const 
   }
   std::vector<TensorType> types = expansion.TypesAt(step.outputs);
   if (const auto* part = std::get_if<Expansion::Part>(&step.action)) {
-    return {builder.View(inputs[0], {{types[0].shape.num_elements()}, {1}, part->first_element})};
+    return {builder.View(inputs[0],
+                         StridedView{{types[0].shape.num_elements()}, {1}, part->first_element})};
   }
   const auto* application = std::get_if<Expansion::Application>(&step.action);
   const std::vector<Operand> operands = expansion.OperandsAt(step.inputs);
@@ -32,6 +33,8 @@ Arrays LowerStep(const Expansion& expansion, const Expansion::Step& step, const 
 
 Arrays LowerExpansion(const Expansion& expansion, const LoweringContext& op) {
   Arrays arrays(op.inputs().begin(), op.inputs().end());
+  // The expansion is for the context's shapes alone.
+  for (const prim::Array& input : arrays) op.builder().Fixed(input.dims);
   const auto arrays_at = [&](absl::Span<const int> ids) {
     Arrays chosen;
     for (const int id : ids) chosen.push_back(arrays[id]);

@@ -180,7 +180,7 @@ void RegisterArithmeticOps(OpTable& ops) {
   for (const char* signature : {"AddN(inputs: N * T) -> (sum: T)",
                                 "AccumulateNV2(inputs: N * T) -> (sum: T) {shape: shape}"}) {
     ops.Add({.signature = signature,
-             .traits = kCommutative | kLinearDims,
+             .traits = kCommutative | kLinearDims | kFreeSizes,
              .shape = AddNShape,
              .kernel = ViaFloat32(AddNKernel),
              .lower = LowerViaFloat32(LowerAddN)});

@@ -50,7 +50,9 @@ absl::StatusOr<Kernel> CrossKernel(const OpContext& op) {
 std::vector<prim::Array> LowerCross(const LoweringContext& op) {
   prim::Builder& b = op.builder();
   const auto component = [&](int input, int i) {
-    return b.View(op.input(input), {{op.input(0).size() / kComponents, 1}, {kComponents, 1}, i});
+    return b.View(
+        op.input(input),
+        StridedView{{op.input_shape(0).num_elements() / kComponents, 1}, {kComponents, 1}, i});
   };
   const auto area = [&](int i, int j) {
     const prim::Array first = b.Binary(prim::Opcode::kMul, component(0, i), component(1, j));

@@ -32,11 +32,11 @@ absl::StatusOr<EinsumEquation> EquationOf(const OpContext& op) {
 
 absl::Status EinsumShape(OpContext& op) {
   ASSIGN_OR_RETURN(const EinsumEquation equation, EquationOf(op));
-  op.set_output_shape(0, Shape(equation.output().dims));
+  op.set_output_shape(0, Shape(equation.output().dims.typical()));
   return absl::OkStatus();
 }
 
-Labels Joined(std::initializer_list<Labels> groups) {
+Labels Chained(std::initializer_list<Labels> groups) {
   Labels labels;
   for (const Labels& group : groups) labels.insert(labels.end(), group.begin(), group.end());
   return labels;
@@ -50,7 +50,7 @@ class Contraction {
     const std::vector<LabelledArray>& inputs = equation_.inputs();
     Labels seen;
     for (const int64_t label :
-         Joined({equation_.output().labels, inputs.front().labels, inputs.back().labels})) {
+         Chained({equation_.output().labels, inputs.front().labels, inputs.back().labels})) {
       if (std::ranges::count(seen, label) > 0) continue;
       seen.push_back(label);
       const bool in_a = inputs[0].Varies(label);
@@ -62,24 +62,24 @@ class Contraction {
         (in_a && in_b ? contracted_ : summed_[in_a ? 0 : 1]).push_back(label);
       }
     }
-    product_.labels = Joined({batch_, rows_, columns_});
+    product_.labels = Chained({batch_, rows_, columns_});
     product_.dims = equation_.DimsOf(product_.labels);
   }
 
   // An input's elements in the order of OperandDims, with SummedSize terms for each.
-  StridedView TermView(int input) const {
-    return View(input, Joined({batch_, Down(input), Across(input), summed_[input]}));
+  SymView TermView(int input) const {
+    return View(input, Chained({batch_, Down(input), Across(input), summed_[input]}));
   }
-  int64_t SummedSize(int input) const { return SizeOf(summed_[input]); }
-  Dims OperandDims(int input) const { return MatrixDims(Down(input), Across(input)); }
-  Dims ProductDims() const { return MatrixDims(rows_, columns_); }
+  SymInt SummedSize(int input) const { return SizeOf(summed_[input]); }
+  SymDims OperandDims(int input) const { return MatrixDims(Down(input), Across(input)); }
+  SymDims ProductDims() const { return MatrixDims(rows_, columns_); }
 
   // The operand where it lies, if Gemm can read it there.
   std::optional<StridedView> OperandInPlace(int input) const {
     if (!summed_[input].empty()) return std::nullopt;
-    StridedView operand = View(input, batch_);
+    StridedView operand = Typical(View(input, batch_));
     for (const Labels& side : {Down(input), Across(input)}) {
-      const StridedView axis = View(input, side).Coalesced();
+      const StridedView axis = Typical(View(input, side)).Coalesced();
       if (axis.rank() > 1) return std::nullopt;
       operand.dims.push_back(axis.size());
       operand.strides.push_back(axis.rank() == 0 ? 1 : axis.strides[0]);
@@ -88,19 +88,19 @@ class Contraction {
   }
 
   // Where the product's elements go in the output. They fill it unless it repeats a label.
-  StridedView Placement() const { return equation_.View(equation_.output(), product_.labels); }
+  SymView Placement() const { return equation_.View(equation_.output(), product_.labels); }
   // The product in the order of an output that it fills.
-  StridedView OutputView() const { return equation_.View(product_, equation_.output().labels); }
+  SymView OutputView() const { return equation_.View(product_, equation_.output().labels); }
 
  private:
-  StridedView View(int input, const Labels& labels) const {
+  SymView View(int input, const Labels& labels) const {
     return equation_.View(equation_.inputs()[input], labels);
   }
   const Labels& Down(int input) const { return input == 0 ? rows_ : contracted_; }
   const Labels& Across(int input) const { return input == 0 ? contracted_ : columns_; }
-  int64_t SizeOf(const Labels& labels) const { return Product(equation_.DimsOf(labels)); }
-  Dims MatrixDims(const Labels& down, const Labels& across) const {
-    return Joined({equation_.DimsOf(batch_), {SizeOf(down), SizeOf(across)}});
+  SymInt SizeOf(const Labels& labels) const { return equation_.DimsOf(labels).product(); }
+  SymDims MatrixDims(const Labels& down, const Labels& across) const {
+    return Joined(equation_.DimsOf(batch_), {SizeOf(down), SizeOf(across)});
   }
 
   EinsumEquation equation_;
@@ -115,8 +115,9 @@ class OperandMaker {
  public:
   absl::Status Plan(const Contraction& contraction, int input, DType dtype,
                     ScratchLayout& scratch) {
-    const StridedView view = contraction.TermView(input);
-    const Dims dims = {Product(contraction.OperandDims(input)), contraction.SummedSize(input)};
+    const StridedView view = Typical(contraction.TermView(input));
+    const Dims dims = {contraction.OperandDims(input).product().typical(),
+                       contraction.SummedSize(input).typical()};
     if (!view.IsContiguous()) {
       arrange_.emplace(view);
       terms_ = scratch.Add(dtype, dims);
@@ -182,15 +183,15 @@ absl::StatusOr<Kernel> EinsumKernel(const OpContext& op) {
   for (int i = 0; i < op.num_inputs(); ++i) {
     const std::optional<StridedView> in_place =
         multiplies ? contraction.OperandInPlace(i) : std::nullopt;
-    operands[i] = in_place.value_or(StridedView::Dense(contraction.OperandDims(i)));
+    operands[i] = in_place.value_or(StridedView::Dense(contraction.OperandDims(i).typical()));
     if (!in_place) RETURN_IF_ERROR(run.operands[i].Plan(contraction, i, dtype, scratch));
   }
-  const StridedView placement = contraction.Placement();
+  const StridedView placement = Typical(contraction.Placement());
   if (!multiplies || !placement.IsContiguous()) {
     run.place.emplace(StridedView::Dense(placement.dims), placement);
   }
   if (multiplies) {
-    const Dims dims = contraction.ProductDims();
+    const Dims dims = contraction.ProductDims().typical();
     ASSIGN_OR_RETURN(run.gemm,
                      Gemm::Plan({dtype, operands[0], operands[1], StridedView::Dense(dims)}));
     if (run.place) run.product = scratch.Add(dtype, {Product(dims)});
@@ -200,16 +201,20 @@ absl::StatusOr<Kernel> EinsumKernel(const OpContext& op) {
 
 std::vector<Array> LowerEinsum(const LoweringContext& op) {
   Builder& b = op.builder();
-  const Contraction contraction(*EquationOf(op));
-  if (contraction.Placement().size() != op.output_shape().num_elements()) {
+  EinsumEquation equation = *EquationOf(op);
+  std::vector<SymDims> dims;
+  for (const Array& input : op.inputs()) dims.push_back(input.dims);
+  equation.SetFreeDims(dims);
+  const Contraction contraction(std::move(equation));
+  if (contraction.Placement().size().typical() != op.output_shape().num_elements()) {
     b.Refuse("an output that repeats a label is not compiled");
     return {};
   }
   const auto operand = [&](int input) {
-    const Dims dims = contraction.OperandDims(input);
+    const SymDims matrices = contraction.OperandDims(input);
     const Array terms = Builder::Reshape(b.View(op.input(input), contraction.TermView(input)),
-                                         {Product(dims), contraction.SummedSize(input)});
-    return Builder::Reshape(b.Reduce(prim::Opcode::kAdd, terms, {1}), dims);
+                                         {matrices.product(), contraction.SummedSize(input)});
+    return Builder::Reshape(b.Reduce(prim::Opcode::kAdd, terms, {1}), matrices);
   };
   Array product = operand(0);
   if (op.num_inputs() == 2) product = b.MatMul(product, operand(1));
@@ -220,7 +225,7 @@ std::vector<Array> LowerEinsum(const LoweringContext& op) {
 
 void RegisterEinsumOps(OpTable& ops) {
   ops.Add({.signature = "Einsum(inputs: N * T) -> (output: T) {equation: string}",
-           .traits = kLinearDims | kSuperlinear,
+           .traits = kLinearDims | kSuperlinear | kFreeSizes,
            .shape = EinsumShape,
            .kernel = ViaFloat32(EinsumKernel),
            .lower = LowerViaFloat32(LowerEinsum)});

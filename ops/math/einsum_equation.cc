@@ -74,12 +74,12 @@ absl::Status EinsumEquation::BindInput(absl::string_view subscripts, const Shape
       ellipsis.push_back(shape[axis]);
       continue;
     }
-    int64_t& size = label_sizes_[labels[axis]];
+    const int64_t size = label_sizes_[labels[axis]].typical();
     if (!Shape{size}.IsCompatibleWith({shape[axis]})) {
       return InvalidArgument("label '", std::string(1, static_cast<char>(labels[axis])),
                              "' has both size ", size, " and size ", shape[axis]);
     }
-    size = std::max(size, shape[axis]);
+    label_sizes_[labels[axis]] = std::max(size, shape[axis]);
   }
   ASSIGN_OR_RETURN(ellipsis_, BroadcastShapes(ellipsis_, Shape(ellipsis)));
   inputs_.push_back({std::move(labels), shape.dims()});
@@ -104,15 +104,25 @@ absl::Status EinsumEquation::BindOutput(absl::string_view subscripts) {
   return absl::OkStatus();
 }
 
-Dims EinsumEquation::DimsOf(const Labels& labels) const {
-  Dims dims;
+void EinsumEquation::SetFreeDims(absl::Span<const SymDims> inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs_[i].dims = inputs[i];
+    for (size_t axis = 0; axis < inputs[i].size(); ++axis) {
+      if (inputs[i][axis] != 1) label_sizes_[inputs_[i].labels[axis]] = inputs[i][axis];
+    }
+  }
+  output_.dims = DimsOf(output_.labels);
+}
+
+SymDims EinsumEquation::DimsOf(const Labels& labels) const {
+  SymDims dims;
   for (const int64_t label : labels) dims.push_back(label_sizes_[label]);
   return dims;
 }
 
-StridedView EinsumEquation::View(const LabelledArray& array, const Labels& labels) const {
-  const Dims strides = DenseStrides(array.dims);
-  StridedView view{DimsOf(labels), Dims(labels.size(), 0)};
+SymView EinsumEquation::View(const LabelledArray& array, const Labels& labels) const {
+  const SymDims strides = array.dims.strides();
+  SymView view{DimsOf(labels), SymDims(labels.size())};
   for (size_t i = 0; i < labels.size(); ++i) {
     for (size_t axis = 0; axis < strides.size(); ++axis) {
       if (array.labels[axis] == labels[i] && array.dims[axis] != 1)

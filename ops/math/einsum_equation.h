@@ -8,7 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "core/shape.h"
-#include "core/strided_view.h"
+#include "core/sym_view.h"
 
 namespace planish {
 
@@ -21,7 +21,7 @@ struct LabelledArray {
   bool Varies(int64_t label) const;
 
   Labels labels;
-  Dims dims;
+  SymDims dims;
 };
 
 class EinsumEquation {
@@ -33,10 +33,13 @@ class EinsumEquation {
   const std::vector<LabelledArray>& inputs() const { return inputs_; }
   const LabelledArray& output() const { return output_; }
 
-  Dims DimsOf(const Labels& labels) const;
+  // Replaces the sizes of the inputs, which were their typical ones.
+  void SetFreeDims(absl::Span<const SymDims> inputs);
+
+  SymDims DimsOf(const Labels& labels) const;
   // The array's elements with one axis for each of `labels`. A label that the array repeats runs
   // along its diagonal.
-  StridedView View(const LabelledArray& array, const Labels& labels) const;
+  SymView View(const LabelledArray& array, const Labels& labels) const;
 
  private:
   absl::Status BindInput(absl::string_view subscripts, const Shape& shape);
@@ -44,7 +47,7 @@ class EinsumEquation {
 
   std::vector<LabelledArray> inputs_;
   LabelledArray output_;
-  std::vector<int64_t> label_sizes_;
+  std::vector<SymInt> label_sizes_;
   Shape ellipsis_;
 };
 

@@ -101,7 +101,7 @@ std::vector<Array> LowerMatMul(const LoweringContext& op, Batching batching) {
 OpSpec MatMulOp(std::string signature, Batching batching, const char* alias_of = "") {
   return {
       .signature = std::move(signature),
-      .traits = kLinearDims | kSuperlinear,
+      .traits = kLinearDims | kSuperlinear | kFreeSizes,
       .shape = [=](OpContext& op) { return MatMulShape(op, batching); },
       // BatchMatMulV3's operands may have types of their own.
       .kernel =

@@ -66,7 +66,7 @@ OpSpec ReduceOp(const char* name, const char* type, prim::Opcode combiner) {
       .signature = absl::StrCat(name, "(input: ", type,
                                 ", static reduction_indices: Tidx) -> (output: ", type,
                                 ") {keep_dims: bool = false, Tidx: type = int32}"),
-      .traits = kReduction | kLinearDims,
+      .traits = kReduction | kLinearDims | kFreeSizes,
       .shape = ReduceShape,
       .kernel = ViaFloat32(
           [combiner](const OpContext& op) { return ReduceKernel(op, combiner, *ReducedAxes(op)); }),
@@ -110,8 +110,9 @@ std::vector<Array> LowerMean(const LoweringContext& op) {
   prim::Builder& b = op.builder();
   const Array terms = b.Convert(op.input(0), MeanWorkingType(op.output_dtype()));
   const Array sums = b.Reduce(kAdd, terms, *ReducedAxes(op));
-  return {
-      b.Convert(b.Binary(kDiv, sums, static_cast<double>(ReducedCount(op))), op.output_dtype())};
+  return {b.Convert(
+      b.Binary(kDiv, sums, b.SizeValue(sums.dtype, DivMod(terms.size(), sums.size()).first)),
+      op.output_dtype())};
 }
 
 template <typename T>

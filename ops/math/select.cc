@@ -72,7 +72,8 @@ absl::StatusOr<Kernel> SelectKernel(const OpContext& op) {
 }
 
 std::vector<Array> LowerSelect(const LoweringContext& op) {
-  const Array condition = Builder::Reshape(op.input(0), LeadingConditionDims(op));
+  const Array condition = Builder::Reshape(
+      op.input(0), Joined(op.input(0).dims, Dims(op.input(1).rank() - op.input(0).rank(), 1)));
   return {op.builder().Select(condition, op.input(1), op.input(2))};
 }
 
@@ -131,7 +132,7 @@ std::vector<Array> LowerClip(const LoweringContext& op) {
 
 void RegisterSelectOps(OpTable& ops) {
   ops.Add({.signature = "Select(condition: bool, t: T, e: T) -> (output: T)",
-           .traits = kLinearDims,
+           .traits = kLinearDims | kFreeSizes,
            .shape = SelectShape,
            .kernel = SelectKernel,
            .lower = LowerSelect});
@@ -142,7 +143,7 @@ void RegisterSelectOps(OpTable& ops) {
            .lower = LowerSelectV2,
            .trait_rule = InfallibleFor(kNumbers | kBools)});
   ops.Add({.signature = "ClipByValue(t: T, clip_value_min: T, clip_value_max: T) -> (output: T)",
-           .traits = kLinearDims,
+           .traits = kLinearDims | kFreeSizes,
            .shape = ClipShape,
            .kernel = ElementwiseKernel(ClipLoops(kNumbers)),
            .lower = LowerViaFloat32(LowerClip)});

@@ -179,7 +179,9 @@ std::vector<Array> LowerBatchNorm(const LoweringContext& op) {
     return {};
   }
   const BatchNorm norm = *BatchNorm::Read(op);
+  if (norm.is_training) b.Fixed(op.input(kX).dims);
   const auto vector = [&](Input input) {
+    b.Fixed(op.input(input).dims);
     return Builder::Reshape(op.input(input), norm.format.ChannelDims(norm.channels));
   };
   const auto average = [&](const Array& image) {
@@ -230,7 +232,7 @@ void RegisterBatchNormOps(OpTable& ops) {
     ops.Add({.signature = absl::StrCat(declaration, R"( {epsilon: float = 0.0001,
                  exponential_avg_factor: float = 1.0, data_format: string = "NHWC",
                  is_training: bool = true})"),
-             .traits = kLinearDims,
+             .traits = kLinearDims | kFreeSizes,
              .shape = BatchNormShape,
              .kernel = ViaFloat32(BatchNormKernel),
              .lower = LowerViaFloat32(LowerBatchNorm),

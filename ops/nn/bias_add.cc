@@ -46,6 +46,7 @@ absl::StatusOr<Kernel> BiasAddKernel(const OpContext& op) {
 
 std::vector<prim::Array> LowerBiasAdd(const LoweringContext& op) {
   const prim::Array bias = prim::Builder::Reshape(op.input(1), BiasDims(op));
+  op.builder().Fixed(op.input(1).size());
   return {op.builder().Binary(prim::Opcode::kAdd, op.input(0), bias)};
 }
 
@@ -64,7 +65,7 @@ void RegisterBiasAddOps(OpTable& ops) {
            "BiasAddV1(value: T, bias: T) -> (output: T)",
        }) {
     ops.Add({.signature = signature,
-             .traits = kLinearDims,
+             .traits = kLinearDims | kFreeSizes,
              .shape = BiasAddShape,
              .kernel = ViaFloat32(BiasAddKernel),
              .lower = LowerViaFloat32(LowerBiasAdd),

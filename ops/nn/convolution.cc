@@ -40,6 +40,7 @@ std::vector<Array> LowerConvolution(const LoweringContext& op, ConvolutionKind k
   prim::Builder& b = op.builder();
   const auto [geometry, group_depth, outputs] = *Describe(op, kind);
   geometry.RefuseVastPadding(b);
+  b.Fixed(op.input(1).dims);
   if (!b.status().ok()) return {};
   Dims filter_dims = geometry.window.sizes;
   filter_dims.insert(filter_dims.end(), {group_depth, outputs});
@@ -50,7 +51,7 @@ std::vector<Array> LowerConvolution(const LoweringContext& op, ConvolutionKind k
 
 OpSpec ConvolutionOp(std::string signature, ConvolutionKind kind) {
   return {.signature = std::move(signature),
-          .traits = kLinearDims | kSuperlinear,
+          .traits = kLinearDims | kSuperlinear | kFreeSizes,
           .shape = [=](OpContext& op) { return ConvolutionShape(op, kind); },
           .kernel = ViaFloat32([=](const OpContext& op) { return MakeKernel(op, kind); }),
           .lower = LowerViaFloat32(

@@ -131,7 +131,7 @@ std::vector<Array> LowerNormalize(const LoweringContext& op) {
   const int64_t radius = response.radius;
   // The channels are the one spatial axis of an image.
   const Array x = prim::Builder::Reshape(
-      op.input(0), {op.input(0).size() / response.channels, response.channels, 1});
+      op.input(0), {op.input_shape(0).num_elements() / response.channels, response.channels, 1});
   const Array sums = b.Pool(kAdd, b.Binary(kMul, x, x),
                             {{2 * radius + 1}, {1}, {1}, {radius}, {radius}}, b.Scalar(x.dtype, 0));
   const Array norms = b.Binary(kAdd, response.bias, b.Binary(kMul, response.alpha, sums));

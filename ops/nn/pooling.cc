@@ -190,7 +190,10 @@ std::vector<Array> LowerPooling(const LoweringContext& op, PoolingKind kind) {
     b.Refuse(NoKernelFor(op.output_dtype()).message());
   }
   if (!b.status().ok()) return {};
-  const Dims dims = format.Arrange(geometry.batch, geometry.input, geometry.channels);
+  SymDims dims = format.Arrange(geometry.batch, geometry.input, geometry.channels);
+  // Pooling over channels takes its images from all the other axes.
+  const SymInt image_size = b.Fixed(op.input(0).dims.from(1).product());
+  dims[0] = DivMod(op.input(0).dims[0] * image_size, dims.from(1).product()).first;
   const Array image = format.ToChannelsLast(b, Builder::Reshape(op.input(0), dims));
   const auto lower = kind.statistic == Statistic::kLargestNumber ? LowerLargestNumber
                      : kind.statistic == Statistic::kMaximum     ? LowerMaximum
@@ -201,7 +204,7 @@ std::vector<Array> LowerPooling(const LoweringContext& op, PoolingKind kind) {
 OpSpec PoolingOp(std::string signature, PoolingKind kind) {
   return {
       .signature = std::move(signature),
-      .traits = kLinearDims,
+      .traits = kLinearDims | kFreeSizes,
       .shape = [=](OpContext& op) { return PoolingShape(op, kind); },
       .kernel = ViaFloat32([=](const OpContext& op) { return PoolingKernel(op, kind); }),
       .lower = LowerViaFloat32([=](const LoweringContext& op) { return LowerPooling(op, kind); })};

@@ -88,7 +88,7 @@ std::vector<Array> LowerSoftmax(const LoweringContext& op) {
 template <Scale kScale>
 OpSpec SoftmaxOp(const char* signature) {
   return {.signature = signature,
-          .traits = kLinearDims,
+          .traits = kLinearDims | kFreeSizes,
           .shape = SoftmaxShape,
           .kernel = ViaFloat32(SoftmaxKernel<kScale>),
           .lower = LowerViaFloat32(LowerSoftmax<kScale>)};

@@ -86,7 +86,7 @@ class TransposedLowering {
       return b_.Broadcast(b_.Scalar(filter_.dtype, 0), interleaved);
     }
     prim::Window window{{}, Dims(axes_, 1), window_.dilations, Dims(axes_, 0), Dims(axes_, 0)};
-    StridedView positions = StridedView::Dense(gradient_.dims);
+    StridedView positions = StridedView::Dense(gradient_.shape());
     for (int axis = 0; axis < axes_; ++axis) {
       const int64_t reach = Reach(axis, bundles[axis].taps);
       positions = positions.Sliced(axis + 1, first_cells_[axis] - reach, cells_[axis] + reach);
@@ -95,7 +95,7 @@ class TransposedLowering {
     const Array sums = b_.Conv(b_.View(gradient_, positions), FilterOf(bundles), window);
 
     // The sums are [batch, cells..., groups, phases..., group_depth].
-    Dims dims(sums.dims.begin(), sums.dims.end() - 1);
+    SymDims dims(sums.dims.begin(), sums.dims.end() - 1);
     dims.push_back(conv_.groups());
     Dims order = {0};
     for (int axis = 0; axis < axes_; ++axis) {

@@ -71,7 +71,8 @@ absl::Status RunRequantizationRange(const KernelArgs& args) {
 
 symbolic::Range LowerUsedRange(const LoweringContext& op) {
   prim::Builder& b = op.builder();
-  const prim::Array codes = symbolic::Input(op, 0).Reshaped({op.input(0).size()}).array();
+  const prim::Array codes =
+      symbolic::Input(op, 0).Reshaped({op.input_shape(0).num_elements()}).array();
   const symbolic::PreciseScale scale{symbolic::Range::OfInputs(op, 1), Codes::Of(DType::kQInt32)};
   const auto extreme = [&](prim::Opcode combiner) {
     return scale.ToFloat(Symbol(b, b.Reduce(combiner, codes, {0})).Reshaped({}));

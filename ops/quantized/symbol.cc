@@ -86,7 +86,7 @@ Symbol Select(const Symbol& condition, const Symbol& if_true, const Symbol& if_f
   if (const std::optional<double> choice = condition.known()) {
     const Symbol& chosen = *choice != 0 ? if_true : if_false;
     const Symbol& other = *choice != 0 ? if_false : if_true;
-    if (chosen.array().size() >= other.array().size()) return chosen;
+    if (AtMost(other.array().size(), chosen.array().size())) return chosen;
   }
   return {b, b.Select(condition.array(), if_true.array(), if_false.array())};
 }

@@ -37,7 +37,7 @@ Symbol BoundsAlong(const LoweringContext& op, int index, int64_t axis) {
   Dims dims;
   if (axis != kWholeTensor) {
     dims.resize(op.input(0).rank() - axis, 1);
-    dims[0] = op.input(0).dims[axis];
+    dims[0] = op.builder().Fixed(op.input(0).dims[axis]);
   }
   return Input(op, index).Reshaped(dims);
 }

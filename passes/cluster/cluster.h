@@ -14,6 +14,8 @@
 
 namespace planish {
 
+inline constexpr absl::string_view kClusterPass = "cluster";
+
 // Nodes get stage numbers that rise wherever a path leaves the compilable nodes and comes back, so
 // that no cluster within one stage can close a cycle. At ON_1 each connected part of a stage is a
 // cluster; at ON_2 the whole stage is.

@@ -8,7 +8,6 @@
 
 namespace planish {
 
-inline bool IsIndexType(DType dtype) { return dtype == DType::kInt32 || dtype == DType::kInt64; }
 // Kernels take a 16-bit float through float32, which can change its bits.
 inline bool IsWideFloat(DType dtype) {
   return dtype == DType::kFloat32 || dtype == DType::kFloat64;

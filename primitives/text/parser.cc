@@ -25,6 +25,7 @@ class ProgramParser {
       in_.Define(name, names_);
     }
     while (in_.Consume("guard")) program.guards.push_back(in_.ReadUse(names_));
+    while (in_.Consume("assume")) program.assumptions.push_back(in_.ReadSize());
     in_.Expect("return");
     for (bool more = in_.Peek("%"); more; more = in_.Consume(",")) {
       program.results.push_back(in_.ReadUse(names_));
@@ -47,7 +48,7 @@ class ProgramParser {
       in_.Expect(":");
       instruction.dtype = in_.ReadDType();
       in_.Expect("[");
-      instruction.size = in_.ReadInt();
+      instruction.size = in_.ReadSize();
       in_.Expect("]");
     }
     instruction.source = in_.ReadSource();
@@ -61,13 +62,14 @@ class ProgramParser {
     };
     const auto calls = [&](absl::string_view name) { return in_.Consume(name) && read_operands(); };
     const auto field = [&](absl::string_view opening, absl::string_view name) {
-      return in_.Field(opening, name).ReadInt();
+      return in_.Field(opening, name).ReadSize();
     };
 
     if (in_.Consume("parameter")) return Parameter{in_.ReadIndex()};
     if (in_.Consume("constant")) return Constant{in_.ReadConstant()};
     if (calls("view")) return View{in_.ReadView()};
     if (calls("transform")) return in_.ReadTransform();
+    if (in_.Consume("iota")) return Closed(Iota{field("{", "start")});
     if (calls("words")) return Words{};
     if (calls("encode")) return in_.ReadEncode();
     if (calls("decode")) return in_.ReadDecode();
@@ -83,7 +85,8 @@ class ProgramParser {
       return Closed(matmul);
     }
     if (calls("gather"))
-      return Closed(Gather{field("{", "outer"), field(",", "choices"), field(",", "inner")});
+      return Closed(
+          Gather{field("{", "outer"), field(",", "choices"), in_.Field(",", "inner").ReadInt()});
     const bool reduces = in_.Consume("reduce");
     const Opcode opcode = in_.ReadOpcode();
     read_operands();

@@ -25,25 +25,26 @@ struct OperationPrinter {
     return absl::StrCat("view", operands, " ", PrintView(view.view));
   }
   std::string operator()(const Assemble& assemble) const {
-    const auto print = [](std::string* out, const StridedView& view) { *out += PrintView(view); };
+    const auto print = [](std::string* out, const SymView& view) { *out += PrintView(view); };
     return absl::StrCat("assemble", operands, " [\n    ",
                         absl::StrJoin(assemble.placements, ",\n    ", print), "\n  ]");
   }
   std::string operator()(const Reduce& reduce) const {
-    const auto [combiner, extent] = reduce;
-    return absl::StrCat("reduce ", OpcodeName(combiner), operands, " {extent = ", extent, "}");
-  }
-  std::string operator()(const MatMul& matmul) const {
-    const auto [batch, rows, k, columns, product] = matmul;
-    return absl::StrCat("matmul", operands, " {batch = ", batch, ", rows = ", rows, ", k = ", k,
-                        ", columns = ", columns,
-                        IsDot(product) ? absl::StrCat(", product = ", OpcodeName(product)) : "",
+    const auto& [combiner, extent] = reduce;
+    return absl::StrCat("reduce ", OpcodeName(combiner), operands, " {extent = ", extent.ToString(),
                         "}");
   }
+  std::string operator()(const MatMul& matmul) const {
+    const auto& [batch, rows, k, columns, product] = matmul;
+    return absl::StrCat(
+        "matmul", operands, " {batch = ", batch.ToString(), ", rows = ", rows.ToString(),
+        ", k = ", k.ToString(), ", columns = ", columns.ToString(),
+        IsDot(product) ? absl::StrCat(", product = ", OpcodeName(product)) : "", "}");
+  }
   std::string operator()(const Gather& gather) const {
-    const auto [outer, choices, inner] = gather;
-    return absl::StrCat("gather", operands, " {outer = ", outer, ", choices = ", choices,
-                        ", inner = ", inner, "}");
+    const auto& [outer, choices, inner] = gather;
+    return absl::StrCat("gather", operands, " {outer = ", outer.ToString(),
+                        ", choices = ", choices.ToString(), ", inner = ", inner, "}");
   }
   std::string operator()(const Transform& transform) const {
     return absl::StrCat("transform", operands, " ", PrintTransform(transform));
@@ -54,6 +55,9 @@ struct OperationPrinter {
   }
   std::string operator()(const Decode& decode) const {
     return absl::StrCat("decode", operands, " ", PrintDecode(decode));
+  }
+  std::string operator()(const Iota& iota) const {
+    return absl::StrCat("iota {start = ", iota.start.ToString(), "}");
   }
 
   std::string operands;
@@ -74,10 +78,12 @@ std::string PrintProgram(const Program& program, const PrintOptions& options) {
     const OperationPrinter printer{PrintOperands(operands), options.max_elements};
     absl::StrAppend(&text, "  %", id, " = ", std::visit(printer, operation));
     if (!program[id].As<Constant>())
-      absl::StrAppend(&text, " : ", DTypeName(dtype), "[", size, "]");
+      absl::StrAppend(&text, " : ", DTypeName(dtype), "[", size.ToString(), "]");
     absl::StrAppend(&text, options.describe_source ? "" : PrintSource(source), "\n");
   }
   for (const Id guard : program.guards) absl::StrAppend(&text, "  guard %", guard, "\n");
+  for (const SymInt& slack : program.assumptions)
+    absl::StrAppend(&text, "  assume ", slack.ToString(), "\n");
   absl::StrAppend(&text, "  return", program.results.empty() ? "" : " %",
                   absl::StrJoin(program.results, ", %"), "\n}\n");
   return text;

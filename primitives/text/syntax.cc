@@ -15,6 +15,9 @@ namespace planish::prim {
 namespace {
 
 constexpr char kElided[] = "{...}";
+constexpr absl::string_view kSymbolNames[SymInt::kMaxSymbols] = {"s0", "s1", "s2", "s3",
+                                                                 "s4", "s5", "s6", "s7"};
+constexpr size_t kMaxDegree = 8;
 constexpr int64_t kMaxInt = int64_t{1} << 60;
 constexpr absl::string_view kPartNames[] = {"words",       "scales",    "sums",      "mean_results",
                                             "mean_errors", "row_codes", "row_scales"};
@@ -35,15 +38,15 @@ std::string PrintMatrix(const Matrix& matrix) {
 
 std::string PrintTransform(const Transform& transform) {
   const auto& [matrix, outer, inner] = transform;
-  return absl::StrCat("{matrix = ", PrintMatrix(matrix), ", outer = ", outer, ", inner = ", inner,
-                      "}");
+  return absl::StrCat("{matrix = ", PrintMatrix(matrix), ", outer = ", outer.ToString(),
+                      ", inner = ", inner, "}");
 }
 
-std::string PrintView(const StridedView& view) {
+std::string PrintView(const SymView& view) {
   const auto& [dims, strides, offset] = view;
-  return absl::StrCat("{dims = [", absl::StrJoin(dims, ", "), "], strides = [",
-                      absl::StrJoin(strides, ", "), "]",
-                      offset != 0 ? absl::StrCat(", offset = ", offset) : "", "}");
+  return absl::StrCat("{dims = [", absl::StrJoin(dims, ", ", absl::StreamFormatter()),
+                      "], strides = [", absl::StrJoin(strides, ", ", absl::StreamFormatter()), "]",
+                      offset != 0 ? absl::StrCat(", offset = ", offset.ToString()) : "", "}");
 }
 
 std::string PrintEncode(const Encode& encode) {
@@ -133,6 +136,23 @@ Dims TextReader::ReadInts() {
   return values;
 }
 
+SymInt TextReader::ReadSize() {
+  std::vector<SymInt::Term> terms;
+  for (int64_t sign = 1; sign != 0; sign = Consume("+") ? 1 : Consume("-") ? -1 : 0) {
+    SymInt::Term& term = terms.emplace_back(SymInt::Term{.coefficient = sign * ReadInt()});
+    while (term.symbols.size() < kMaxDegree && Consume("*"))
+      term.symbols.push_back(ReadChoice(kSymbolNames));
+    std::ranges::sort(term.symbols);
+  }
+  return SymInt::Sum(std::move(terms));
+}
+
+SymDims TextReader::ReadSizes() {
+  SymDims sizes;
+  ReadList("[", "]", [&] { sizes.push_back(ReadSize()); });
+  return sizes;
+}
+
 DType TextReader::ReadDType() {
   const std::string word = ReadWord();
   const std::optional<DType> dtype = ParseDType(word);
@@ -175,15 +195,15 @@ Matrix TextReader::ReadMatrix() {
 }
 
 Transform TextReader::ReadTransform() {
-  Transform transform{Field("{", "matrix").ReadMatrix(), Field(",", "outer").ReadInt(),
+  Transform transform{Field("{", "matrix").ReadMatrix(), Field(",", "outer").ReadSize(),
                       Field(",", "inner").ReadInt()};
   Expect("}");
   return transform;
 }
 
-StridedView TextReader::ReadView() {
-  StridedView view{Field("{", "dims").ReadInts(), Field(",", "strides").ReadInts()};
-  if (Peek(",")) view.offset = Field(",", "offset").ReadInt();
+SymView TextReader::ReadView() {
+  SymView view{Field("{", "dims").ReadSizes(), Field(",", "strides").ReadSizes()};
+  if (Peek(",")) view.offset = Field(",", "offset").ReadSize();
   Expect("}");
   return view;
 }

@@ -22,7 +22,7 @@ std::string PrintMatrix(const Matrix& matrix);
 // "{matrix = float64[1,1]{2}, outer = 1, inner = 8}"
 std::string PrintTransform(const Transform& transform);
 // "{dims = [2, 3], strides = [1, 2], offset = 4}"
-std::string PrintView(const StridedView& view);
+std::string PrintView(const SymView& view);
 // "{precision = int8, part = words, batch = 1, taps = 9, channels = 3, columns = 8}"
 std::string PrintEncode(const Encode& encode);
 // "{values = float32[256]{0, 0.5, ...}}", with all of them.
@@ -66,13 +66,16 @@ class TextReader {
   // A number from 0 that fits an int.
   int ReadIndex();
   Dims ReadInts();
+  // A number, or a polynomial such as "384*s0*s1 - 1".
+  SymInt ReadSize();
+  SymDims ReadSizes();
   DType ReadDType();
   Opcode ReadOpcode();
   // Elements that were left out become zeros.
   Tensor ReadConstant();
   Matrix ReadMatrix();
   Transform ReadTransform();
-  StridedView ReadView();
+  SymView ReadView();
   Encode ReadEncode();
   Decode ReadDecode();
   int ReadSource();

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "core/free_type.h"
 #include "core/options.h"
 #include "core/tensor.h"
 #include "core/thread_pool.h"
@@ -52,6 +53,15 @@ class CompiledCluster {
                    std::byte* scratch, ThreadPool& pool, const ClusterHooks& hooks) const = 0;
 };
 
+// A cluster that was compiled for free sizes.
+class FreeCluster {
+ public:
+  virtual ~FreeCluster() = default;
+
+  // The symbols must meet its program's assumptions. This takes no compiler, and is thread-safe.
+  virtual absl::StatusOr<std::unique_ptr<CompiledCluster>> At(DimSpan symbols) const = 0;
+};
+
 // Names the node with this id in the cluster's function. The name may hold any bytes.
 using SourceDescriber = std::function<std::string(int source)>;
 // Receives one listing of a cluster. Its kind, such as "prim" or "ll", can end a file's name.
@@ -81,6 +91,11 @@ class ClusterCompiler {
   virtual absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
                                                                    CompileOptions options,
                                                                    ThreadPool& pool) = 0;
+  // The same for a program with free sizes.
+  virtual absl::StatusOr<std::unique_ptr<FreeCluster>> CompileFree(
+      const prim::Program& /*program*/, const CompileOptions& /*options*/, ThreadPool& /*pool*/) {
+    return nullptr;
+  }
 
   // What it computes in when asked for `precision`: that, or one that is faster and no less
   // accurate.
@@ -89,6 +104,10 @@ class ClusterCompiler {
   }
   // Whether it has code ready for a graph with these feeds, in any order.
   virtual bool Expects(absl::Span<const TensorType> /*feeds*/) const { return false; }
+  // The patterns that it has code for free sizes for, with the feeds in the order of their names.
+  virtual absl::Span<const ShapePattern> stored_patterns() const { return {}; }
+  // False if it only has code that was made earlier.
+  virtual bool makes_code() const { return true; }
   // How many clusters so far have had their code from a file.
   virtual int aot_clusters() const { return 0; }
 };

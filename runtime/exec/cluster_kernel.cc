@@ -101,12 +101,8 @@ absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const No
   ASSIGN_OR_RETURN(const prim::Program program,
                    LowerGraph(body, policy.jit_level, policy.arithmetic_of));
 
-  SourceNodes sources(body);
-  CompileOptions options{policy.jit_level, shapes_vary};
-  options.describe_source = [&](int source) {
-    const Node& origin = sources.Find(source);
-    return absl::StrCat(PathOf(origin), " (", origin.op().name(), ")");
-  };
+  CompileOptions options{
+      .level = policy.jit_level, .shapes_vary = shapes_vary, .describe_source = DescriberOf(body)};
   options.code_store = policy.code_store;
   if (policy.watcher) {
     options.dump = policy.watcher(module, function.name);
@@ -114,8 +110,14 @@ absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const No
   }
   ASSIGN_OR_RETURN(std::unique_ptr<CompiledCluster> compiled,
                    policy.compiler->Compile(program, std::move(options), *policy.pool));
+  return KernelsOf(module, node, std::move(compiled));
+}
+
+ClusterKernels KernelsOf(const Module& module, const Node& node,
+                         std::unique_ptr<CompiledCluster> compiled) {
   const CompiledCluster* code = compiled.get();
-  const auto cluster = std::make_shared<Cluster>(module, function, std::move(compiled));
+  const auto cluster =
+      std::make_shared<Cluster>(module, node.attrs().Get<FunctionRef>("f"), std::move(compiled));
   ClusterKernels kernels{.uncompiled = {std::bind_front(&Cluster::RunOpByOp, cluster)}};
   if (code != nullptr) {
     kernels.compiled = {std::bind_front(&Cluster::RunCompiled, cluster), code->scratch_bytes()};
@@ -123,10 +125,11 @@ absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const No
   return kernels;
 }
 
-ClusterKernels MakeUncompiledKernels(const Module& module, const Node& node) {
-  const auto cluster =
-      std::make_shared<Cluster>(module, node.attrs().Get<FunctionRef>("f"), nullptr);
-  return {.uncompiled = {std::bind_front(&Cluster::RunOpByOp, cluster)}};
+SourceDescriber DescriberOf(const Graph& body) {
+  return [sources = SourceNodes(body)](int source) mutable {
+    const Node& origin = sources.Find(source);
+    return absl::StrCat(PathOf(origin), " (", origin.op().name(), ")");
+  };
 }
 
 }  // namespace planish

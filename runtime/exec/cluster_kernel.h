@@ -14,7 +14,11 @@ namespace planish {
 // the error is the very one that the op's own kernel gives.
 absl::StatusOr<ClusterKernels> MakeClusterKernels(const Module& module, const Node& node,
                                                   const PlanningPolicy& policy, bool shapes_vary);
-// Only those that run it op by op.
-ClusterKernels MakeUncompiledKernels(const Module& module, const Node& node);
+// The same with code that is at hand. Without any, the function only runs op by op.
+ClusterKernels KernelsOf(const Module& module, const Node& node,
+                         std::unique_ptr<CompiledCluster> compiled);
+
+// `body` must outlive it.
+SourceDescriber DescriberOf(const Graph& body);
 
 }  // namespace planish

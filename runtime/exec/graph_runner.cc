@@ -22,10 +22,16 @@ namespace {
 
 // Shapes that get machine code of their own, before it is clear that they vary.
 constexpr size_t kExactSpecializations = 3;
+// After this many runs on shared code, a shape has earned its own.
+constexpr int kRunsOfHotShape = 64;
+// Beyond this, the strips of specialized code are worth its planning.
+constexpr int64_t kMaxScratchOfFreeCode = int64_t{64} << 20;
 constexpr size_t kMaxSpecializationsOfFunction = 32;
 constexpr size_t kMaxSpecializations = 1024;
 // With its kernel and its share of the code.
 constexpr int64_t kBytesPerNode = 1 << 10;
+// A plan on free code has only its launches.
+constexpr int64_t kBytesPerFreeNode = 256;
 // A build that was cut off holds a thread, and memory that is not counted yet.
 constexpr size_t kSpecializationsThatMayBePaused = 32;
 // How often a function must see a set of shapes before it is worth planning and compiling for.
@@ -105,7 +111,10 @@ struct GraphRunner::Specialization : KeptPlan {
 
   const Types argument_types;
   const bool shapes_vary;
+  // Under the cache's lock.
+  int runs = 0;
   absl::Status status;
+  std::shared_ptr<const FreeGraph> free;
   std::optional<Module> module;
   std::optional<ModuleRunner> functions;
   std::optional<Executor> executor;
@@ -120,6 +129,8 @@ GraphRunner::GraphRunner(const Graph& graph, ModuleRunner& owner) : graph_(graph
   for (const Node* parameter : graph.parameters()) {
     declared_types_.push_back(parameter->output()->type());
   }
+  if (&graph == &owner.module_.main && owner.policy_.compiles_free_sizes)
+    free_.emplace(graph, *owner.module_.ops, owner.policy_);
 }
 
 GraphRunner::~GraphRunner() = default;
@@ -128,7 +139,12 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Specia
     TypeSource type_of, bool is_declared) {
   ASSIGN_OR_RETURN(std::shared_ptr<Specialization> found, Choose(type_of, is_declared));
   NoteUse(*found);
-  found->built.Run([this, &wanted = *found] { wanted.status = Build(wanted); });
+  found->built.Run([this, &wanted = *found] {
+    const WorkStopwatch planning;
+    wanted.status = Build(wanted);
+    if (this == &owner_.main_ && owner_.policy_.planning_seconds != nullptr)
+      *owner_.policy_.planning_seconds += planning.seconds();
+  });
   // There may be room next time.
   if (absl::IsResourceExhausted(found->status)) Forget(*found);
   RETURN_IF_ERROR(found->status);
@@ -141,6 +157,10 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose
   const auto entry =
       std::ranges::find_if(cache_, [&](const auto& known) { return known->IsFor(type_of); });
   if (entry != cache_.end()) {
+    if (Specialization& known = **entry; known.shapes_vary &&
+                                         (is_declared || ++known.runs == kRunsOfHotShape) &&
+                                         GetsExactCode(known.argument_types, /*is_declared=*/true))
+      *entry = std::make_shared<Specialization>(known.argument_types, /*vary=*/false);
     if (entry == cache_.begin()) return *entry;
     cache_.splice(cache_.begin(), cache_, entry);
     return cache_.front();
@@ -153,11 +173,9 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose
                            declared_types_[i].ToString(), ", not ", types[i].ToString());
   }
   if (DeservesOwnPlan(types)) {
-    const ClusterCompiler* compiler = owner_.root_.policy_.compiler;
-    const bool shapes_vary = !is_declared && plans_made_ >= kExactSpecializations &&
-                             !(compiler != nullptr && compiler->Expects(types));
+    const bool shapes_vary = !GetsExactCode(types, is_declared);
+    exact_specializations_ += shapes_vary ? 0 : 1;
     cache_.push_front(std::make_shared<Specialization>(std::move(types), shapes_vary));
-    ++plans_made_;
     Trim();
     return cache_.front();
   }
@@ -195,6 +213,13 @@ bool GraphRunner::Forget(const KeptPlan& plan) {
          cache_.empty();
 }
 
+bool GraphRunner::GetsExactCode(const Types& types, bool is_declared) const {
+  const ClusterCompiler* compiler = owner_.root_.policy_.compiler;
+  if (compiler != nullptr && compiler->Expects(types)) return true;
+  if (free_ && free_->IsStored(types)) return is_declared && compiler->makes_code();
+  return is_declared || exact_specializations_ < kExactSpecializations;
+}
+
 bool GraphRunner::DeservesOwnPlan(const Types& types) {
   if (this == &owner_.main_ || cache_.empty()) return true;
   if (cache_.size() == kMaxSpecializationsOfFunction) return false;
@@ -219,11 +244,32 @@ absl::Status GraphRunner::Specialize(Specialization& specialization) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<bool> GraphRunner::BuildOnFreeCode(Specialization& specialization) {
+  std::shared_ptr<const FreeGraph> free = free_->Find(specialization.argument_types);
+  if (free == nullptr) return false;
+  ASSIGN_OR_RETURN(
+      std::optional<Plan> plan,
+      free->PlanFor(specialization.argument_types,
+                    owner_.policy_.compiler->makes_code() ? kMaxScratchOfFreeCode : INT64_MAX,
+                    specialization.module->main, owner_));
+  if (!plan) return false;
+  specialization.free = std::move(free);
+  specialization.executor.emplace(*std::move(plan), owner_, owner_.policy_.activity);
+  specialization.bytes = 1 + kBytesPerFreeNode * graph_.num_operations();
+  if (owner_.policy_.activity != nullptr) owner_.policy_.activity->has_grown = true;
+  ++owner_.compiled_clusters_;
+  return true;
+}
+
 absl::Status GraphRunner::Build(Specialization& specialization) {
   // An attempt that was unwound may have left these.
   specialization.executor.reset();
   specialization.functions.reset();
   Module& module = specialization.module.emplace(*owner_.module_.ops);
+  if (free_ && specialization.shapes_vary) {
+    ASSIGN_OR_RETURN(const bool is_built, BuildOnFreeCode(specialization));
+    if (is_built) return absl::OkStatus();
+  }
   module.main = graph_.Clone();
   module.main.EraseUnreachable();
   for (size_t i = 0; i < specialization.argument_types.size(); ++i) {
@@ -237,7 +283,7 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   const WorkStopwatch compiling;
   const auto compile = [&](const Node& cluster) -> absl::StatusOr<ClusterKernels> {
     if (compiling.seconds() >= static_cast<double>(limits::compile_seconds.value()))
-      return MakeUncompiledKernels(functions.module_, cluster);
+      return KernelsOf(functions.module_, cluster, nullptr);
     absl::StatusOr<ClusterKernels> kernels = MakeClusterKernels(
         functions.module_, cluster, owner_.root_.policy_, specialization.shapes_vary);
     if (kernels.ok() && kernels->compiled.run) ++owner_.root_.compiled_clusters_;
@@ -245,6 +291,7 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   };
   ASSIGN_OR_RETURN(Plan plan, MakePlan(module.main, functions, compile));
   specialization.executor.emplace(std::move(plan), functions, activity);
+  if (free_ && !specialization.shapes_vary) free_->AddExample(specialization.argument_types);
   specialization.bytes = 1 + (specialization.functions ? OwnBytes(module, owner_.module_) : 0);
   if (activity != nullptr) activity->has_grown = true;
   // Packing leaves gaps between the panels, where their intermediate forms were.
@@ -257,6 +304,10 @@ absl::StatusOr<GraphRunner::Prepared> GraphRunner::Prepare(absl::Span<const Tens
                    SpecializationFor([&](size_t i) -> auto& { return types[i]; },
                                      /*is_declared=*/true));
   return Prepared{{found, &*found->module}, {found, &*found->executor}};
+}
+
+absl::Status GraphRunner::PrepareFree(const ShapePattern& pattern) {
+  return free_ ? free_->Declare(pattern) : Unimplemented("the options rule that out");
 }
 
 absl::Status GraphRunner::PlanAhead() {

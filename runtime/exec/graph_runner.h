@@ -23,6 +23,7 @@
 #include "runtime/exec/cluster_compiler.h"
 #include "runtime/exec/cluster_watcher.h"
 #include "runtime/exec/executor.h"
+#include "runtime/exec/free_graph_cache.h"
 #include "runtime/exec/kept_plan.h"
 
 namespace planish {
@@ -42,6 +43,10 @@ struct PlanningPolicy {
   // These may be null.
   PlanActivity* activity = nullptr;
   CodeStore* code_store = nullptr;
+  // Whether the main graph may be compiled for free sizes, in place of being specialized.
+  bool compiles_free_sizes = false;
+  // If not null, the time that the main graph's plans take to build is added to it.
+  std::atomic<double>* planning_seconds = nullptr;
 };
 
 // The form in which kernels and callees take their tensors.
@@ -59,10 +64,11 @@ class ModuleRunner;
 
 // One graph of a module. Thread-safe.
 //
-// The main graph gets a plan for each set of shapes: for the first few and those that are prepared
-// with code of its own, and for the rest with code that they share. A function may see new ones on
-// every iteration of a loop, so it gets one only for the first set and for those that keep coming
-// back. The rest share a plan that assumes no more than the function declares.
+// The main graph gets a plan for each set of shapes: for the first few, those that are prepared and
+// those that turn out hot with code of its own, and for the rest with code that they share. A
+// function may see new ones on every iteration of a loop, so it gets one only for the first set and
+// for those that keep coming back. The rest share a plan that assumes no more than the function
+// declares.
 class GraphRunner : public Callee {
  public:
   GraphRunner(const Graph& graph, ModuleRunner& owner);
@@ -74,6 +80,8 @@ class GraphRunner : public Callee {
     std::shared_ptr<const Executor> executor;
   };
   absl::StatusOr<Prepared> Prepare(absl::Span<const TensorType> types);
+  // Fails, saying why, if the graph can't be compiled for free sizes.
+  absl::Status PrepareFree(const ShapePattern& pattern);
   absl::Status Call(absl::Span<const Tensor* const> arguments, absl::Span<Tensor* const> results,
                     const RunContext& context) override;
   absl::Status CallConsuming(absl::Span<Tensor> arguments, absl::Span<Tensor* const> results,
@@ -97,8 +105,12 @@ class GraphRunner : public Callee {
   absl::StatusOr<std::shared_ptr<Specialization>> Choose(TypeSource type_of, bool is_declared);
   void Trim();
   void NoteUse(Specialization& specialization) const;
+  // Whether new shapes get code of their own.
+  bool GetsExactCode(const Types& types, bool is_declared) const;
   bool DeservesOwnPlan(const Types& types);
   absl::Status Build(Specialization& specialization);
+  // Returns whether there is code for free sizes that serves it.
+  absl::StatusOr<bool> BuildOnFreeCode(Specialization& specialization);
   absl::Status Specialize(Specialization& specialization);
 
   const Graph& graph_;
@@ -108,7 +120,9 @@ class GraphRunner : public Callee {
   // The most recently used first.
   std::list<std::shared_ptr<Specialization>> cache_;
   std::shared_ptr<Specialization> general_;
-  size_t plans_made_ = 0;
+  size_t exact_specializations_ = 0;
+  // Only the main graph may have one.
+  std::optional<FreeGraphCache> free_;
   // How often the general plan has stood in, by the hash of the types.
   absl::flat_hash_map<size_t, int> sightings_;
 };

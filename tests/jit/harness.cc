@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstdlib>
 #include <cstring>
+#include <iostream>
 #include <memory>
 
 #include "core/float_mode.h"
@@ -55,6 +58,8 @@ absl::Status CheckReadsBack(const jit::ScheduledProgram& program) {
   return Internal("this reads back as other nests:\n", text);
 }
 
+std::atomic<int> free_programs = 0;
+
 class CheckedCompiler : public ClusterCompiler {
  public:
   explicit CheckedCompiler(const jit::Target& target)
@@ -72,6 +77,22 @@ class CheckedCompiler : public ClusterCompiler {
     return jit_->Compile(program, options, pool);
   }
 
+  absl::StatusOr<std::unique_ptr<FreeCluster>> CompileFree(const prim::Program& program,
+                                                           const CompileOptions& options,
+                                                           ThreadPool& pool) override {
+    // A session would take an error for a graph that needs constant sizes, and go on.
+    CompileOptions verifying = options;
+    verifying.verifies = true;
+    absl::StatusOr<std::unique_ptr<FreeCluster>> code = jit_->CompileFree(program, verifying, pool);
+    for (const absl::Status& status : {code.status(), CheckReadsBack(program)}) {
+      if (status.ok()) continue;
+      std::cerr << status << "\n" << PrintProgram(program, {kMaxPrintedElements});
+      std::abort();
+    }
+    ++free_programs;
+    return code;
+  }
+
  private:
   const jit::Target target_;
   const std::unique_ptr<ClusterCompiler> jit_;
@@ -82,6 +103,8 @@ class CheckedCompiler : public ClusterCompiler {
 std::unique_ptr<ClusterCompiler> MakeCheckedCompiler(const jit::Target& target) {
   return std::make_unique<CheckedCompiler>(target);
 }
+
+int FreeProgramsChecked() { return free_programs; }
 
 std::vector<jit::Target> RunnableTargets() {
   const jit::Target host = jit::HostTarget();

@@ -21,6 +21,8 @@ std::vector<jit::Target> DotTargets();
 // The JIT, which here verifies the result of every stage, and checks that the text forms of the
 // primitives and of the scheduled nests read back as what they were.
 std::unique_ptr<ClusterCompiler> MakeCheckedCompiler(const jit::Target& target);
+// How many programs with free sizes all those have compiled.
+int FreeProgramsChecked();
 
 // Fails with kAborted if a guard does. Each argument and result ends at an unmapped page, so code
 // that runs past one crashes.

@@ -190,8 +190,9 @@ class Narrow : public testing::TestWithParam<Precision> {
 };
 
 TEST_P(Narrow, MatMulsErrByTheirRounding) {
-  Check(MatMul(1, 64, 200));
+  Check(MatMul(1, 68, 200));
   Check(MatMul(13, 37, 33));
+  Check(MatMul(13, 77, 33));
   Check(MatMul(40, 2301, 50));
   Convolution of_activations = MatMul(35, 51, 40);
   of_activations.has_constant_filter = false;
@@ -202,12 +203,12 @@ TEST_P(Narrow, ConvolutionsErrByTheirRounding) {
   Check({Normal({2, 9, 11, 18}), Normal({3, 3, 18, 20})});
   Check({Normal({1, 17, 12, 3}), Normal({7, 7, 3, 16}), 2});
   Check({Normal({1, 8, 8, 24}), Normal({3, 3, 8, 48})});
-  Check({Normal({2, 6, 7, 32}), Normal({1, 1, 32, 40}), 2});
+  Check({Normal({2, 6, 7, 72}), Normal({1, 1, 72, 40}), 2});
 }
 
 TEST_P(Narrow, RectifiedImagesErrByTheirRounding) {
   for (Convolution& convolution : std::vector<Convolution>{
-           MatMul(9, 45, 40), {Normal({2, 7, 6, 10}), Normal({3, 3, 10, 16})}}) {
+           MatMul(9, 85, 40), {Normal({2, 7, 6, 10}), Normal({3, 3, 10, 16})}}) {
     convolution.rectifies = true;
     float* x = convolution.image.mutable_data<float>();
     std::transform(x, x + convolution.image.size(), x,
@@ -236,7 +237,7 @@ TEST_P(Narrow, NoSumOverflows) {
 
 TEST_P(Narrow, ImagesOfAnyMagnitudeKeepTheirDigits) {
   for (Convolution& convolution :
-       std::vector<Convolution>{MatMul(5, 48, 64), {Normal({5, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
+       std::vector<Convolution>{MatMul(5, 80, 64), {Normal({5, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
     const float magnitudes[] = {0, 1e-25F, 1, 1e20F, 1e36F};
     const int64_t size = convolution.image.size() / 5;
     for (int64_t i = 0; i < 5 * size; ++i)
@@ -247,7 +248,7 @@ TEST_P(Narrow, ImagesOfAnyMagnitudeKeepTheirDigits) {
 
 TEST_P(Narrow, NanAndInfinityShowInTheirOwnImageAlone) {
   for (Convolution& convolution :
-       std::vector<Convolution>{MatMul(4, 48, 64), {Normal({4, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
+       std::vector<Convolution>{MatMul(4, 80, 64), {Normal({4, 4, 4, 8}), Normal({3, 3, 8, 16})}}) {
     const Tensor before = convolution.Run(GetParam());
     float* x = convolution.image.mutable_data<float>();
     const int64_t size = convolution.image.size() / 4;
@@ -262,7 +263,7 @@ TEST_P(Narrow, NanAndInfinityShowInTheirOwnImageAlone) {
 }
 
 TEST_P(Narrow, AWeightThatIsNotFiniteShowsInItsColumnAlone) {
-  Convolution product = MatMul(7, 40, 32);
+  Convolution product = MatMul(7, 80, 32);
   product.filter.mutable_data<float>()[5 * 32] = kNan;
   product.filter.mutable_data<float>()[9 * 32 + 1] = kInfinity;
   const Tensor result = product.Run(GetParam());
@@ -346,7 +347,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Narrow,
 // Each channel is scaled up as its weights are scaled down, which leaves the exact result alone.
 TEST(Calibrated, FactorsUndoUnevenChannels) {
   for (Convolution& convolution :
-       std::vector<Convolution>{MatMul(9, 48, 40), {Normal({2, 7, 6, 8}), Normal({3, 3, 8, 16})}}) {
+       std::vector<Convolution>{MatMul(9, 80, 40), {Normal({2, 7, 6, 8}), Normal({3, 3, 8, 16})}}) {
     const int64_t channels = convolution.image.shape()[3];
     const int64_t k = convolution.filter.size() / convolution.outputs();
     const auto size_of = [&](int64_t i) { return i % channels == 3 ? 256.0F : 1.0F; };
@@ -368,11 +369,11 @@ TEST(Calibrated, FactorsUndoUnevenChannels) {
 // An input that equals its mean has no rounding error of its own, and that of the weights is known.
 TEST(Calibrated, MeansCancelTheRoundingOfTheWeights) {
   for (const bool rectifies : {false, true}) {
-    Convolution product = MatMul(8, 64, 40);
+    Convolution product = MatMul(8, 96, 40);
     product.rectifies = rectifies;
     std::fill_n(product.image.mutable_data<float>(), product.image.size(), 3.0F);
     EXPECT_GT(WorstError(product.Run(Precision::kInt8), product.Exact()), 1e-3);
-    product.calibration = {std::vector(64, 3.0F), std::vector(64, 0.5F)};
+    product.calibration = {std::vector(96, 3.0F), std::vector(96, 0.5F)};
     EXPECT_LT(WorstError(product.Run(Precision::kInt8), product.Exact()), 1e-5);
   }
 }

@@ -72,11 +72,11 @@ struct Network {
     prim::Builder b(prim::FastAlgorithms::kGuarded);
     prim::Array x = b.Parameter(input.dtype(), image.dims());
     for (const Layer& layer : layers) {
-      const int64_t group_channels = layer.is_depthwise ? 1 : x.dims[3];
+      const int64_t group_channels = layer.is_depthwise ? 1 : x.shape()[3];
       const Tensor filter = Uniform({layer.taps, layer.taps, group_channels, layer.outputs},
                                     std::sqrt(6.0f / (layer.taps * layer.taps * group_channels)));
       x = b.Binary(kMax, b.Conv(x, b.Constant(filter), layer.window()), 0);
-      expected = ConvolveAndRectify(expected, filter, layer, Shape(x.dims));
+      expected = ConvolveAndRectify(expected, filter, layer, Shape(x.shape()));
     }
     program = std::move(b).Finish({x});
   }
@@ -146,7 +146,7 @@ TEST(WideningTest, AgreesWithTheDirectSum) {
     EXPECT_TRUE(std::ranges::any_of(network.program.instructions,
                                     [](const prim::Instruction& each) {
                                       return each.As<prim::MatMul>() != nullptr &&
-                                             each.As<prim::MatMul>()->columns >= 30;
+                                             each.As<prim::MatMul>()->columns.typical() >= 30;
                                     }))
         << network.input.shape().ToString();
     for (const jit::Target& target : RunnableTargets()) network.Check(target);

@@ -37,8 +37,8 @@ std::vector<std::string> UnknownNames(re2::StringPiece source, const RE2& patter
 
 // Our ops and their attributes, and the few other capitalized words that passes have a use for.
 Names WordsOfPasses() {
-  Names words = {"_Arg",  "_Return", "_XlaCompile", "Stateless", "NHWC",    "NCHW",
-                 "NDHWC", "NCDHW",   "SAME",        "VALID",     "EXPLICIT"};
+  Names words = {"_Arg",  "_Return", "_XlaCompile", "Stateless", "NHWC",     "NCHW",
+                 "NDHWC", "NCDHW",   "SAME",        "VALID",     "EXPLICIT", "SCALED"};
   for (const OpDef* op : BuiltinOps().List()) {
     words.insert(op->name());
     for (const AttrSpec& attr : op->signature.attrs) words.insert(attr.name);

@@ -14,22 +14,21 @@ namespace {
 constexpr int64_t kMaxElements = 20000;
 constexpr float kMaxMagnitude = 8;
 
-const std::vector<Move>& AllMoves() {
-  static const auto& all = *[] {
-    auto* moves = new std::vector<Move>;
-    for (const auto& kind : {TensorMoves(), NetworkMoves(), RedundantMoves(), FlowMoves()}) {
-      moves->insert(moves->end(), kind.begin(), kind.end());
-    }
-    return moves;
-  }();
-  return all;
+std::vector<Move> AllMoves(bool is_open) {
+  std::vector<Move> moves;
+  for (const auto& kind : {TensorMoves(), NetworkMoves(), is_open ? ShapeMoves() : RedundantMoves(),
+                           is_open ? ShapeMoves() : FlowMoves()}) {
+    moves.insert(moves.end(), kind.begin(), kind.end());
+  }
+  return moves;
 }
 
 }  // namespace
 
-Generator::Generator(uint32_t seed) : random_(seed), result_{Model{Module(BuiltinOps())}} {
+Generator::Generator(uint32_t seed, bool is_open)
+    : is_open_(is_open), random_(seed), result_{Model{Module(BuiltinOps())}} {
   scopes_.push_back({&result_.model.module.main});
-  result_.has_special_constants = OneIn(5);
+  result_.has_special_constants = !is_open && OneIn(5);
 }
 
 RandomGraph Generator::Run(int steps) && {
@@ -50,7 +49,7 @@ RandomGraph Generator::Run(int steps) && {
 void Generator::Step() {
   std::vector<Term>& pool = scopes_.back().pool;
   const Term x = OneIn(2) ? pool.back() : Pick(pool);
-  const Term y = Tame(Pick(AllMoves())(*this, x));
+  const Term y = Tame(Pick(AllMoves(is_open_))(*this, x));
   if (y.value != nullptr) pool.push_back(y);
 }
 
@@ -109,7 +108,7 @@ Term Generator::Feed(const Dims& dims) {
   Dims declared = dims;
   Dims resized = dims;
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (!OneIn(axis == 0 ? 2 : 6)) continue;
+    if (!is_open_ && !OneIn(axis == 0 ? 2 : 6)) continue;
     declared[axis] = kUnknownDim;
     resized[axis] = Pick(Dims{0, 1, dims[axis], dims[axis], dims[axis] + 1});
   }
@@ -183,6 +182,12 @@ Term Generator::Op(const char* op, const std::vector<Term>& inputs, AttrMap attr
   return outputs.empty() ? Term() : outputs[0];
 }
 
-RandomGraph MakeRandomGraph(uint32_t seed, int steps) { return Generator(seed).Run(steps); }
+RandomGraph MakeRandomGraph(uint32_t seed, int steps) {
+  return Generator(seed, /*is_open=*/false).Run(steps);
+}
+
+RandomGraph MakeOpenGraph(uint32_t seed, int steps) {
+  return Generator(seed, /*is_open=*/true).Run(steps);
+}
 
 }  // namespace planish::random_graphs

@@ -29,7 +29,7 @@ inline Term Inexact(Term term) {
 
 class Generator {
  public:
-  explicit Generator(uint32_t seed);
+  Generator(uint32_t seed, bool is_open);
   RandomGraph Run(int steps) &&;
 
   // Not the standard distributions, which differ between libraries.
@@ -90,6 +90,7 @@ class Generator {
   Term Tame(const Term& x);
   Tensor WithSpecialValues(const Tensor& tensor);
 
+  const bool is_open_;
   std::mt19937 random_;
   RandomGraph result_;
   std::deque<Scope> scopes_;
@@ -102,5 +103,7 @@ std::vector<Move> TensorMoves();
 std::vector<Move> NetworkMoves();
 std::vector<Move> RedundantMoves();
 std::vector<Move> FlowMoves();
+// They take their sizes from `Shape`, as models with free dimensions do.
+std::vector<Move> ShapeMoves();
 
 }  // namespace planish::random_graphs

@@ -95,7 +95,8 @@ RandomConvolution::Algorithm RandomConvolution::algorithm() const {
   for (const prim::Instruction& each : std::move(b).Finish({y}).instructions) {
     if (each.As<prim::Transform>() != nullptr) return Algorithm::kWinograd;
     const auto* product = each.As<prim::MatMul>();
-    if (product != nullptr && product->columns > filter_.shape()[3]) return Algorithm::kWidened;
+    if (product != nullptr && product->columns.typical() > filter_.shape()[3])
+      return Algorithm::kWidened;
   }
   return Algorithm::kDirect;
 }

@@ -31,5 +31,7 @@ struct RandomGraph {
 };
 
 RandomGraph MakeRandomGraph(uint32_t seed, int steps);
+// One that leaves most of its feeds' dimensions open, and has no control flow.
+RandomGraph MakeOpenGraph(uint32_t seed, int steps);
 
 }  // namespace planish::random_graphs

@@ -4,10 +4,13 @@
 // --test_env.
 
 #include <cstdlib>
+#include <map>
+#include <random>
 #include <set>
 
 #include "absl/strings/numbers.h"
 #include "graph/text/parser.h"
+#include "graph/text/printer.h"
 #include "ops/builtin_ops.h"
 #include "passes/rewrite/rewriter.h"
 #include "tests/jit/harness.h"
@@ -76,6 +79,67 @@ TEST(RandomGraphTest, OptimizingChangesNoResult) {
       break;
     }
   }
+}
+
+// Dimensions of equal size stay equal. `changed` lists the sizes that get others.
+Feeds Resized(const Feeds& feeds, const std::set<int64_t>& changed, std::mt19937& random) {
+  constexpr int64_t kSizes[] = {0, 1, 1, 2, 3, 4, 5, 11, 12, 13, 16, 17, 31, 33, 48, 50, 193, 257};
+  std::map<int64_t, int64_t> sizes;
+  for (const int64_t size : changed) sizes[size] = kSizes[random() % std::size(kSizes)];
+  Feeds resized;
+  for (const auto& [name, tensor] : feeds) {
+    Dims dims = tensor.shape().dims();
+    for (int64_t& dim : dims) dim = sizes.contains(dim) ? sizes[dim] : dim;
+    if (Product(dims) > 5000) return feeds;
+    std::vector<float> values(Product(dims));
+    for (float& value : values) value = static_cast<float>(random() % 7) - 3;
+    resized.emplace_back(name, Tensor::Of<float>(Shape(dims), values));
+  }
+  return resized;
+}
+
+TEST(RandomGraphTest, OneSessionServesManySizes) {
+  constexpr uint32_t kGraphsPerOpenGraph = 8;
+  constexpr int kRounds = 24;
+  const std::vector<jit::Target> targets = RunnableTargets();
+  const uint32_t first = Setting("PLANISH_FIRST_SEED", 0);
+  const uint32_t count = Setting("PLANISH_RANDOM_GRAPHS", 1000) / kGraphsPerOpenGraph;
+  const int free_before = FreeProgramsChecked();
+  for (uint32_t seed = first; seed < first + count; ++seed) {
+    RandomGraph graph = MakeOpenGraph(seed, 1 + static_cast<int>(seed % 4));
+    Experiment experiment{std::move(graph.model),
+                          graph.fetches,
+                          {},
+                          {.global_jit_level = seed % 5 == 0 ? JitLevel::kOn1 : JitLevel::kOn2},
+                          targets[seed % targets.size()]};
+    std::vector<std::string> names;
+    for (const Fetch& fetch : graph.fetches) names.push_back(fetch.name);
+    std::mt19937 random(seed);
+    std::set<int64_t> changed;
+    for (const auto& [name, tensor] : graph.feeds) {
+      for (const int64_t dim : tensor.shape().dims()) {
+        if (dim > 1 && changed.size() < 2 && random() % 2 == 0) changed.insert(dim);
+      }
+    }
+    std::vector<Feeds> accepted;
+    for (int round = 0; round < kRounds; ++round) {
+      experiment.feeds = {Resized(graph.feeds, changed, random)};
+      const absl::StatusOr<std::vector<Tensor>> values = ReferenceValues(experiment, names);
+      // Larger sums are not exact, and would magnify the rounding of others.
+      const auto is_tame = [](const Tensor& tensor) {
+        return std::ranges::all_of(tensor.values<float>(),
+                                   [](float value) { return std::abs(value) < 256; });
+      };
+      if (values.ok() && std::ranges::all_of(*values, is_tame))
+        accepted.push_back(experiment.feeds[0]);
+    }
+    experiment.feeds = std::move(accepted);
+    if (experiment.feeds.empty()) continue;
+    EXPECT_EQ(FindMismatch(experiment), std::nullopt)
+        << "seed " << seed << "\n"
+        << PrintModule(experiment.model.module, {.max_elements = 8});
+  }
+  EXPECT_GE(FreeProgramsChecked() - free_before, count / 4);
 }
 
 TEST(RandomGraphTest, EachOutputOfAConvolutionDependsOnItsWindowAlone) {

@@ -90,7 +90,7 @@ class NarrowModelsTest : public testing::Test {
   // Whether there is one program, whose large constants all have a byte for each element.
   bool IsWholeAndNarrow() const {
     const auto is_large = [](const prim::Instruction& each) {
-      return each.As<prim::Constant>() && each.size > 1000;
+      return each.As<prim::Constant>() && each.size.typical() > 1000;
     };
     return programs_.size() == 1 && Count(is_large) > 0 &&
            Count([&](const prim::Instruction& each) {

@@ -19,6 +19,14 @@ struct Assignment {
 };
 
 // A path that was not given is empty.
+// A --shape of `compile`.
+struct DeclaredShape {
+  std::string input;
+  Shape shape;
+  // For each axis, the name of its dimension, or nothing. A named one is unknown in `shape`.
+  std::vector<std::string> names;
+};
+
 struct Arguments : Choice {
   Arguments() { words = {"--feed", "--fetch", "--signature", "--inputs", "--format saved-model"}; }
 
@@ -32,7 +40,7 @@ struct Arguments : Choice {
   Settings settings;
 
   // The shapes and CPUs that `compile` generates code for.
-  std::vector<NamedShape> declared_shapes;
+  std::vector<DeclaredShape> declared_shapes;
   std::vector<std::string> targets;
 
   std::string ir_folder;

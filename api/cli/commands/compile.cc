@@ -1,7 +1,9 @@
 // planish compile: the optimized model and its machine code, in one file.
 
 #include <algorithm>
+#include <climits>
 #include <iostream>
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -32,7 +34,7 @@ namespace {
 // One set of shapes that has code.
 struct Entry {
   std::string signature;
-  std::vector<std::pair<std::string, TensorType>> inputs;
+  std::vector<std::pair<std::string, FeedSet::Feed>> inputs;
 };
 
 struct Compiled {
@@ -84,14 +86,15 @@ class Rehearsal {
     if (has_values) RETURN_IF_ERROR(RunOnGivenInputs());
     for (const auto& [key, signature] : session_.model().signatures) {
       const bool has_code = has_values && key == result_.entries[0].signature;
-      if (has_code && arguments_.declared_shapes.empty()) continue;
-      RETURN_IF_ERROR(WithContext(Prepare(key, signature), "signature '", key, "'"));
+      RETURN_IF_ERROR(
+          WithContext(Prepare(key, signature, has_code && arguments_.declared_shapes.empty()),
+                      "signature '", key, "'"));
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::Status Prepare(const std::string& key, const EntryPoint& signature) {
+  absl::Status Prepare(const std::string& key, const EntryPoint& signature, bool has_exact_code) {
     ASSIGN_OR_RETURN(Callable * callable, session_.MakeCallable(SelectionOf(signature)));
     EntryPoint typed = signature;
     for (size_t i = 0; i < typed.inputs.size(); ++i) {
@@ -99,11 +102,55 @@ class Rehearsal {
       typed.inputs[i].type.dtype = fed.dtype;
       if (fed.shape.has_rank()) typed.inputs[i].type.shape = fed.shape;
     }
-    ASSIGN_OR_RETURN(const FeedSets sets, DeclaredFeeds(arguments_, typed));
-    if (sets.empty()) result_.skipped.push_back({key, "an input's rank is unknown; give --shape"});
-    for (const std::vector<TensorType>& feeds : sets) {
-      RETURN_IF_ERROR(Declare(key, signature.inputs, *callable, feeds));
+    ASSIGN_OR_RETURN(const std::vector<FeedSet> sets, DeclaredFeeds(arguments_, typed));
+    if (sets.empty()) {
+      if (!has_exact_code)
+        result_.skipped.push_back({key, "an input's rank is unknown; give --shape"});
+      return absl::OkStatus();
     }
+    for (const FeedSet& set : sets) {
+      if (set.has_names()) {
+        RETURN_IF_ERROR(WithContext(DeclareFree(key, typed, *callable, set),
+                                    "--shape: it can't be compiled for free sizes"));
+      } else if (!has_exact_code) {
+        RETURN_IF_ERROR(Declare(key, signature.inputs, *callable, set.Exact()));
+      }
+    }
+    if (std::ranges::none_of(sets, &FeedSet::has_names))
+      DeclareFreeAsInModel(key, typed, *callable, sets[0]);
+    return absl::OkStatus();
+  }
+
+  // All of the model's free dimensions if that can be, and else its batch.
+  void DeclareFreeAsInModel(const std::string& key, const EntryPoint& signature, Callable& callable,
+                            const FeedSet& given) {
+    const FeedSet all = WithFreeDimensions(given, signature, INT_MAX);
+    if (!all.has_names()) return;
+    const absl::Status status = DeclareFree(key, signature, callable, all);
+    if (status.ok()) return;
+    const FeedSet batch = WithFreeDimensions(given, signature, 1);
+    if (batch.has_names()) DeclareFree(key, signature, callable, batch).IgnoreError();
+    result_.skipped.push_back({key, absl::StrCat("all other sizes, since ", status.message())});
+  }
+
+  absl::Status DeclareFree(const std::string& key, const EntryPoint& signature, Callable& callable,
+                           const FeedSet& set) {
+    ASSIGN_OR_RETURN(const ShapePattern pattern, set.Pattern());
+    RETURN_IF_ERROR(callable.PrepareFree(pattern));
+    std::multimap<std::string, FreeType> by_name;
+    Entry& entry = result_.entries.emplace_back(Entry{key});
+    const std::vector<TensorType> exact = set.Exact();
+    for (size_t i = 0; i < pattern.size(); ++i) {
+      by_name.emplace(signature.inputs[i].tensor, pattern[i]);
+      Dims dims = exact[i].shape.dims();
+      for (size_t axis = 0; axis < dims.size(); ++axis)
+        dims[axis] = pattern[i].dims[axis].is_constant() ? dims[axis] : kUnknownDim;
+      entry.inputs.emplace_back(signature.inputs[i].key,
+                                FeedSet::Feed{{exact[i].dtype, Shape(dims)}, set.feeds[i].names});
+    }
+    ShapePattern sorted;
+    for (const auto& [name, type] : by_name) sorted.push_back(type);
+    recorder_.Declare(std::move(sorted));
     return absl::OkStatus();
   }
 
@@ -130,7 +177,8 @@ class Rehearsal {
                        Callable& callable, const std::vector<TensorType>& feeds) {
     recorder_.Declare(feeds);
     Entry& entry = result_.entries.emplace_back(Entry{key});
-    for (size_t i = 0; i < feeds.size(); ++i) entry.inputs.emplace_back(inputs[i].key, feeds[i]);
+    for (size_t i = 0; i < feeds.size(); ++i)
+      entry.inputs.emplace_back(inputs[i].key, FeedSet::Feed{feeds[i]});
     return callable.Prepare(feeds).status();
   }
 
@@ -178,8 +226,8 @@ Json ToJson(const Compiled& compiled, int64_t bytes) {
   for (const auto& [signature, inputs] : compiled.entries) {
     std::vector<Json> tensors;
     tensors.reserve(inputs.size());
-    for (const auto& [key, type] : inputs)
-      tensors.push_back(Json::Object(DescribeTensor(key, type)));
+    for (const auto& [key, feed] : inputs)
+      tensors.push_back(Json::Object(DescribeTensor(key, feed.type)));
     shapes.push_back(Json::Object({{"signature", signature}, {"inputs", Json::Array(tensors)}}));
   }
   return Json::Object({{"bytes", bytes},
@@ -189,13 +237,23 @@ Json ToJson(const Compiled& compiled, int64_t bytes) {
                        {"precisions", DescribePrecisions(compiled.precisions)}});
 }
 
+// "int32[batch,8]"
+std::string Describe(const FeedSet::Feed& feed) {
+  std::vector<std::string> dims = feed.names;
+  dims.resize(feed.type.shape.rank());
+  for (int axis = 0; axis < std::ssize(dims); ++axis) {
+    if (dims[axis].empty()) dims[axis] = absl::StrCat(feed.type.shape[axis]);
+  }
+  return absl::StrCat(DTypeName(feed.type.dtype), "[", absl::StrJoin(dims, ","), "]");
+}
+
 std::string ToText(const Compiled& compiled, int64_t bytes) {
   std::vector<Row> rows = {{"Size", FormatBytes(bytes)},
                            {"Targets", absl::StrJoin(TargetsOf(compiled), ", ")},
                            {"Compiled clusters", absl::StrCat(compiled.clusters)}};
   for (const auto& [signature, inputs] : compiled.entries) {
     const std::string types = absl::StrJoin(inputs, ", ", [](std::string* text, const auto& input) {
-      absl::StrAppend(text, input.first, ": ", input.second.ToString());
+      absl::StrAppend(text, input.first, ": ", Describe(input.second));
     });
     rows.push_back({"Code for", absl::StrCat(signature, "(", types, ")")});
   }

@@ -55,6 +55,26 @@ absl::StatusOr<NamedShape> ParseNamedShape(absl::string_view text) {
   return NamedShape{shape.name, Shape(dims)};
 }
 
+absl::StatusOr<DeclaredShape> ParseDeclaredShape(absl::string_view text) {
+  ASSIGN_OR_RETURN(const Assignment assignment, ParseAssignment(text, "NAME=DIMS"));
+  Dims dims;
+  std::vector<std::string> names;
+  for (const absl::string_view word :
+       absl::StrSplit(assignment.text, absl::ByAnyChar("[](), "), absl::SkipEmpty())) {
+    const absl::StatusOr<NamedShape> numbers = ParseNamedShape(absl::StrCat("_=", word));
+    if (numbers.ok()) {
+      dims = Concatenated(dims, numbers->second.dims());
+      names.resize(dims.size());
+    } else if (absl::ascii_isalpha(word[0])) {
+      dims.push_back(kUnknownDim);
+      names.emplace_back(word);
+    } else {
+      return Misuse(text, "has no shape like 1,224,224,3 or batch,8");
+    }
+  }
+  return DeclaredShape{assignment.name, Shape(dims), std::move(names)};
+}
+
 CLI::Option* AddValueFlag(CLI::App& app, const std::string& flag, const std::string& operand,
                           const std::string& help,
                           std::function<absl::Status(const std::string&)> accept) {

@@ -23,6 +23,8 @@ absl::StatusOr<double> ParsePositiveNumber(absl::string_view text);
 absl::StatusOr<Assignment> ParseAssignment(absl::string_view text, absl::string_view form);
 // "image=1,224,224,3", "x=[?, 8]" or "x=1x3"
 absl::StatusOr<NamedShape> ParseNamedShape(absl::string_view text);
+// The same, where a dimension may be a name: "ids=batch,length"
+absl::StatusOr<DeclaredShape> ParseDeclaredShape(absl::string_view text);
 
 // Adds a flag whose every value goes to `accept`. An error of that is wrong usage.
 CLI::Option* AddValueFlag(CLI::App& app, const std::string& flag, const std::string& operand,

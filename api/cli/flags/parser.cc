@@ -124,11 +124,13 @@ void AddCompileFlags(CLI::App& app, Arguments& arguments) {
   AddPath(app, "-o,--output", "The .planish file to write", arguments.output)->required();
   AddTargetFlag(app, arguments.targets);
   const auto declare = [&arguments](const std::string& text) -> absl::Status {
-    ASSIGN_OR_RETURN(arguments.declared_shapes.emplace_back(), ParseNamedShape(text));
+    ASSIGN_OR_RETURN(arguments.declared_shapes.emplace_back(), ParseDeclaredShape(text));
     return absl::OkStatus();
   };
   AllowRepeats(AddValueFlag(app, "--shape", "NAME=DIMS",
-                            "A shape to compile an input for. Default: 1 where free", declare));
+                            "A shape to compile an input for, such as ids=1,32. A dimension with a "
+                            "name, as in ids=batch,length, stays free",
+                            declare));
   AddInputFlags(app, arguments);
   AddExportFlags(app, arguments);
   AddWatchingFlags(app, arguments);

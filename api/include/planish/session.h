@@ -92,6 +92,8 @@ class Session {
   Result<std::string> TakeProfile() const;
   // How many clusters so far have run on a compiled model's own code.
   int stored_clusters() const;
+  // The time so far in planning and compiling for new input shapes.
+  double prepare_ms() const;
   // JSON: what Options::max_error chose for each layer, or null.
   Result<std::string> Precisions() const;
 

@@ -76,6 +76,11 @@ class Session:
         return self._open().stored_clusters
 
     @property
+    def prepare_ms(self) -> float:
+        """The time so far in planning and compiling for new input shapes."""
+        return self._open().prepare_ms
+
+    @property
     def precisions(self) -> dict[str, Any] | None:
         """What the `samples` led to for each layer, with the errors and gains."""
         return copy.deepcopy(self._precisions)

@@ -32,13 +32,13 @@ class RuntimeOnly : public CommandTest {
   }
 };
 
-TEST_F(RuntimeOnly, HasCodeForEveryDeclaredShapeAndKernelsForTheRest) {
+TEST_F(RuntimeOnly, HasCodeForEveryDeclaredShapeAndOneClusterForTheRest) {
   Words flags;
   for (int count = 1; count <= 5; ++count)
     flags.push_back("--shape=images=" + std::to_string(count) + ",8,8,1");
   const Session session = Start(Compile(flags));
   for (const int count : {7, 5, 4, 3, 6, 2, 1})
-    EXPECT_EQ(Classify(session, count), count <= 5) << count;
+    EXPECT_EQ(Classify(session, count), count != 6) << count;
 }
 
 TEST_F(RuntimeOnly, RunsNoCodeOfAPlainModel) {

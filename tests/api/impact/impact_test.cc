@@ -82,11 +82,11 @@ TEST(ImpactTest, OnlyThePassWithWorkIsMeasured) {
 
 // In int8 the ones are under half a step, so each sum is 16,000 and not 16,016.
 TEST(ImpactTest, MeasuresTheErrorOfEachPrecision) {
-  std::vector<float> x(32, 1000);
-  std::fill_n(x.begin(), 16, 1);
+  std::vector<float> x(128, 1000);
+  std::fill_n(x.begin(), 64, 1);
   const Workload workload{{ParseModule(R"(graph() {
                              %x = Placeholder() {dtype = float32}
-                             %ones = Const() {value = float32[32,256]{1}}
+                             %ones = Const() {value = float32[128,256]{0.25}}
                              %y = MatMul(%x, %ones)
                              %dims = Shape(%y)
                              %noise = RandomUniform(%dims) {dtype = float32}
@@ -95,7 +95,7 @@ TEST(ImpactTest, MeasuresTheErrorOfEachPrecision) {
                                        BuiltinOps())
                                .value()},
                           {{"x"}, {"y", "noise"}},
-                          {Tensor::Of<float>({1, 32}, x)}};
+                          {Tensor::Of<float>({1, 128}, x)}};
   SessionOptions options{.threads = 1};
   ASSERT_OK_AND_ASSIGN(const Impact impact, MeasureImpact(workload, options, 0));
   ASSERT_FALSE(impact.precisions.empty());

@@ -49,9 +49,29 @@ TEST_F(CompileCommand, TheFileIsMappedOnRequest) {
   ExpectAnswer({Compile({SampleModel("module")}), "--compiled", "--mmap"}, "module");
 }
 
-TEST_F(CompileCommand, AnotherShapeGoesToTheJit) {
+TEST_F(CompileCommand, AnotherShapeThatIsPreparedGoesToTheJit) {
   EXPECT_THAT(Bench({Compile({kDigits}), "--compiled", "--shape", "images=3,8,8,1"}),
               AllOf(HasSubstr(R"("stored_clusters": 0)"), HasSubstr(R"("compiled_clusters": 1)")));
+}
+
+TEST_F(CompileCommand, ADimensionWithANameIsFree) {
+  const Words compile = {"compile", kDigits, "-o", scratch_.Path("free.planish"), "--shape"};
+  EXPECT_THAT(Succeed(compile + Words{"images=max_count,8,8,1"}),
+              HasSubstr("(images: float32[max_count,8,8,1])"));
+  EXPECT_THAT(Fail(compile + Words{"images=1,height,8,1"}), HasSubstr("'height' can't be free"));
+}
+
+TEST_F(CompileCommand, AnInputWithoutAShapeFollowsItsLike) {
+  const auto input = [](const char* name) {
+    return PlaceholderText(name, "DT_FLOAT", "dim { size: -1 } dim { size: -1 }");
+  };
+  const std::string model = scratch_.Write(
+      "two.pbtxt",
+      absl::StrCat(input("ids"), input("mask"),
+                   NodeText("y", "Mul", {"ids", "mask"}, AttrText("T", "type: DT_FLOAT"))));
+  EXPECT_THAT(
+      Succeed({"compile", model, "-o", scratch_.Path("two.planish"), "--shape", "ids=2,32"}),
+      HasSubstr("mask: float32[2,32]"));
 }
 
 TEST_F(CompileCommand, TheOrderOfFeedsAndFetchesDoesNotMatter) {

@@ -1,0 +1,14 @@
+// Free sizes as bytes.
+#pragma once
+
+#include "core/sym_int.h"
+#include "formats/io/bytes.h"
+
+namespace planish::jit {
+
+void WriteSize(const SymInt& size, ByteWriter& out);
+void WriteSizes(const SymDims& sizes, ByteWriter& out);
+SymInt ReadSize(ByteReader& in);
+SymDims ReadSizes(ByteReader& in);
+
+}  // namespace planish::jit
