@@ -6,8 +6,9 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "api/impact/impact_json.h"
+#include "api/impact/impact.h"
 #include "core/status.h"
+#include "core/stopwatch.h"
 #include "formats/load_model.h"
 #include "formats/numpy/numpy.h"
 #include "graph/text/parser.h"
@@ -17,7 +18,6 @@
 namespace planish {
 namespace {
 
-constexpr double kSecondsAsInImpact = 0.3;
 constexpr double kSecondsForCosts = 10;
 
 // Each gains from the pass that it is named for, and from no other.
@@ -29,7 +29,7 @@ constexpr std::pair<const char*, const char*> kSinglePassGraphs[] = {
                                %t = Transpose(%x, %p)  %r = Relu(%t)  %y = Transpose(%r, %p))"},
 };
 
-absl::Status ShowCredit(int threads) {
+absl::Status ShowCredit(const Timer& timer, int threads) {
   for (const auto& [pass, body] : kSinglePassGraphs) {
     const std::string text =
         absl::StrCat("graph() { %x = Placeholder() {dtype = float32, shape = shape[256,256]} ",
@@ -38,10 +38,10 @@ absl::Status ShowCredit(int threads) {
     const Tensor x = Tensor::Of<float>({256, 256}, std::vector<float>(size_t{256} * 256, 1));
     ASSIGN_OR_RETURN(const Impact impact,
                      MeasureImpact({{std::move(module)}, {{"x"}, {"y"}}, {x}},
-                                   {.optimizer = {}, .threads = threads}, kSecondsAsInImpact));
+                                   {{.optimizer = {}, .threads = threads}}, timer));
     std::vector<std::string> credited;
     for (const ImpactRow& row : impact.added) {
-      if (!row.latency || row.latency->verdict != Verdict::kFaster) continue;
+      if (!row.latency || row.latency->verdict() != Verdict::kFaster) continue;
       credited.push_back(
           absl::StrFormat("`%s`, %+.0f%%", row.name, 100 * (row.latency->ratio - 1)));
     }
@@ -51,16 +51,14 @@ absl::Status ShowCredit(int threads) {
   return absl::OkStatus();
 }
 
-absl::Status ShowFalseAlarms(const Workload& workload, int threads) {
+absl::Status ShowFalseAlarms(const Workload& workload, const Timer& timer, int threads) {
   constexpr int kTrials = 20;
   int same = 0;
   for (int trial = 0; trial < kTrials; ++trial) {
-    ASSIGN_OR_RETURN(const auto first, Configuration::Make(workload, {.threads = threads}));
-    ASSIGN_OR_RETURN(const auto second, Configuration::Make(workload, {.threads = threads}));
-    ASSIGN_OR_RETURN(const Comparison comparison,
-                     CompareTimes([&] { return first->Sample(); }, [&] { return second->Sample(); },
-                                  kSecondsAsInImpact));
-    same += comparison.verdict == Verdict::kNoDifference ? 1 : 0;
+    ASSIGN_OR_RETURN(const auto first, Configuration::Make(workload, {{.threads = threads}}));
+    ASSIGN_OR_RETURN(const auto second, Configuration::Make(workload, {{.threads = threads}}));
+    ASSIGN_OR_RETURN(const Comparison comparison, timer(*first, *second));
+    same += comparison.verdict() == Verdict::kNoDifference ? 1 : 0;
   }
   std::cout << absl::StrFormat("| Two equal sessions show no difference | %d | %d of %d |\n",
                                threads, same, kTrials);
@@ -77,7 +75,7 @@ class IdleObserver : public StepObserver {
 };
 
 absl::Status ShowCosts(const Workload& workload, int threads) {
-  ASSIGN_OR_RETURN(const auto configuration, Configuration::Make(workload, {.threads = threads}));
+  ASSIGN_OR_RETURN(const auto configuration, Configuration::Make(workload, {{.threads = threads}}));
   IdleObserver idle;
   Trace trace;
   const std::pair<const char*, RunOptions> ways[] = {
@@ -85,10 +83,12 @@ absl::Status ShowCosts(const Workload& workload, int threads) {
       {"`SOFTWARE_TRACE`", {.trace_level = TraceLevel::kSoftware, .trace = &trace}},
       {"`FULL_TRACE`", {.trace_level = TraceLevel::kFull, .trace = &trace}}};
   for (const auto& [name, options] : ways) {
+    const Stopwatch clock;
     ASSIGN_OR_RETURN(
         const Comparison cost,
         CompareTimes([&] { return configuration->Sample(); },
-                     [&] { return configuration->Sample(options); }, kSecondsForCosts));
+                     [&] { return configuration->Sample(options); },
+                     [&](const Comparison&) { return clock.seconds() >= kSecondsForCosts; }));
     std::cout << absl::StrFormat("| Cost of %s | %d | %+.2f%% (%+.2f%% to %+.2f%%) |\n", name,
                                  threads, 100 * (cost.ratio - 1), 100 * (cost.low - 1),
                                  100 * (cost.high - 1));
@@ -106,10 +106,11 @@ absl::Status Main(absl::Span<char* const> arguments) {
     workload.selection.feeds.push_back(name);
     workload.feeds.push_back(value);
   }
+  ASSIGN_OR_RETURN(const Timer timer, TimeForAtMost(kDefaultImpactSeconds));
   std::cout << "| Question | Threads | Result |\n| --- | ---: | --- |\n";
   for (const int threads : {1, 2}) {
-    RETURN_IF_ERROR(ShowCredit(threads));
-    RETURN_IF_ERROR(ShowFalseAlarms(workload, threads));
+    RETURN_IF_ERROR(ShowCredit(timer, threads));
+    RETURN_IF_ERROR(ShowFalseAlarms(workload, timer, threads));
     RETURN_IF_ERROR(ShowCosts(workload, threads));
   }
   return absl::OkStatus();

@@ -1,8 +1,15 @@
 #include "api/impact/configuration.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "api/impact/hot_spots.h"
+#include "api/session/session.h"
 #include "core/status.h"
 #include "core/stopwatch.h"
-#include "jit/compiler.h"
+#include "passes/pass_choice.h"
+#include "runtime/compare/difference.h"
+#include "runtime/watch/profiler.h"
 
 namespace planish {
 namespace {
@@ -32,6 +39,19 @@ void CountGraph(const Module& module, Costs& costs) {
 
 }  // namespace
 
+absl::StatusOr<std::vector<std::string>> PassesUnder(const Recipe& recipe) {
+  const OptimizerOptions& options = recipe.options.optimizer;
+  ASSIGN_OR_RETURN(const PassList list, ChoosePasses(BuiltinPasses(options), options,
+                                                     &recipe.passes, Purpose::kSession));
+  std::vector<std::string> names;
+  for (const absl::string_view name : list.Names()) {
+    // An order may name a pass twice.
+    if (list.Find(name)->RunsUnder(options) && std::ranges::count(names, name) == 0)
+      names.emplace_back(name);
+  }
+  return names;
+}
+
 class Configuration::PassClock : public PassObserver {
  public:
   explicit PassClock(Configuration& owner) : owner_(owner) {}
@@ -56,7 +76,8 @@ class Configuration::PassClock : public PassObserver {
 
 class Configuration::CompilerClock : public ClusterCompiler {
  public:
-  explicit CompilerClock(Configuration& owner) : owner_(owner) {}
+  CompilerClock(Configuration& owner, std::unique_ptr<ClusterCompiler> compiler)
+      : owner_(owner), compiler_(std::move(compiler)) {}
 
   absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
                                                            CompileOptions options,
@@ -73,19 +94,21 @@ class Configuration::CompilerClock : public ClusterCompiler {
 
  private:
   Configuration& owner_;
-  const std::unique_ptr<ClusterCompiler> compiler_ = MakeJitCompiler();
+  const std::unique_ptr<ClusterCompiler> compiler_;
 };
 
 absl::StatusOr<std::shared_ptr<Configuration>> Configuration::Make(const Workload& workload,
-                                                                   const SessionOptions& options) {
+                                                                   const Recipe& recipe) {
   auto configuration = std::make_shared<Configuration>();
   Configuration& self = *configuration;
   self.feeds_ = workload.feeds;
   const int64_t bytes_before = LiveBufferBytes();
   TakePeakBufferBytes();
-  ASSIGN_OR_RETURN(self.session_, Session::Load(workload.model.Clone(), options,
-                                                std::make_unique<CompilerClock>(self),
-                                                {.observer = std::make_shared<PassClock>(self)}));
+  std::unique_ptr<ClusterCompiler> compiler = MakeDefaultCompiler();
+  if (compiler != nullptr) compiler = std::make_unique<CompilerClock>(self, std::move(compiler));
+  ASSIGN_OR_RETURN(self.session_,
+                   Session::Load(workload.model.Clone(), recipe.options, std::move(compiler),
+                                 {recipe.passes, std::make_shared<PassClock>(self)}));
   ASSIGN_OR_RETURN(self.callable_, self.session_->MakeCallable(workload.selection));
   ASSIGN_OR_RETURN(self.planned_, self.callable_->Prepare(TypesOf(workload.feeds)));
   ASSIGN_OR_RETURN(self.first_outputs_, self.callable_->Run(workload.feeds));
@@ -112,6 +135,38 @@ absl::StatusOr<double> Configuration::Sample(const RunOptions& options) {
   };
   ASSIGN_OR_RETURN(const double cold, time_runs());
   return cold >= kLongRunMicroseconds ? cold : time_runs();
+}
+
+absl::StatusOr<Profile> Configuration::TakeProfile() {
+  constexpr double kSeconds = 0.3;
+  constexpr size_t kFewestRuns = 5;
+  constexpr size_t kMostRuns = 101;
+  std::vector<Profile> runs;
+  const Stopwatch clock;
+  while (runs.size() < (clock.seconds() < kSeconds ? kMostRuns : kFewestRuns)) {
+    Profiler profiler;
+    RETURN_IF_ERROR(Run({.observer = &profiler}));
+    runs.push_back(profiler.Finish());
+  }
+  return TypicalProfile(runs);
+}
+
+std::vector<Tensor> SteadyOutputs(const Configuration& first, const Configuration& second) {
+  std::vector<Tensor> outputs = first.first_outputs();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!Compare(outputs[i], second.first_outputs()[i]).has_same_bits) outputs[i] = {};
+  }
+  return outputs;
+}
+
+absl::StatusOr<Timer> TimeForAtMost(double seconds) {
+  if (!std::isfinite(seconds)) return InvalidArgument("seconds: ", seconds, " is not finite");
+  return [seconds](Configuration& before, Configuration& after) {
+    const Stopwatch clock;
+    return CompareTimes(
+        [&] { return before.Sample(); }, [&] { return after.Sample(); },
+        [&](const Comparison& so_far) { return so_far.IsSettled() || clock.seconds() >= seconds; });
+  };
 }
 
 }  // namespace planish

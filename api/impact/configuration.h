@@ -1,16 +1,30 @@
 // A model under one set of options, ready to be timed.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "api/impact/comparison.h"
 #include "api/impact/workload.h"
 #include "runtime/session.h"
 
 namespace planish {
+
+// How a model is prepared and run.
+struct Recipe {
+  SessionOptions options;
+  // The user's own, which run among the built-in ones.
+  std::vector<Pass> passes;
+};
+
+inline Recipe RecipeOf(const Settings& settings) { return {settings.session}; }
+
+// The names of the passes that run, in their order.
+absl::StatusOr<std::vector<std::string>> PassesUnder(const Recipe& recipe);
 
 struct Costs {
   // Both count the graph as it is planned for the feeds' shapes.
@@ -33,17 +47,19 @@ class Configuration {
 
   // Makes one run. The workload must outlive the configuration.
   static absl::StatusOr<std::shared_ptr<Configuration>> Make(const Workload& workload,
-                                                             const SessionOptions& options);
+                                                             const Recipe& recipe);
 
   const Costs& costs() const { return costs_; }
   const Log& log() const { return log_; }
   const std::vector<Tensor>& first_outputs() const { return first_outputs_; }
   const Module& planned() const { return *planned_; }
-  Session& session() { return *session_; }
+  int threads() const { return session_->threads(); }
 
   absl::Status Run(const RunOptions& options = {});
   // The microseconds of one run, with warm caches.
   absl::StatusOr<double> Sample(const RunOptions& options = {});
+  // Of one typical run.
+  absl::StatusOr<Profile> TakeProfile();
 
  private:
   class PassClock;
@@ -57,5 +73,16 @@ class Configuration {
   std::shared_ptr<const Module> planned_;
   std::vector<Tensor> first_outputs_;
 };
+
+using ConfigurationPtr = std::shared_ptr<Configuration>;
+
+// The first outputs of two configurations of one recipe, with no tensor for those that are random.
+std::vector<Tensor> SteadyOutputs(const Configuration& first, const Configuration& second);
+
+using Timer =
+    std::function<absl::StatusOr<Comparison>(Configuration& before, Configuration& after)>;
+
+// Measures until the comparison is settled, or else for `seconds`.
+absl::StatusOr<Timer> TimeForAtMost(double seconds);
 
 }  // namespace planish

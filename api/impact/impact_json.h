@@ -3,16 +3,16 @@
 
 #include <string>
 
+#include "api/impact/contrast.h"
 #include "api/impact/impact.h"
 #include "formats/report/json.h"
 
 namespace planish {
 
-const char* NameOf(Verdict verdict);
-
 // A ConfigProto as text.
 std::string ConfigOf(const Impact& impact);
 
-Json ToJson(const Impact& impact);
+Json ToJson(const Impact& impact, Dialect dialect);
+Json ToJson(const Contrast& contrast);
 
 }  // namespace planish

@@ -1,13 +1,39 @@
 #include "api/impact/workload.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "api/model/pinning.h"
+#include "api/options/option.h"
 #include "core/status.h"
 #include "runtime/session.h"
 
 namespace planish {
+namespace {
+
+WorkloadInput Describe(const Input& input, const TensorType& taken, const Tensor& feed) {
+  WorkloadInput described{input.endpoint.key, feed.type(), !input.value.has_value()};
+  if (!described.is_generated) return described;
+  const Shape& declared = input.DeclaredShape(taken);
+  for (int axis = 0; axis < declared.rank(); ++axis) {
+    if (declared.dims()[axis] == kUnknownDim) described.guessed_axes.push_back(axis);
+  }
+  return described;
+}
+
+absl::StatusOr<Workload> Bind(Model model, const Choice& choice, const Interface& interface,
+                              std::vector<Input> given, MissingValues missing,
+                              const SessionOptions& options) {
+  ASSIGN_OR_RETURN(std::vector<Endpoint> outputs, interface.Fetches(choice, model.module.main));
+  ASSIGN_OR_RETURN(const BoundRun run,
+                   BindRun(model.module, interface, std::move(given), std::move(outputs), missing));
+  ASSIGN_OR_RETURN(const std::vector<TensorType> types, FeedTypes(model, run.selection, options));
+  return MakeWorkload(std::move(model), run, types, choice.words.inputs);
+}
+
+}  // namespace
 
 absl::StatusOr<std::vector<TensorType>> FeedTypes(const Model& model, const Selection& selection,
                                                   const SessionOptions& options) {
@@ -17,24 +43,56 @@ absl::StatusOr<std::vector<TensorType>> FeedTypes(const Model& model, const Sele
   return callable->feed_types();
 }
 
+absl::StatusOr<Workload> MakeWorkload(Model model, const BoundRun& run,
+                                      absl::Span<const TensorType> types, const char* remedy) {
+  ASSIGN_OR_RETURN(std::vector<Tensor> feeds, run.FitFeeds(types, remedy));
+  Workload workload{std::move(model), run.selection, std::move(feeds)};
+  for (size_t i = 0; i < run.inputs.size(); ++i)
+    workload.inputs.push_back(Describe(run.inputs[i], types[i], workload.feeds[i]));
+  for (const Endpoint& output : run.outputs) workload.output_keys.push_back(output.key);
+  return workload;
+}
+
 absl::StatusOr<Workload> MakeWorkload(Model model, const Choice& choice,
                                       absl::Span<const NamedTensor> arguments,
                                       MissingValues missing, const Settings& settings) {
   RETURN_IF_ERROR(ApplyPins(settings, choice.signatures, model));
-  const Graph& graph = model.module.main;
   ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(choice, model));
   std::vector<Input> given;
   for (const auto& [name, value] : arguments) {
-    ASSIGN_OR_RETURN(Endpoint endpoint, interface.FindInput(name, graph));
+    ASSIGN_OR_RETURN(Endpoint endpoint, interface.FindInput(name, model.module.main));
     given.push_back({std::move(endpoint), value});
   }
-  ASSIGN_OR_RETURN(std::vector<Endpoint> outputs, interface.Fetches(choice, graph));
-  ASSIGN_OR_RETURN(const BoundRun run,
-                   BindRun(model.module, interface, std::move(given), std::move(outputs), missing));
-  ASSIGN_OR_RETURN(const std::vector<TensorType> types,
-                   FeedTypes(model, run.selection, settings.session));
-  ASSIGN_OR_RETURN(std::vector<Tensor> feeds, run.FitFeeds(types, choice.words.inputs));
-  return Workload{std::move(model), run.selection, std::move(feeds)};
+  return Bind(std::move(model), choice, interface, std::move(given), missing, settings.session);
+}
+
+absl::StatusOr<Workload> MakeWorkloadLike(const Workload& other, Model model, const Choice& choice,
+                                          const SessionOptions& options) {
+  ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(choice, model));
+  std::vector<Input> given;
+  for (size_t i = 0; i < other.inputs.size(); ++i) {
+    const auto endpoint = interface.FindInput(other.inputs[i].key, model.module.main);
+    if (endpoint.ok()) given.push_back({*endpoint, other.feeds[i]});
+  }
+  const bool generates = std::ranges::any_of(other.inputs, &WorkloadInput::is_generated);
+  return Bind(std::move(model), choice, interface, std::move(given),
+              generates ? MissingValues::kGenerate : MissingValues::kFail, options);
+}
+
+std::string WarnOfGuesses(const std::vector<WorkloadInput>& inputs, Dialect dialect,
+                          bool batch_too) {
+  std::vector<std::string> guessed;
+  bool is_only_batch = true;
+  for (const WorkloadInput& input : inputs) {
+    if (input.guessed_axes.empty()) continue;
+    guessed.push_back(absl::StrCat("'", input.key, "' is ", input.type.shape.ToString()));
+    is_only_batch &= input.guessed_axes.back() == 0;
+  }
+  if (guessed.empty() || (is_only_batch && !batch_too)) return "";
+  return absl::StrCat(
+      "Free sizes were set to 1, so ", absl::StrJoin(guessed, ", "), ". ",
+      is_only_batch ? "" : "For text that is one token, and for an image one pixel. ",
+      "Give real sizes with ", FindOption("shape")->SpelledIn(dialect), ", or real inputs.");
 }
 
 SessionOptions AsWritten(SessionOptions options) {

@@ -35,8 +35,7 @@ std::vector<Endpoint> UnfedInputs(const Module& module, const Interface& interfa
 }
 
 absl::StatusOr<Tensor> Fit(const Input& input, const TensorType& type, const char* remedy) {
-  // Only the signature may know the shape of an inner tensor.
-  const Shape& declared = type.shape.has_rank() ? type.shape : input.endpoint.type.shape;
+  const Shape& declared = input.DeclaredShape(type);
   if (!input.value.has_value()) return GenerateInput({type.dtype, declared}, remedy);
   const Shape shape = input.adapts_rank ? Shape(Dims(declared.rank(), 1)) : input.value.shape();
   if (!type.shape.IsCompatibleWith(shape)) {

@@ -20,6 +20,11 @@ absl::StatusOr<std::vector<Tensor>> BindSignature(const std::string& key,
                                                   absl::Span<const NamedTensor> arguments);
 
 struct Input {
+  // Only the signature may know the shape of an inner tensor, of which the graph takes `type`.
+  const Shape& DeclaredShape(const TensorType& type) const {
+    return type.shape.has_rank() ? type.shape : endpoint.type.shape;
+  }
+
   Endpoint endpoint;
   // No tensor, if the value is to be generated.
   Tensor value;

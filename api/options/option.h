@@ -72,6 +72,9 @@ struct Option {
   // "--max-cache-bytes", "Options::max_cache_bytes" or "max_cache_bytes"
   std::string SpelledIn(Dialect dialect) const;
 
+  // Whether it says how to optimize, rather than what to run or on what.
+  bool SteersOptimizer() const { return (tasks & kListingPasses) != 0 || name == "precision"; }
+
   // Python's keyword.
   absl::string_view name;
   absl::string_view flag;

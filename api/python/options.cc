@@ -102,6 +102,7 @@ void BindOptions(nb::module_& module) {
       .def_prop_ro("name", [](const Option& option) { return std::string(option.name); })
       .def_prop_ro("help", [](const Option& option) { return std::string(option.help); })
       .def_ro("type", &Option::type)
+      .def_prop_ro("steers_optimizer", &Option::SteersOptimizer)
       .def_ro("is_local", &Option::is_local);
   module.def("options", Options);
   nb::class_<Settings>(module, "Settings").def(nb::new_(&Resolve), "values"_a);

@@ -29,7 +29,7 @@ class Json {
 
   template <typename Range>
   static Json ArrayOf(const Range& items) {
-    return Array({items.begin(), items.end()});
+    return Array(std::vector<Json>(items.begin(), items.end()));
   }
   template <typename Map>
   static Json ObjectOf(const Map& members) {

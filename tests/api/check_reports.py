@@ -4,6 +4,7 @@ Usage: ./dev python tests/api/check_reports.py bazel-bin/planish [FOLDER FOR SCR
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -89,7 +90,38 @@ class Reports:
         expect(page.locator("#kernels")).to_contain_text("Conv2D")
         expect(page.locator("#timeline rect").first).to_be_visible()
         expect(page.locator("#config")).to_contain_text("optimizer_options")
+        expect(page.locator("#verdict")).to_have_text(re.compile("^(Keep|Change|Inconclusive)"))
+        expect(page.locator("#inputs")).to_contain_text("images float32[36,8,8,1]")
         self.close("digits", page)
+
+    def check_saved_model(self):
+        @tf.function(input_signature=[tf.TensorSpec([None, None], tf.float32)])
+        def encode(x):
+            with tf.name_scope("encoder"):
+                for name in ("first", "second"):
+                    with tf.name_scope(name):
+                        x = tf.tanh(tf.matmul(tf.tile(x, [1, 256]), tf.ones([256, 256])))
+                        x = tf.reduce_max(tf.matmul(x, x, transpose_a=True), 1, keepdims=True)
+            return x
+
+        module = tf.Module()
+        module.encode = encode
+        tf.saved_model.save(module, self.folder / "encoder", signatures=encode)
+        page = self.open("encoder", self.folder / "encoder", "--seconds", "0.01")
+        expect(page.locator(".warning")).to_contain_text("one token")
+        expect(page.locator("#kernels")).to_contain_text("encoder/second")
+        expect(page.locator("#kernels")).not_to_contain_text("PartitionedCall/")
+        for side in ("#before", "#after"):
+            expect(page.locator(f"{side} .crumbs")).to_contain_text("encoder")
+        self.close("encoder", page)
+
+    def check_against(self, model):
+        page = self.open("against", model, "--against-options", "--jit OFF", "--seconds", "0.01")
+        expect(page.locator("#verdict")).to_contain_text("The outputs")
+        expect(page.locator("#outputs")).to_contain_text(MARKUP[-1])
+        expect(page.locator("#ops")).to_contain_text("Tanh")
+        assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+        self.close("against", page)
 
     def check_markup(self, model):
         page = self.open("markup", model, "--seconds", "0.01")
@@ -125,6 +157,8 @@ def main(planish, folder):
         reports = Reports(planish, browser, folder)
         reports.check_digits()
         reports.check_markup(model)
+        reports.check_against(model)
+        reports.check_saved_model()
         reports.check_large()
     print("Chromium, Graphviz and TensorFlow read the reports")
 

@@ -1,4 +1,4 @@
-"""planish.optimize and planish.impact"""
+"""planish.optimize, planish.impact and planish.compare"""
 
 import shutil
 
@@ -80,3 +80,23 @@ def test_impact_is_data(tmp_path):
     assert result["added"][-1]["nodes"] < result["added"][0]["nodes"]
     assert page.read_text().lower().startswith("<!doctype html")
     assert planish.impact(MODELS / "module", seconds=0.001, jit="OFF")["threads"] >= 1
+
+
+def test_compare_sets_a_model_against_a_baseline(tmp_path):
+    page = tmp_path / "report.html"
+    optimized = planish.optimize(DIGITS)
+    result = planish.compare(optimized, DIGITS, {"images": IMAGES}, seconds=0.001, html=page)
+    assert result["verdict"] in {"faster", "slower", "no difference", "inconclusive"}
+    assert result["output_change"] < 1e-5
+    assert result["inputs"][0]["shape"] == list(IMAGES.shape)
+    assert page.read_text().lower().startswith("<!doctype html")
+
+
+def test_a_baseline_may_have_its_own_options():
+    result = planish.compare(
+        DIGITS, DIGITS, seconds=0, threads=3, opt_level="L0", against_options={}
+    )
+    assert result["before"]["nodes"] < result["after"]["nodes"]
+    assert result["before"]["threads"] == 3
+    with pytest.raises(planish.InvalidArgumentError, match="seconds"):
+        planish.compare(DIGITS, DIGITS, seconds=float("nan"))

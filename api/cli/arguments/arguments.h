@@ -50,6 +50,9 @@ struct Arguments : Choice {
   std::string run_metadata;
   std::string dot_file;
   std::string html;
+  // The baseline of `impact`: a model or a config, and its own flags from the table of options.
+  std::string against;
+  std::optional<std::vector<GivenOption>> against_options;
 
   std::string inputs;
   std::vector<Assignment> input_files;

@@ -92,16 +92,41 @@ void AddBenchFlags(CLI::App& app, Arguments& arguments) {
       "  planish bench model.pb --inputs in.npz --threads 1 --jit OFF");
 }
 
+absl::Status ParseAgainstOptions(const std::string& text, Arguments& arguments) {
+  Arguments baseline;
+  CLI::App app;
+  app.set_help_flag();
+  AddOptionFlags(app, kMeasuringImpact, baseline);
+  try {
+    app.parse(text);
+  } catch (const CLI::ParseError& error) {
+    return Misuse(text, absl::StrCat("is wrong: ", error.what()));
+  }
+  arguments.against_options = baseline.options;
+  std::ranges::copy(baseline.option_files, std::back_inserter(arguments.option_files));
+  return absl::OkStatus();
+}
+
 void AddImpactFlags(CLI::App& app, Arguments& arguments) {
+  AddPath(app, "--against", "Only compare with this baseline: another model, or a config as text",
+          arguments.against)
+      ->type_name("OTHER");
+  AddValueFlag(
+      app, "--against-options", "FLAGS",
+      "Only compare with a baseline that has these optimizer options, or for '' the defaults",
+      [&](const std::string& text) { return ParseAgainstOptions(text, arguments); });
   AddPath(app, "--html", "Write a report that opens in a browser", arguments.html);
-  AddParsed(app, "--seconds", "S", "How long to time each comparison. Default: 0.3",
+  AddParsed(app, "--seconds", "S",
+            "The most time for each comparison. Default: 2, and 5 against a baseline",
             ParsePositiveNumber, arguments.seconds);
   AddWorkloadFlags(app, arguments);
   app.footer(
       "Without --inputs, inputs are generated, with 1 for each free dimension that --shape "
       "leaves.\n\n"
-      "Example:\n"
-      "  planish impact model.pb --shape image=1,224,224,3 --html report.html");
+      "Examples:\n"
+      "  planish impact model.pb --shape image=1,224,224,3 --html report.html\n"
+      "  planish impact edited/ --against original/ --inputs in.npz\n"
+      "  planish impact model.pb --precision int8 --against-options '--precision int16'");
 }
 
 void AddTargetFlag(CLI::App& app, std::vector<std::string>& chosen) {
@@ -159,7 +184,8 @@ constexpr Command kCommands[] = {
     {"optimize", "Write an optimized graph that TensorFlow loads", kOptimizing, Optimize,
      AddOptimizeFlags},
     {"bench", "Time a model", kRunning, Bench, AddBenchFlags},
-    {"impact", "Measure what each pass buys", kMeasuringImpact, ShowImpact, AddImpactFlags},
+    {"impact", "Say what to change, or compare two models", kMeasuringImpact, ShowImpact,
+     AddImpactFlags},
     {"compile", "Write the optimized model and its machine code", kCompiling, Compile,
      AddCompileFlags},
     {"passes", "List the passes, and which of them the options run", kListingPasses, Passes,

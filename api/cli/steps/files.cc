@@ -18,6 +18,7 @@ namespace {
 std::vector<std::string> InputsOf(const Arguments& arguments) {
   std::vector<std::string> paths = arguments.option_files;
   paths.push_back(arguments.inputs);
+  paths.push_back(arguments.against);
   for (const Assignment& file : arguments.input_files) paths.push_back(file.text);
   std::erase(paths, "");
   return paths;
@@ -50,7 +51,8 @@ Destination DestinationAt(const std::string& path, const Arguments& arguments) {
 std::string ResolveInput(const std::string& path) { return path == "-" ? "/dev/stdin" : path; }
 
 absl::Status ResolveStreams(Arguments& arguments) {
-  for (std::string* path : {&arguments.model, &arguments.inputs}) *path = ResolveInput(*path);
+  for (std::string* path : {&arguments.model, &arguments.inputs, &arguments.against})
+    *path = ResolveInput(*path);
   for (Assignment& file : arguments.input_files) file.text = ResolveInput(file.text);
   const int64_t readers = std::ranges::count_if(InputsOf(arguments), IsStandardInput);
   if (readers + IsStandardInput(arguments.model) > 1)

@@ -5,7 +5,7 @@ function fill(node, attributes, children) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else node.setAttribute(name, value);
   }
-  for (const child of children.flat()) node.append(child);
+  for (const child of children.flat(Infinity)) node.append(child);
   return node;
 }
 
@@ -39,4 +39,5 @@ function colourOf(text) {
 const figure = (x) => (x >= 100 ? Math.round(x).toLocaleString("en") : String(+x.toPrecision(3)));
 const duration = (us) => (us < 1e3 ? `${figure(us)} µs` : `${figure(us / 1e3)} ms`);
 const size = (bytes) => (bytes < 1e6 ? `${figure(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`);
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const shorten = (text, most) => (text.length > most ? `…${text.slice(1 - most)}` : text);

@@ -27,7 +27,7 @@ function makeTree(nodes) {
       only.label = `${item.label}/${only.label}`;
       item = only;
     }
-    if (item.node) return Object.assign(item, { nodes: [item.node] });
+    if (item.node) return Object.assign(item, { nodes: [item.node], share: item.node.share });
     item.children = item.children.map(finish);
     while (item.children.length > MAX_BOXES) item.children = inRuns(item.children);
     return adopt(item);
@@ -37,7 +37,31 @@ function makeTree(nodes) {
 
 function adopt(folder) {
   for (const child of folder.children) child.parent = folder;
-  return Object.assign(folder, { nodes: folder.children.flatMap((child) => child.nodes) });
+  return Object.assign(folder, {
+    nodes: folder.children.flatMap((child) => child.nodes),
+    share: folder.children.reduce((sum, child) => sum + child.share, 0),
+  });
+}
+
+// Gives each node its share of the time. Inlining puts the names of calls before a node's own, so a
+// node of a function is found by the end of a kernel's name.
+function shareOut(kernels, nodes) {
+  const byName = new Map(nodes.map((node) => [node.name, Object.assign(node, { share: 0 })]));
+  for (const kernel of kernels) {
+    const scopes = kernel.name.split("/");
+    while (scopes.length && !byName.has(scopes.join("/"))) scopes.shift();
+    if (scopes.length) byName.get(scopes.join("/")).share += kernel.share;
+  }
+}
+
+// The innermost scope that has nearly all of the time, or without a profile, of the nodes.
+function whereTheWorkIs(root) {
+  const weightOf = (item) => (root.share > 0 ? item.share : item.nodes.length);
+  for (let folder = root; ;) {
+    const inner = folder.children.find((item) => item.children && weightOf(item) > 0.8 * weightOf(root));
+    if (!inner) return folder;
+    folder = inner;
+  }
 }
 
 // Cuts a scope that is too wide to draw into runs of neighbours.
@@ -98,10 +122,12 @@ function drawBox(item, isChosen, onclick) {
                   fill: clusters.length ? colourOf(clusters[0]) : "#fff" }),
     svg("text", { x: 8, y: 15 }, shorten(item.label, 22)),
     svg("text", { x: 8, y: 29, class: "faint" },
-        item.node ? shorten(item.node.op, 22) : `${item.nodes.length} nodes`));
+        item.node ? shorten(item.node.op, 16) : `${item.nodes.length} nodes`),
+    svg("text", { x: BOX.width - 8, y: 29, class: "share" }, item.share >= 0.005 ? percent(item.share) : ""));
 }
 
-function showGraph(place, heading, nodes) {
+function showGraph(place, heading, nodes, kernels) {
+  shareOut(kernels, nodes);
   const root = makeTree(nodes);
   const [matches, crumbs, canvas, details] =
     ["matches", "crumbs", "canvas", "details"].map((name) => html("div", { class: name }));
@@ -141,7 +167,5 @@ function showGraph(place, heading, nodes) {
   place.append(html("h3", {}, heading),
     html("input", { type: "search", placeholder: "Find a node, op or cluster", oninput: search }),
     matches, crumbs, canvas, details);
-  const folders = root.children.filter((item) => item.children);
-  const isOneScope = folders.length === 1 && folders[0].nodes.length > 0.9 * nodes.length;
-  open(isOneScope ? folders[0] : root);
+  open(whereTheWorkIs(root));
 }

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "planish/comparison.h"
 #include "planish/custom_op.h"
 #include "planish/options.h"
 #include "planish/status.h"
@@ -81,6 +82,9 @@ class Model {
   // loaded. It appears whole or not at all.
   Status Save(const std::string& path, const SaveOptions& options = {}) const;
   Result<std::string> ToGraphDef() const;
+
+  // Runs this model and a baseline on the same inputs, and compares their time and their outputs.
+  Result<Comparison> Compare(const Model& against, const CompareOptions& options = {}) const;
 
  private:
   friend class GraphBuilder;

@@ -3,6 +3,7 @@
 // No function throws or ends the program: whatever can fail returns a Status or a Result.
 #pragma once
 
+#include "planish/comparison.h"
 #include "planish/custom_op.h"
 #include "planish/graph_builder.h"
 #include "planish/model.h"

@@ -9,7 +9,7 @@ from planish._errors import (
     ResourceExhaustedError,
     UnimplementedError,
 )
-from planish._impact import impact
+from planish._impact import compare, impact
 from planish._native import limits, set_limit
 from planish._optimize import optimize
 from planish._option_types import Options
@@ -31,6 +31,7 @@ __all__ = [
     "TensorInfo",
     "Trace",
     "UnimplementedError",
+    "compare",
     "impact",
     "limits",
     "optimize",

@@ -32,6 +32,11 @@ def portable(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if not _TABLE[name].is_local}
 
 
+def without_optimizer(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out the options that say how to optimize."""
+    return {name: value for name, value in options.items() if not _TABLE[name].steers_optimizer}
+
+
 def load(model: Source, settings: _native.Settings) -> _native.Model:
     if isinstance(model, str | os.PathLike):
         return _native.Model.load(os.fsencode(model), settings)

@@ -94,5 +94,24 @@ TEST(Model, ErrorsAreReturned) {
   EXPECT_THAT(SetLimit("size", 1).message(), HasSubstr("no limit 'size'"));
 }
 
+// For x = (1, 2), the model gives (3, 5) and the baseline (1, 4).
+TEST(ModelTest, ComparesWithABaseline) {
+  GraphBuilder graph;
+  graph.Add("Square", {graph.Placeholder("x", DType::kFloat32, {-1})}, {}, "y");
+  const Model square = Must(graph.Build());
+  CompareOptions options{.inputs = {{"x", Floats({1, 2})}}, .seconds = 0.001};
+  const Comparison comparison = Must(Affine().Compare(square, options));
+  EXPECT_EQ(comparison.output_change, 0.5);
+  EXPECT_LE(comparison.ratio_low, comparison.ratio_high);
+  EXPECT_THAT(comparison.summary, HasSubstr("differ by up to 0.5"));
+  EXPECT_THAT(Must(square.Compare(square, {.seconds = 0.001})).summary, HasSubstr("'x' is [1]"));
+
+  options.inputs = {{"z", Floats({1})}};
+  EXPECT_THAT(ErrorOf(square.Compare(square, options)), HasSubstr("'z'"));
+  const std::atomic<bool> stop = true;
+  EXPECT_EQ(square.Compare(square, {.options = {.cancel = &stop}}).status().code(),
+            Code::kCancelled);
+}
+
 }  // namespace
 }  // namespace planish::v1

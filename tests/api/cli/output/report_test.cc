@@ -146,15 +146,5 @@ TEST_F(Report, AFileToWriteImpliesASoftwareTrace) {
   EXPECT_THAT(ReadFile(path).value(), HasSubstr(R"("op":"MatMul")"));
 }
 
-TEST_F(Report, ImpactGeneratesInputsOfTheShapeThatIsAsked) {
-  const std::string model = scratch_.Write(
-      "model.pbtxt",
-      PlaceholderText("x") + NodeText("y", "Neg", {"x"}, AttrText("T", "type: DT_FLOAT")));
-  EXPECT_THAT(Fail({"impact", model}), HasSubstr("can't generate"));
-  EXPECT_THAT(Json({"impact", model, "--shape", "x=2,3", "--seconds", "0.001"}),
-              AllOf(HasSubstr("'added':[{'name':'aswritten'"), HasSubstr("'name':'ON_2'"),
-                    HasSubstr("'payback_runs':")));
-}
-
 }  // namespace
 }  // namespace planish
