@@ -24,9 +24,11 @@ absl::StatusOr<std::map<int, NodeCost>> CountMatMuls(const Graph& cluster, JitLe
       const prim::Program program,
       LowerGraph(cluster, level, [&](const Node& /*node*/) { return Arithmetic{precision}; }));
   std::map<int, NodeCost> costs;
-  for (const prim::Instruction& instruction : program.instructions) {
+  const std::vector<bool> is_needed = program.Needs(program.results);
+  for (prim::Id id = 0; id < std::ssize(is_needed); ++id) {
+    const prim::Instruction& instruction = program[id];
     const auto* matmul = instruction.As<prim::MatMul>();
-    if (matmul == nullptr) continue;
+    if (matmul == nullptr || !is_needed[id]) continue;
     const bool has_weights = program.ConstantUnder(instruction.operands[1]) != nullptr;
     NodeCost& node = costs[instruction.source];
     node.cost += static_cast<double>((matmul->batch * matmul->k * matmul->columns).typical()) *

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/status.h"
+#include "primitives/attention.h"
 #include "primitives/encoding.h"
 #include "primitives/integer_products.h"
 #include "primitives/narrow_floats.h"
@@ -24,18 +25,12 @@ namespace {
 // computed as a sum whose vectors may run along any axis.
 constexpr int64_t kMinMatMulColumns = 3;
 
-SymDims BroadcastDims(SymDims a, SymDims b) {
-  if (a.size() < b.size()) std::swap(a, b);
-  for (size_t i = 0; i < b.size(); ++i) {
-    if (b[i] != 1) a[a.size() - b.size() + i] = b[i];
-  }
-  return a;
-}
-
 }  // namespace
 
 Builder::Builder(FastAlgorithms fast_algorithms)
-    : fast_algorithms_(fast_algorithms), narrower_(std::make_unique<Narrower>(*this)) {}
+    : fast_algorithms_(fast_algorithms),
+      narrower_(std::make_unique<Narrower>(*this)),
+      attention_(std::make_unique<Attention>(*this)) {}
 
 Builder::~Builder() = default;
 
@@ -134,11 +129,15 @@ Array Builder::Map(Opcode opcode, DType dtype, absl::Span<const Array> operands)
   for (const Array& operand : operands) dims = BroadcastDims(dims, operand.dims);
   std::vector<Array> expanded;
   for (const Array& operand : operands) expanded.push_back(Broadcast(operand, dims));
-  return Emit(Elementwise{opcode}, expanded, dtype, dims);
+  const Array result = Emit(Elementwise{opcode}, expanded, dtype, dims);
+  if (status_.ok()) attention_->NoteMap(result, opcode, operands);
+  return result;
 }
 
 Array Builder::Unary(Opcode opcode, const Array& x) {
-  return Map(opcode, ResultType(opcode, x.dtype), {x});
+  const std::optional<Array> coarse =
+      status_.ok() ? narrower_->ErrorFunction(opcode, x) : std::nullopt;
+  return coarse ? *coarse : Map(opcode, ResultType(opcode, x.dtype), {x});
 }
 
 Array Builder::Binary(Opcode opcode, const Array& a, const Array& b) {
@@ -294,28 +293,24 @@ Array Builder::Reduce(Opcode combiner, const Array& x, DimSpan axes) {
   return Emit(prim::Reduce{combiner, extent}, {Transpose(x, order)}, x.dtype, dims);
 }
 
-Array Builder::Softmax(const Array& logits) {
-  const Dims axes = {logits.rank() - 1};
-  const Array powers =
-      Unary(Opcode::kExp, Binary(Opcode::kSub, logits, Reduce(Opcode::kMax, logits, axes)));
-  const Array sums = Reduce(Opcode::kAdd, powers, axes);
-  const Array result = Binary(Opcode::kMul, powers, Binary(Opcode::kDiv, 1, sums));
-  narrower_->NoteSoftmax(result, powers, sums);
-  return result;
-}
+Array Builder::Softmax(const Array& logits) { return attention_->Softmax(logits); }
 
 Array Builder::MatMul(const Array& a, const Array& b) {
-  if (!status_.ok()) return DirectMatMul(a, b);
+  return status_.ok() ? attention_->MatMul(a, b) : DirectMatMul(a, b);
+}
+
+Array Builder::Multiply(const Array& a, const Array& b, const TermLimits& limits) {
   std::optional<Array> narrow = MultiplyBeforeConverting(*this, a, b);
-  if (!narrow) narrow = narrower_->MatMul(a, b, arithmetic_);
-  return narrow ? *narrow : DirectMatMul(a, b);
+  if (!narrow) narrow = narrower_->MatMul(a, b, arithmetic_, limits);
+  return narrow ? *narrow : DirectProduct(Opcode::kMul, a, b, limits);
 }
 
 Array Builder::DirectMatMul(const Array& a, const Array& b) {
   return DirectProduct(Opcode::kMul, a, b);
 }
 
-Array Builder::DirectProduct(Opcode product, const Array& a, const Array& b) {
+Array Builder::DirectProduct(Opcode product, const Array& a, const Array& b,
+                             const TermLimits& limits) {
   const SymInt k = a.dims.back();
   const SymInt columns = b.dims.back();
   const SymDims b_batch = b.dims.first(b.rank() - 2);
@@ -332,18 +327,22 @@ Array Builder::DirectProduct(Opcode product, const Array& a, const Array& b) {
   }
   if (!IsDot(product) && (!IsFloat(a.dtype) || Is16BitFloat(a.dtype)))
     Refuse("a product of " + DTypeName(a.dtype) + " matrices is not compiled");
-  return SumOfProducts(product, a, b);
+  return SumOfProducts(product, a, b, limits);
 }
 
-Array Builder::SumOfProducts(Opcode product, const Array& a, const Array& b) {
+Array Builder::SumOfProducts(Opcode product, const Array& a, const Array& b,
+                             const TermLimits& limits) {
   const SymInt rows = a.dims[a.rank() - 2];
   const SymInt k = a.dims.back();
   const SymInt columns = b.dims.back();
   const SymDims batch = BroadcastDims(a.dims.first(a.rank() - 2), b.dims.first(b.rank() - 2));
   if (IsFloat(ResultType(product, a.dtype))) RoundDifferently();
-  return Emit(prim::MatMul{batch.product(), rows, k, columns, product},
-              {Broadcast(a, Joined(batch, {rows, k})), Broadcast(b, Joined(batch, {k, columns}))},
-              ResultType(product, a.dtype), Joined(batch, {rows, columns}));
+  const SymDims dims = Joined(batch, {rows, columns});
+  std::vector<Array> operands = {Broadcast(a, Joined(batch, {rows, k})),
+                                 Broadcast(b, Joined(batch, {k, columns}))};
+  if (limits) operands.push_back(Broadcast(*limits, dims));
+  return Emit(prim::MatMul{batch.product(), rows, k, columns, product}, operands,
+              ResultType(product, a.dtype), dims);
 }
 
 Array Builder::Words(const Array& x) {

@@ -15,6 +15,7 @@
 
 namespace planish::prim {
 
+class Attention;
 class Narrower;
 
 // Those that take more memory and round worse, such as Winograd's. Without their guards an infinite
@@ -27,7 +28,7 @@ enum class FastAlgorithms { kNone, kGuarded, kUnguarded };
 class Builder {
  public:
   explicit Builder(FastAlgorithms fast_algorithms = FastAlgorithms::kNone);
-  // Its narrower points back to it.
+  // Its helpers point back to it.
   Builder(const Builder&) = delete;
   ~Builder();
 
@@ -113,16 +114,21 @@ class Builder {
   void GuardFastAlgorithm(const Array& condition);
 
  private:
+  friend class Attention;
   friend class IntegerProduct;
   friend class Narrower;
   using Multiplier = absl::FunctionRef<Array(const Array& lhs, const Array& rhs)>;
 
+  // A matmul in the chosen arithmetic.
+  Array Multiply(const Array& a, const Array& b, const TermLimits& limits = {});
   // MatMul, Conv and Gather as they are defined, in the operands' own arithmetic.
   Array DirectMatMul(const Array& a, const Array& b);
-  Array DirectProduct(Opcode product, const Array& a, const Array& b);
+  Array DirectProduct(Opcode product, const Array& a, const Array& b,
+                      const TermLimits& limits = {});
   Array DirectConv(const Array& x, const Array& filter, const Window& window, Multiplier multiply);
   Array DirectGather(const Array& x, const Array& indices, int axis);
-  Array SumOfProducts(Opcode product, const Array& a, const Array& b);
+  Array SumOfProducts(Opcode product, const Array& a, const Array& b,
+                      const TermLimits& limits = {});
   // Joins the elements of the last axis.
   Array Words(const Array& x);
   Array Encoded(const Array& weights, const Encode& encode);
@@ -144,6 +150,7 @@ class Builder {
   const FastAlgorithms fast_algorithms_;
   Arithmetic arithmetic_;
   const std::unique_ptr<Narrower> narrower_;
+  const std::unique_ptr<Attention> attention_;
   bool is_exact_ = true;
   Program program_;
   absl::flat_hash_map<Id, Array> widened_;

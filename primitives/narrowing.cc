@@ -1,6 +1,7 @@
 #include "primitives/narrowing.h"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -26,6 +27,7 @@ constexpr int64_t kMinProducts = 8192;
 constexpr double kMinScale = 0x1p-100;
 // One step is spare, since the zero point is rounded up to a whole number.
 constexpr double kInt8Steps = 254;
+constexpr double kLinearRangeOfErf = 0.08;
 // A narrower or smaller table saves little, and is more likely to hold exact numbers than
 // embeddings.
 constexpr int64_t kMinTableWidth = 16;
@@ -220,6 +222,7 @@ Narrower::Columns Narrower::QuantizeColumns(const Array& rhs, Precision precisio
 
 Array Narrower::Dequantize(Array sums, const Quantized& lhs, const Columns& rhs) {
   if (!lhs.scale) return sums;
+  if (lhs.codes.dtype == DType::kUInt8) int8_sums_.insert(sums.id);
   if (lhs.zero_point) sums = b_.Binary(kSub, sums, b_.Binary(kMul, *lhs.zero_point, *rhs.sums));
   const Array scaled =
       b_.Binary(kMul, b_.Binary(kMul, b_.Convert(sums, DType::kFloat32), *rhs.scale), *lhs.scale);
@@ -227,7 +230,7 @@ Array Narrower::Dequantize(Array sums, const Quantized& lhs, const Columns& rhs)
 }
 
 std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs,
-                                      const Arithmetic& arithmetic) {
+                                      const Arithmetic& arithmetic, TermLimits limits) {
   Precision precision = arithmetic.precision;
   if (!Pays(lhs, lhs.dims.back(), rhs.shape().back(), precision)) return std::nullopt;
   if (precision == Precision::kInt8 && lhs.shape().back() <= kMaxKInInt16)
@@ -245,8 +248,13 @@ std::optional<Array> Narrower::MatMul(const Array& lhs, const Array& rhs,
   const Columns columns = has_weights ? EncodeColumns(rhs, 1, precision, calibration,
                                                       !IsNeverNegative(b_.program_, lhs.id))
                                       : QuantizeColumns(rhs, precision);
-  return Dequantize(b_.SumOfProducts(DotOf(precision), RowWords(rows, precision), columns.words),
-                    rows, columns);
+  if (limits) {
+    const auto group = static_cast<double>(ElementsInWord(precision));
+    limits = b_.Binary(kDiv, b_.Binary(kAdd, *limits, group - 1), group);
+  }
+  return Dequantize(
+      b_.SumOfProducts(DotOf(precision), RowWords(rows, precision), columns.words, limits), rows,
+      columns);
 }
 
 std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, const Window& window,
@@ -289,6 +297,24 @@ std::optional<Array> Narrower::Conv(const Array& image, const Array& filter, con
         return b_.SumOfProducts(DotOf(precision), lhs, rhs);
       });
   return Dequantize(sums, pixels, columns);
+}
+
+bool Narrower::FollowsInt8Layer(Id id, int depth) const {
+  if (int8_sums_.contains(id)) return true;
+  const Instruction& instruction = b_.program_[id];
+  return depth > 0 && (instruction.As<Elementwise>() || instruction.As<View>()) &&
+         std::ranges::any_of(instruction.operands,
+                             [&](Id operand) { return FollowsInt8Layer(operand, depth - 1); });
+}
+
+std::optional<Array> Narrower::ErrorFunction(Opcode opcode, const Array& x) {
+  if ((opcode != kErf && opcode != kErfc) || x.dtype != DType::kFloat32 || !FollowsInt8Layer(x.id))
+    return std::nullopt;
+  const Array erfc = b_.Unary(kCoarseErfc, x);
+  if (opcode == kErfc) return erfc;
+  // Near 0 the difference has no digits left.
+  return b_.Select(b_.Binary(kLess, b_.Unary(kAbs, x), kLinearRangeOfErf),
+                   b_.Binary(kMul, x, 2 * std::numbers::inv_sqrtpi), b_.Binary(kSub, 1, erfc));
 }
 
 std::optional<Array> Narrower::Rows(const Array& table, const Array& indices, Precision precision) {

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "core/precision.h"
@@ -19,12 +20,17 @@ class Narrower {
   explicit Narrower(Builder& builder) : b_(builder) {}
 
   // As Builder::MatMul. Each row of the LHS has a scale of its own.
-  std::optional<Array> MatMul(const Array& lhs, const Array& rhs, const Arithmetic& arithmetic);
+  std::optional<Array> MatMul(const Array& lhs, const Array& rhs, const Arithmetic& arithmetic,
+                              TermLimits limits);
   // As Builder::Conv. Windows share their elements, so each image has one scale.
   std::optional<Array> Conv(const Array& image, const Array& filter, const Window& window,
                             const Arithmetic& arithmetic);
   // The rows of an embedding table at `indices`, which are in range. Each has a scale of its own.
   std::optional<Array> Rows(const Array& table, const Array& indices, Precision precision);
+
+  // Erf or erfc of what an int8 layer gave, as in GELU. They would take a third as long as the
+  // layer, to be a hundred times as accurate as their operand.
+  std::optional<Array> ErrorFunction(Opcode opcode, const Array& x);
 
   // `result` is `powers`, which are at most 1, over their `sums` along the last axis.
   void NoteSoftmax(const Array& result, const Array& powers, const Array& sums) {
@@ -74,11 +80,13 @@ class Narrower {
                         const Calibration& calibration, bool is_centered);
   Columns QuantizeColumns(const Array& rhs, Precision precision);
   Array Dequantize(Array sums, const Quantized& lhs, const Columns& rhs);
+  bool FollowsInt8Layer(Id id, int depth = 10) const;
 
   Builder& b_;
   // Several matmuls often share an LHS, as attention's three do.
   std::multimap<Id, QuantizedRows> rows_;
   std::map<Id, Softmax> softmaxes_;
+  std::set<Id> int8_sums_;
 };
 
 }  // namespace planish::prim

@@ -32,7 +32,7 @@ inline bool IsComparison(Opcode opcode) {
 }
 // Whether it is an approximation, which takes a long chain of instructions.
 inline bool IsMathFunction(Opcode opcode) {
-  return opcode >= Opcode::kExp && opcode <= Opcode::kErfc;
+  return opcode >= Opcode::kExp && opcode <= Opcode::kCoarseErfc;
 }
 
 }  // namespace planish::prim

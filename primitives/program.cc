@@ -22,4 +22,14 @@ const Constant* Program::ConstantUnder(Id id) const {
   return instructions[id].As<Constant>();
 }
 
+std::vector<bool> Program::Needs(absl::Span<const Id> roots) const {
+  std::vector<bool> needed(instructions.size());
+  for (const Id root : roots) needed[root] = true;
+  for (size_t id = instructions.size(); id-- > 0;) {
+    if (!needed[id]) continue;
+    for (const Id operand : instructions[id].operands) needed[operand] = true;
+  }
+  return needed;
+}
+
 }  // namespace planish::prim

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
 #include "core/precision.h"
 #include "core/sym_view.h"
 #include "core/tensor.h"
@@ -30,6 +31,8 @@ enum class Opcode {
   kLogistic,
   kErf,
   kErfc,
+  // Far cheaper. Its logarithm is within 3e-4 (1 + x^4) of erfc's.
+  kCoarseErfc,
   // As x86 does it: a float goes to a narrow integer through int32, to uint32 through int64, and
   // one that is NaN or out of that range becomes its lowest value. A 16-bit float converts only to
   // float32, and from float32 by rounding to the nearest, or to even on a tie.
@@ -98,7 +101,8 @@ struct Reduce {
   SymInt extent;
 };
 
-// The LHS [batch, rows, k] times the RHS [batch, k, columns], summed in any order.
+// The LHS [batch, rows, k] times the RHS [batch, k, columns], summed in any order. A third operand
+// has an int32 for each result: its sum may stop anywhere after that many terms.
 struct MatMul {
   SymInt batch, rows, k, columns;
   // kMul for floats, or a dot for words.
@@ -201,6 +205,8 @@ struct Program {
   // The constant that the instruction is, or that views, widenings, transforms, encodings and
   // decodings make it of.
   const Constant* ConstantUnder(Id id) const;
+  // For each instruction, whether it is one of `roots` or those need it.
+  std::vector<bool> Needs(absl::Span<const Id> roots) const;
 
   // Each follows its operands. Some may be unused.
   std::vector<Instruction> instructions;

@@ -106,7 +106,9 @@ class InstructionVerifier {
 
   absl::Status Check(const MatMul& matmul) const {
     const auto& [batch, rows, k, columns, product] = matmul;
-    RETURN_IF_ERROR(CheckOperandCount(2));
+    RETURN_IF_ERROR(self_.operands.size() == 3
+                        ? CheckOperand(2, DType::kInt32, {batch, rows, columns})
+                        : CheckOperandCount(2));
     if (product != Opcode::kMul && !IsDot(product))
       return Internal(OpcodeName(product), " is not a product");
     if (product == Opcode::kMul) RETURN_IF_ERROR(CheckIsFloat());

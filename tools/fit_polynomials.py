@@ -52,6 +52,8 @@ def main() -> None:
     fit("kErfNearZero", lambda s: math.erf(s**0.5) / s**0.5, lambda _: 1, 0, 1, 6)
     fit("kLogErfc", lambda x: math.log(math.erfc(x)), math.erfc, 1, 4, 6)
     fit("kScaledErfc", scaled_erfc, lambda t: 1 / scaled_erfc(t), 2 / 12.1, 1, 9)
+    fit("kCoarseExp2", lambda f: 2**f, lambda f: 2**-f, -0.5, 0.5, 3)
+    fit("kCoarseLog2Erfc", lambda x: math.log2(math.erfc(x)), lambda x: 1 / (1 + x**4), 0, 9.23, 5)
 
 
 if __name__ == "__main__":

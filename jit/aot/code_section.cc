@@ -13,7 +13,7 @@
 namespace planish::jit {
 namespace {
 
-constexpr int kCodeRevision = 5;
+constexpr int kCodeRevision = 6;
 
 void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
   out.Int(static_cast<int>(buffer.kind));

@@ -72,10 +72,9 @@ class NestEmitter {
     std::vector<PointValues> values;
     values.reserve(points.size());
     for (const Point& point : points) values.emplace_back(cursor_, point);
-    if (const Expr* reduction = nest_.reduction()) {
+    if (nest_.reduction() != nullptr) {
       const std::vector<Value*> totals = EmitReduction(points, cursor_, prefetcher_, target_);
-      for (size_t i = 0; i < points.size(); ++i)
-        values[i].Set(static_cast<int>(reduction - nest_.exprs.data()), totals[i]);
+      for (size_t i = 0; i < points.size(); ++i) values[i].Set(nest_.reduction_id(), totals[i]);
     }
     const int result = static_cast<int>(nest_.exprs.size()) - 1;
     const size_t group = nest_.HasMathFunction() ? kInterleavedVectors : 1;

@@ -82,6 +82,8 @@ Value* FloatUnary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* x) {
       return Erf(vector).value();
     case kErfc:
       return Erfc(vector).value();
+    case kCoarseErfc:
+      return CoarseErfc(vector).value();
     default:
       llvm_unreachable("the builder admits no other unary opcode on floats");
   }

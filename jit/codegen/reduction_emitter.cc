@@ -28,14 +28,20 @@ class ReductionEmitter {
   std::vector<Value*> ReduceInLanes(const Points& points) {
     const std::vector<Term> terms = TermsOfStep(points);
     MakeAccumulators(points.size());
-    ForEachStep(ScalarLoops(), [&] {
+    const auto step = [&] {
       prefetcher_.Step();
       for (const auto& [point, total] : terms) {
         // A matmul's tile fills the registers, so loading early for the next tap would spill it.
         if (nest_.is_matmul && total == 0) ir_.Barrier();
         ir_.CreateStore(Accumulate(ir_.Read(accumulators_[total]), point), accumulators_[total]);
       }
-    });
+    };
+    if (reduction_.has_limit() && ScalarLoops().size() == 1) {
+      limit_ = LargestLimit(points);
+      ir_.If(ir_.CreateICmpSGT(limit_, ir_.Int(0)), [&] { ForEachStep(ScalarLoops(), step); });
+    } else {
+      ForEachStep(ScalarLoops(), step);
+    }
     return Totals();
   }
 
@@ -108,6 +114,18 @@ class ReductionEmitter {
     return terms;
   }
 
+  // Idle lanes can only raise it.
+  Value* LargestLimit(const Points& points) {
+    Value* largest = nullptr;
+    for (const Point& point : points) {
+      Value* limit = PointValues(cursor_, point).Get(reduction_.operands[1]);
+      largest = largest != nullptr
+                    ? ir_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, largest, limit)
+                    : limit;
+    }
+    return ir_.CreateSExt(ir_.CreateIntMaxReduce(largest, /*IsSigned=*/true), ir_.getInt64Ty());
+  }
+
   std::vector<int> ScalarLoops() const {
     std::vector<int> loops = schedule_.ReductionOrder(nest_);
     std::erase(loops, schedule_.vector_loop);
@@ -155,7 +173,9 @@ class ReductionEmitter {
     if (loops.empty()) return body();
     const int loop = loops.front();
     const auto step = [&] { ForEachStep(loops.subspan(1), body); };
-    Value* steps = ir_.CreateUDiv(cursor_.Extent(loop), ir_.Int(schedule_.loops[loop].tile));
+    Value* tile = ir_.Int(schedule_.loops[loop].tile);
+    Value* steps = ir_.CreateUDiv(cursor_.Extent(loop), tile);
+    if (limit_ != nullptr) steps = ir_.Min(steps, ir_.CeilOf(limit_, tile));
     if (schedule_.sum_block && schedule_.sum_block->loop == loop) {
       Value* size = ir_.Int(schedule_.sum_block->tiles);
       ir_.For(ir_.Int(0), ir_.CeilOf(steps, size), [&](Value* block) {
@@ -208,6 +228,8 @@ class ReductionEmitter {
   const LoopNest& nest_;
   const Schedule& schedule_;
   const Expr& reduction_;
+  // The terms that the tile needs, if it may need fewer than all.
+  Value* limit_ = nullptr;
   std::vector<llvm::AllocaInst*> accumulators_;
   // For each accumulator of a long sum, the float64 sum of the blocks that have ended.
   std::vector<llvm::AllocaInst*> block_sums_;

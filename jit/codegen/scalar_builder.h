@@ -49,6 +49,17 @@ class ScalarBuilder : public llvm::IRBuilder<> {
     CreateCall(type, llvm::InlineAsm::get(type, "", "", /*hasSideEffects=*/true));
   }
 
+  // What `body` computes is lost after it, but for what it stores.
+  void If(llvm::Value* condition, absl::FunctionRef<void()> body) {
+    llvm::BasicBlock* then = llvm::BasicBlock::Create(getContext(), "then", &function_);
+    llvm::BasicBlock* after = llvm::BasicBlock::Create(getContext(), "after", &function_);
+    CreateCondBr(condition, then, after);
+    SetInsertPoint(then);
+    body();
+    CreateBr(after);
+    SetInsertPoint(after);
+  }
+
   // The range must not be empty.
   void For(llvm::Value* begin, llvm::Value* end, absl::FunctionRef<void(llvm::Value*)> body) {
     llvm::BasicBlock* before = GetInsertBlock();

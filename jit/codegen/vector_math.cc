@@ -20,12 +20,17 @@ constexpr std::array kLogErfc = {-0.00035371876f, -1.12704f,     -0.6382257f,   
 constexpr std::array kScaledErfc = {0.2820652f,   0.28284222f, 0.23877624f, 0.22489293f,
                                     -0.09634747f, 0.41744947f, -0.6652596f, 0.4252485f,
                                     -0.12164924f, 0.011981709f};
+constexpr std::array kCoarseExp2 = {0.99992806f, 0.69326097f, 0.24261113f, 0.055171665f};
+constexpr std::array kCoarseLog2Erfc = {-0.00020463868f, -1.6227969f,  -0.9384621f,
+                                        -0.12269887f,    0.016767833f, -0.0008765592f};
 
 // ln 2 in two parts. The first is short, so its product with an exponent is exact.
 constexpr double kLn2High = 355.0 / 512;
 constexpr double kLn2Low = std::numbers::ln2 - kLn2High;
 constexpr int kMantissaBits = 23;
 constexpr int kExponentBias = 127;
+// Adding this rounds to an integer, and leaves it with the bias in the low bits of the sum.
+constexpr double kShifter = 1.5 * (1 << kMantissaBits) + kExponentBias;
 
 // For an exponent that a normal float can have, or one less, which gives 0. It carries the bias.
 Vector PowerOfTwo(Vector biased) { return (biased << kMantissaBits).FloatFromBits(); }
@@ -33,8 +38,7 @@ Vector PowerOfTwo(Vector biased) { return (biased << kMantissaBits).FloatFromBit
 // e^x = 2^n * e^r, for an integer n and a small r.
 struct ExpParts {
   explicit ExpParts(Vector x) : biased(x), r(x) {
-    // Adding this rounds to an integer, and leaves it in the low bits of the sum.
-    const Vector shifter = x.Splat(1.5 * (1 << kMantissaBits) + kExponentBias);
+    const Vector shifter = x.Splat(kShifter);
     const Vector shifted = MulAdd(x, std::numbers::log2e, shifter);
     const Vector n = shifted - shifter;
     biased = shifted.Bits();
@@ -118,6 +122,14 @@ Vector Erfc(Vector x) {
   const Vector corrected = MulAdd(scaled, ExactMulAdd(-magnitude, magnitude, square), scaled);
   const Vector tail = corrected * ExpWithoutOverflow(-square);
   return Select(magnitude < 0x1p-26, x.Splat(1), Select(x < 0, 2 - tail, tail));
+}
+
+Vector CoarseErfc(Vector x) {
+  const Vector exponent = x.Abs().Polynomial(kCoarseLog2Erfc).AtLeast(-kExponentBias);
+  const Vector shifted = exponent + kShifter;
+  const Vector fraction = exponent - (shifted - kShifter);
+  const Vector tail = fraction.Polynomial(kCoarseExp2) * PowerOfTwo(shifted.Bits());
+  return Select(x < 0, 2 - tail, tail);
 }
 
 }  // namespace planish::jit

@@ -14,5 +14,7 @@ Vector Tanh(Vector x);
 Vector Logistic(Vector x);
 Vector Erf(Vector x);
 Vector Erfc(Vector x);
+// Less accurate: see prim::Opcode.
+Vector CoarseErfc(Vector x);
 
 }  // namespace planish::jit

@@ -11,13 +11,19 @@ const Expr* LoopNest::reduction() const {
   return found == exprs.end() ? nullptr : &*found;
 }
 
-std::vector<bool> LoopNest::BodyMask() const {
-  std::vector<bool> in_body(exprs.size());
-  for (size_t id = exprs.size(); id-- > 0;) {
-    if (!in_body[id] && exprs[id].kind != Expr::Kind::kReduce) continue;
-    for (const int operand : exprs[id].operands) in_body[operand] = true;
+std::vector<bool> LoopNest::Needs(int root) const {
+  std::vector<bool> needed(exprs.size());
+  needed[root] = true;
+  for (int id = root; id >= 0; --id) {
+    if (!needed[id]) continue;
+    for (const int operand : exprs[id].operands) needed[operand] = true;
   }
-  return in_body;
+  return needed;
+}
+
+std::vector<bool> LoopNest::BodyMask() const {
+  const Expr* total = reduction();
+  return total != nullptr ? Needs(total->operands[0]) : std::vector<bool>(exprs.size());
 }
 
 bool LoopNest::Varies(int expr, int loop) const {

@@ -70,13 +70,15 @@ struct Expr {
     // With an operand, adds its value times `gather_stride` to the position.
     kLoad,
     kApply,
-    // Combines its operand over the reduction loops, by `opcode`.
+    // Combines its operand over the reduction loops, by `opcode`. That of a matmul may have a
+    // second, an int32 from outside those loops: the sum may stop anywhere after that many terms.
     kReduce,
     // Element `access.index` of matrix x matrix', where the operands are the elements of x.
     kTransform,
   };
 
   bool has_index() const { return kind == Kind::kLoad || kind == Kind::kTransform; }
+  bool has_limit() const { return kind == Kind::kReduce && operands.size() > 1; }
 
   Kind kind = Kind::kLiteral;
   DType dtype = DType::kUnknown;
@@ -112,6 +114,9 @@ struct LoopNest {
   }
   // Null if the nest has no reduction.
   const Expr* reduction() const;
+  int reduction_id() const { return static_cast<int>(reduction() - exprs.data()); }
+  // For each expression, whether it is `root` or that needs it.
+  std::vector<bool> Needs(int root) const;
   // Whether each expression belongs to the body.
   std::vector<bool> BodyMask() const;
   // Whether the expression's value can change along the loop.

@@ -60,6 +60,7 @@ absl::Status CheckExpr(const LoopNest& nest, int id) {
     case Kind::kApply:
       return prim::CheckElementwise(expr.opcode, operands, expr.dtype);
     case Kind::kReduce:
+      if (nest.is_matmul && operands == std::vector{expr.dtype, DType::kInt32}) operands.pop_back();
       if (operands == std::vector{expr.dtype}) return prim::CheckCombiner(expr.opcode, expr.dtype);
       return Internal("a reduction takes one operand of its own type");
     case Kind::kTransform:
@@ -68,13 +69,14 @@ absl::Status CheckExpr(const LoopNest& nest, int id) {
   return CheckTransform(nest, expr, operands);
 }
 
-// The epilogue runs after the reduction loops have ended.
+// The epilogue runs after the reduction loops have ended, and a limit before they start.
 absl::Status CheckEpilogue(const LoopNest& nest) {
   std::vector<bool> in_epilogue(nest.exprs.size());
   in_epilogue.back() = true;
   for (AccessId id = nest.store_id(); id >= 0; --id) {
     if (id != nest.store_id()) {
       const Expr& expr = nest.exprs[id];
+      if (expr.has_limit()) in_epilogue[expr.operands[1]] = true;
       if (!in_epilogue[id] || expr.kind == Kind::kReduce) continue;
       for (const int operand : expr.operands) in_epilogue[operand] = true;
       if (!expr.has_index()) continue;

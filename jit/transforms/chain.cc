@@ -10,8 +10,10 @@ namespace {
 
 // Threads need not share a last cache.
 constexpr double kBytesPerCycleBetweenCores = 8;
-// How many times the second-level cache a core can count on. Main memory has half the speed.
+// How many times the second-level cache a core can count on.
 constexpr int64_t kCachesInLastLevel = 16;
+// Main memory has half its speed, and must be given to the process too.
+constexpr double kCostOfMainMemory = 4;
 constexpr double kCyclesToStartNest = 300;
 constexpr int64_t kSampledStrips = 3;
 constexpr int64_t kMaxStrips = 4096;
@@ -118,6 +120,14 @@ std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
   for (const int buffer : inner_buffers_) bytes += program_->buffers[buffer].bytes;
   const int64_t fitting =
       std::max<int64_t>(CeilDiv(bytes, target.resources.l2_bytes), std::max(threads, 2));
+  Dims counts = {fitting, 2 * fitting, 3 * fitting};
+  // Strips that only fit the last cache still keep a buffer out of main memory.
+  if (std::ranges::any_of(inner_buffers_,
+                          [&](int id) { return ReachesMemory(program_->buffers[id], target); })) {
+    for (const int64_t caches : {kCachesInLastLevel / 4, kCachesInLastLevel})
+      counts.push_back(std::min(CeilDiv(fitting, caches), kMaxStrips / 2));
+  }
+  const int64_t fewest = std::max<int64_t>(std::ranges::min(counts) / 2, std::max(threads, 2));
 
   std::vector<Cut> cuts;
   for (int loop = 0; loop < NestPart::NarrowableLoops(last()); ++loop) {
@@ -126,7 +136,7 @@ std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
     std::set<int64_t> sizes;
     const auto try_multiples = [&](int64_t divisor) {
       sizes.insert(divisor);
-      for (const int64_t count : {fitting, 2 * fitting, 3 * fitting}) {
+      for (const int64_t count : counts) {
         sizes.insert(RoundUp(CeilDiv(extent, CeilDiv(count, outer)), divisor));
       }
     };
@@ -137,9 +147,8 @@ std::vector<Cut> Chain::Candidates(const Target& target, int threads) const {
     }
     for (const int64_t size : sizes) {
       const int64_t count = StripCount({loop, size});
-      const bool is_reasonable = count >= std::max<int64_t>(fitting / 2, std::max(threads, 2)) &&
-                                 count <= std::min(8 * fitting, kMaxStrips);
-      if (is_reasonable) cuts.push_back({loop, size});
+      if (count >= fewest && count <= std::min(8 * fitting, kMaxStrips))
+        cuts.push_back({loop, size});
     }
   }
   return cuts;
@@ -152,7 +161,7 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
   double before = cycles();
   for (const int id : inner_buffers_) {
     const Buffer& buffer = program_->buffers[id];
-    const double speed = bytes_per_cycle / (ReachesMemory(buffer, target) ? 2 : 1);
+    const double speed = bytes_per_cycle / (ReachesMemory(buffer, target) ? kCostOfMainMemory : 1);
     before += 2 * static_cast<double>(buffer.bytes) * MissRate(buffer, target) / speed;
   }
 
@@ -171,7 +180,9 @@ double Chain::CyclesSaved(const Cut& cut, int64_t samples, const Target& target,
     const int64_t outer = OuterBytes(work);
     const auto reread = static_cast<double>(std::max<int64_t>(outer - outer_bytes_ / count, 0));
     const double miss_rate = MissRate(inner + outer, target);
-    sampled += (2 * static_cast<double>(inner) * miss_rate + reread * (miss_rate + 0.05)) /
+    const bool crowds_last_cache = 2 * inner > kCachesInLastLevel * target.resources.l2_bytes;
+    const double passes = crowds_last_cache ? 3 : 2;
+    sampled += (passes * static_cast<double>(inner) * miss_rate + reread * (miss_rate + 0.05)) /
                bytes_per_cycle;
   }
   // Threads that have run out of strips wait for the others.

@@ -23,6 +23,11 @@ constexpr int64_t kMaxUnrolledReduction = 4;
 // A value is recomputed only if that is cheap and happens a few times at most.
 constexpr double kMaxRecomputeCost = 3;
 constexpr int64_t kMaxRecomputations = 4;
+// Unless it is this large and made of far smaller ones, as a mask is of two ranges. Fetching it
+// would then cost as much as this.
+constexpr int64_t kMinExpandedSize = 1 << 20;
+constexpr int64_t kMinExpansion = 16;
+constexpr double kMaxExpansionCost = 6;
 // A matmul joins a nest only if that leaves it rows this long to vectorize.
 constexpr int64_t kMinMatMulRow = 16;
 
@@ -72,6 +77,8 @@ class Fuser {
     bool is_constant = false;
     // The cost of computing one element from values that will be in memory anyway.
     double recompute_cost = 0;
+    // How many elements those values have.
+    int64_t footprint = 0;
   };
 
   // Whether it needs no nest of its own.
@@ -100,6 +107,7 @@ class Fuser {
     for (size_t id = 0; id < values_.size(); ++id) {
       const prim::Instruction& instruction = program_.instructions[id];
       ValueState& value = values_[id];
+      value.footprint = instruction.size.typical();
       if (instruction.As<prim::View>() != nullptr) {
         const prim::Id source = instruction.operands[0];
         value.is_constant = values_[source].is_constant;
@@ -107,11 +115,16 @@ class Fuser {
         const bool is_broadcast =
             instruction.size.typical() > (kMaxRecomputations * program_[source].size).typical();
         value.recompute_cost = is_broadcast ? 0 : values_[source].recompute_cost;
+        value.footprint = std::min(value.footprint, values_[source].footprint);
       } else if (const auto* map = instruction.As<prim::Elementwise>()) {
         value.is_constant = program_.ConstantUnder(id) != nullptr;
         value.recompute_cost = CostOf(map->opcode);
-        for (const prim::Id operand : instruction.operands)
+        int64_t footprint = 0;
+        for (const prim::Id operand : instruction.operands) {
           value.recompute_cost += values_[operand].recompute_cost;
+          footprint += values_[operand].footprint;
+        }
+        value.footprint = std::min(value.footprint, footprint);
       } else {
         value.is_constant = program_.ConstantUnder(id) != nullptr;
         const bool is_assembled = instruction.As<prim::Assemble>() != nullptr;
@@ -228,8 +241,15 @@ class Fuser {
                return demand.draft->has_reduction();
              });
     }
-    return repeats <= 1 || (options_.may_recompute && repeats <= kMaxRecomputations &&
-                            values_[id].recompute_cost <= kMaxRecomputeCost);
+    return repeats <= 1 || (options_.may_recompute && PaysToRecompute(id, repeats));
+  }
+
+  bool PaysToRecompute(prim::Id id, double repeats) const {
+    const ValueState& value = values_[id];
+    const int64_t size = program_[id].size.typical();
+    if (size >= kMinExpandedSize && value.footprint <= size / kMinExpansion)
+      return value.recompute_cost <= kMaxExpansionCost;
+    return repeats <= kMaxRecomputations && value.recompute_cost <= kMaxRecomputeCost;
   }
 
   static bool NeedsReductionLoop(const prim::Instruction& instruction) {
@@ -346,7 +366,10 @@ class Fuser {
                   {Need(draft, instruction.operands[0], draft.AlongReduction(*row, 1), Role::kLhs),
                    Need(draft, instruction.operands[1], draft.AlongReduction(*column, columns),
                         Role::kRhs)}});
-    draft.Define(demand.expr, {Expr::Kind::kReduce, instruction.dtype, prim::Opcode::kAdd, {term}});
+    Expr sum{Expr::Kind::kReduce, instruction.dtype, prim::Opcode::kAdd, {term}};
+    if (instruction.operands.size() > 2)
+      sum.operands.push_back(Need(draft, instruction.operands[2], demand.index, Role::kEpilogue));
+    draft.Define(demand.expr, std::move(sum));
     return true;
   }
 

@@ -1,7 +1,10 @@
 #include "jit/transforms/packing.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -129,7 +132,6 @@ ScheduledNest MakePackingNest(const ScheduledNest& matmul, const Panels& panels,
       {panels.buffer, layout.source.offset * static_cast<int64_t>(ElementSize(dtype))},
       {destination, 0}};
   nest.source = matmul.nest.source;
-  nest.strip = matmul.nest.strip;
 
   schedule.loops.resize(nest.loop_count());
   schedule.loops.back().tile = layout.width;
@@ -145,9 +147,10 @@ ScheduledNest MakePackingNest(const ScheduledNest& matmul, const Panels& panels,
   return packer;
 }
 
+// `readers` such matmuls would read the panels.
 bool PaysToPackAtRunTime(const ScheduledNest& matmul, const Affine& rhs, int64_t bytes,
-                         const Target& target) {
-  int64_t reuse = 1;
+                         int64_t readers, const Target& target) {
+  int64_t reuse = readers;
   int64_t batches = 1;
   for (int loop = 0; loop < matmul.schedule.vector_loop; ++loop) {
     (rhs.strides[loop] == 0 ? reuse : batches) *= matmul.schedule.TileCount(matmul.nest, loop);
@@ -193,8 +196,15 @@ class Packer {
 
   absl::Status Run() {
     std::vector<ScheduledNest> nests = std::exchange(program_.nests, {});
+    for (const ScheduledNest& code : nests) {
+      if (code.nest.is_matmul && code.nest.strip) ++shared_[KeyOf(code)].readers;
+    }
     for (absl::Span<ScheduledNest> rest = absl::MakeSpan(nests); !rest.empty();) {
       size_t count = 1;
+      if (const std::optional<Strip>& strip = rest[0].nest.strip; strip && strip->chain != chain_) {
+        chain_ = strip->chain;
+        chain_start_ = std::ssize(program_.nests);
+      }
       if (rest[0].nest.is_matmul) {
         Poll();
         if (HasConstantRhs(rest[0].nest, program_.buffers)) {
@@ -213,6 +223,21 @@ class Packer {
   }
 
  private:
+  // The strips of a chain often read the same RHS, as those of one head read its keys and values.
+  // It is packed once, before the chain.
+  struct SharedPanels {
+    int64_t readers = 0;
+    std::optional<int> buffer;
+  };
+  using Key = std::tuple<int, int, int64_t, Dims, Dims, int64_t>;
+
+  static Key KeyOf(const ScheduledNest& matmul) {
+    const Panels panels(matmul);
+    const StridedView& source = panels.layout.source;
+    return {matmul.nest.strip->chain, panels.buffer,      source.offset, source.dims,
+            source.strides,           panels.layout.width};
+  }
+
   int AddBuffer(Buffer buffer) {
     program_.buffers.push_back(std::move(buffer));
     return static_cast<int>(program_.buffers.size()) - 1;
@@ -242,21 +267,35 @@ class Packer {
     const Panels panels(matmul);
     const Expr& rhs = matmul.nest.exprs[MatMulOperands(matmul.nest).rhs];
     const int64_t bytes = panels.layout.size() * static_cast<int64_t>(ElementSize(rhs.dtype));
+    SharedPanels own{.readers = 1};
+    const bool may_share =
+        matmul.nest.strip && program_.buffers[panels.buffer].kind != Buffer::Kind::kLocal;
+    auto& [readers, packed] = may_share ? shared_[KeyOf(matmul)] : own;
     if (matmul.nest.has_free_sizes() ||
-        !PaysToPackAtRunTime(matmul, rhs.access.index, bytes, target_)) {
+        !PaysToPackAtRunTime(matmul, rhs.access.index, bytes, readers, target_)) {
       if (!matmul.schedule.prefetch.row_loop) matmul.schedule.prefetch.step_bytes = 0;
       return;
     }
-    const int packed =
-        AddBuffer({.kind = matmul.nest.strip ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary,
-                   .bytes = bytes});
-    program_.nests.push_back(MakePackingNest(matmul, panels, packed, rhs.dtype));
-    ReadPanels(matmul, panels.layout.panel_size(), {packed, 0});
+    if (!packed) {
+      const bool is_local = matmul.nest.strip && readers == 1;
+      packed = AddBuffer(
+          {.kind = is_local ? Buffer::Kind::kLocal : Buffer::Kind::kTemporary, .bytes = bytes});
+      ScheduledNest packer = MakePackingNest(matmul, panels, *packed, rhs.dtype);
+      if (is_local) packer.nest.strip = matmul.nest.strip;
+      const auto place =
+          readers > 1 ? program_.nests.begin() + chain_start_++ : program_.nests.end();
+      program_.nests.insert(place, std::move(packer));
+    }
+    ReadPanels(matmul, panels.layout.panel_size(), {*packed, 0});
   }
 
   ScheduledProgram& program_;
   const Target& target_;
   ConstantDeriver deriver_;
+  std::map<Key, SharedPanels> shared_;
+  // The latest chain, and the position of its first nest.
+  std::optional<int> chain_;
+  int64_t chain_start_ = 0;
 };
 
 }  // namespace

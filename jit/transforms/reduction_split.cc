@@ -64,13 +64,13 @@ Access AddPartialTotals(LoopNest& nest, int buffer) {
 
 // Drops the epilogue, and the arguments that only it used.
 void KeepOnlyReduction(LoopNest& nest) {
-  const std::vector<bool> in_body = nest.BodyMask();
+  const std::vector<bool> is_kept = nest.Needs(nest.reduction_id());
   const std::vector<Expr> exprs = std::exchange(nest.exprs, {});
   const std::vector<Argument> arguments = std::exchange(nest.arguments, {});
   std::vector<int> new_ids(exprs.size());
   std::vector<std::optional<int>> new_arguments(arguments.size());
   for (size_t id = 0; id < exprs.size(); ++id) {
-    if (!in_body[id] && exprs[id].kind != Expr::Kind::kReduce) continue;
+    if (!is_kept[id]) continue;
     new_ids[id] = static_cast<int>(nest.exprs.size());
     Expr& expr = nest.exprs.emplace_back(exprs[id]);
     for (int& operand : expr.operands) operand = new_ids[operand];
@@ -88,7 +88,7 @@ void KeepOnlyReduction(LoopNest& nest) {
 // any. Totals are kept as `carried`.
 void CarryTotals(LoopNest& nest, std::optional<int> earlier, DType carried, DType result) {
   const Expr reduction = *nest.reduction();
-  const auto first = static_cast<int>(nest.reduction() - nest.exprs.data());
+  const int first = nest.reduction_id();
   std::vector<Expr> epilogue(nest.exprs.begin() + first + 1, nest.exprs.end());
   nest.exprs.resize(first + 1);
   const auto last = [&] { return static_cast<int>(nest.exprs.size()) - 1; };
@@ -110,6 +110,26 @@ void CarryTotals(LoopNest& nest, std::optional<int> earlier, DType carried, DTyp
   }
 }
 
+// Lowers the reduction's limit by the terms of earlier parts. Their count is loaded, so that the
+// parts still share code.
+void LowerLimit(LoopNest& part, int64_t earlier_terms, NestProgram& program) {
+  const Tensor count =
+      Tensor::Scalar(static_cast<int32_t>(std::min<int64_t>(earlier_terms, INT32_MAX)));
+  const Access access{static_cast<int>(part.arguments.size()), {0, Dims(part.loop_count())}};
+  part.arguments.push_back({static_cast<int>(program.buffers.size()), 0});
+  program.buffers.push_back(
+      {.kind = Buffer::Kind::kConstant, .bytes = count.byte_size(), .constant = count});
+
+  const int at = part.reduction_id();
+  for (Expr& expr : part.exprs) {
+    for (int& operand : expr.operands) operand += operand >= at ? 2 : 0;
+  }
+  const int limit = std::exchange(part.exprs[at].operands[1], at + 1);
+  part.exprs.insert(part.exprs.begin() + at,
+                    {{.kind = Expr::Kind::kLoad, .dtype = DType::kInt32, .access = access},
+                     {Expr::Kind::kApply, DType::kInt32, prim::Opcode::kSub, {limit, at}}});
+}
+
 void AddParts(const LoopNest& nest, int loop, int64_t count, NestProgram& program) {
   const int64_t extent = nest.extents[loop];
   const int64_t size =
@@ -125,6 +145,8 @@ void AddParts(const LoopNest& nest, int loop, int64_t count, NestProgram& progra
     NestPart range(nest);
     range.Narrow(loop, start, std::min(size, extent - start));
     LoopNest& part = program.nests.emplace_back(range.Extract());
+    if (reduction.has_limit())
+      LowerLimit(part, start * Product(DimSpan(nest.extents).subspan(loop + 1)), program);
     if (start + size >= extent) return CarryTotals(part, earlier, totals.dtype, reduction.dtype);
     KeepOnlyReduction(part);
     CarryTotals(part, earlier, totals.dtype, totals.dtype);

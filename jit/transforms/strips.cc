@@ -122,6 +122,15 @@ class StripFormer {
     return next;
   }
 
+  // Whether the nests that write `taken` were what kept the chain from taking in a vast buffer, as
+  // a softmax's sums keep it from the powers.
+  bool OpensWayOutOfMemory(const Chain& chain, int taken, const std::set<int>& tried) const {
+    const std::optional<int> next = NextBuffer(chain, tried);
+    if (!next || !Chain::ReachesMemory(program_.buffers[*next], target_)) return false;
+    const std::vector<int>& readers = users_[*next].readers;
+    return std::ranges::find_first_of(readers, users_[taken].writers) != readers.end();
+  }
+
   std::optional<std::pair<Chain, Cut>> FindChain(int last) const {
     if (!FollowsSpill(last)) return std::nullopt;
     std::optional<std::pair<Chain, Cut>> best;
@@ -136,7 +145,8 @@ class StripFormer {
       longer.TakeIn(*buffer, users_[*buffer].writers);
       const Cut cut = longer.BestCut(target_, threads_);
       const double tolerable = kTolerableLoss * longer.cycles();
-      if (cut.cycles_saved < saved - tolerable) continue;
+      if (cut.cycles_saved < saved - tolerable && !OpensWayOutOfMemory(longer, *buffer, tried))
+        continue;
       chain = std::move(longer);
       saved = cut.cycles_saved;
       if (saved > (best ? best->second.cycles_saved : tolerable)) best.emplace(chain, cut);

@@ -199,12 +199,25 @@ absl::StatusOr<Kernel> EinsumKernel(const OpContext& op) {
   return Kernel{std::move(run), scratch.bytes()};
 }
 
+// Whether the product would need transposing, as Keras's attention scores would.
+bool LhsHasLastAxis(const EinsumEquation& equation) {
+  const Labels& labels = equation.output().labels;
+  return !labels.empty() && equation.inputs().front().Varies(labels.back()) &&
+         !equation.inputs().back().Varies(labels.back());
+}
+
 std::vector<Array> LowerEinsum(const LoweringContext& op) {
   Builder& b = op.builder();
   EinsumEquation equation = *EquationOf(op);
   std::vector<SymDims> dims;
   for (const Array& input : op.inputs()) dims.push_back(input.dims);
   equation.SetFreeDims(dims);
+  std::vector<Array> inputs(op.inputs().begin(), op.inputs().end());
+  const auto is_weight = [&](const Array& x) { return b.program().ConstantUnder(x.id) != nullptr; };
+  if (b.status().ok() && LhsHasLastAxis(equation) && std::ranges::none_of(inputs, is_weight)) {
+    equation.SwapInputs();
+    std::ranges::reverse(inputs);
+  }
   const Contraction contraction(std::move(equation));
   if (contraction.Placement().size().typical() != op.output_shape().num_elements()) {
     b.Refuse("an output that repeats a label is not compiled");
@@ -212,7 +225,7 @@ std::vector<Array> LowerEinsum(const LoweringContext& op) {
   }
   const auto operand = [&](int input) {
     const SymDims matrices = contraction.OperandDims(input);
-    const Array terms = Builder::Reshape(b.View(op.input(input), contraction.TermView(input)),
+    const Array terms = Builder::Reshape(b.View(inputs[input], contraction.TermView(input)),
                                          {matrices.product(), contraction.SummedSize(input)});
     return Builder::Reshape(b.Reduce(prim::Opcode::kAdd, terms, {1}), matrices);
   };

@@ -1,6 +1,7 @@
 // An Einsum equation, bound to the shapes of its operands.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -35,6 +36,8 @@ class EinsumEquation {
 
   // Replaces the sizes of the inputs, which were their typical ones.
   void SetFreeDims(absl::Span<const SymDims> inputs);
+
+  void SwapInputs() { std::ranges::reverse(inputs_); }
 
   SymDims DimsOf(const Labels& labels) const;
   // The array's elements with one axis for each of `labels`. A label that the array repeats runs

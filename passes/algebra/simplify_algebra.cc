@@ -114,6 +114,22 @@ ValueList SquareDifference(Node& root, Rewrite& rewrite) {
   return {rewrite.Add("SquaredDifference", difference->inputs())};
 }
 
+// All lines of the result are equal. Keras counts the rows and columns of a causal mask so.
+ValueList ScanOneLine(Node& root, Rewrite& rewrite) {
+  const Node* fill = rewrite.Match(root.input(0), "Fill");
+  const Shape& shape = root.input(0)->shape();
+  if (fill == nullptr || !fill->input(1)->shape().is_scalar() || !ConstantInts(fill->input(0)) ||
+      !HasValidOperands(root) || !shape.is_static())
+    return {};
+  const std::optional<Dims> axis = ConstantAxes(root.input(1), shape.rank());
+  if (!axis || shape.num_elements() <= shape[axis->front()]) return {};
+  Dims line(shape.rank(), 1);
+  line[axis->front()] = shape[axis->front()];
+  Value* terms = rewrite.Add("Fill", {AddIndices(rewrite, line), fill->input(1)});
+  return {rewrite.Add("BroadcastTo", {rewrite.AddLike(root, {terms, root.input(1)}),
+                                      AddIndices(rewrite, shape.dims())})};
+}
+
 }  // namespace
 
 absl::StatusOr<bool> SimplifyAlgebra(Module& module, PassContext& context) {
@@ -128,6 +144,7 @@ absl::StatusOr<bool> SimplifyAlgebra(Module& module, PassContext& context) {
       {"selections", {"Select", "SelectV2"}, shapes.Bind(SelectOnConstant)},
       {"selections", {"Select", "SelectV2"}, SelectOnNegation},
       {"divisions by a power of two", {"Div", "RealDiv"}, DivideByPowerOfTwo},
+      {"scans of one number", {"Cumsum", "Cumprod"}, ScanOneLine},
       {"squared differences", {"Square"}, SquareDifference},
   };
   std::ranges::move(ArithmeticRules(IsIntegerOrBool, shapes), std::back_inserter(rules));

@@ -75,6 +75,29 @@ INSTANTIATE_TEST_SUITE_P(
                     MathCase{"erf", kErf, std::erf, 3}, MathCase{"erfc", kErfc, std::erfc, 8}),
     [](const auto& info) { return info.param.name; });
 
+TEST(CoarseErfcTest, StaysWithinItsErrorBound) {
+  const Tensor x = Tensor::Vector<float>(MathInputs());
+  prim::Builder b;
+  const prim::Array y = b.Unary(kCoarseErfc, b.Parameter(x.dtype(), x.shape().dims()));
+  const prim::Program program = std::move(b).Finish({y});
+  for (const jit::Target& target : RunnableTargets()) {
+    ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> results,
+                         CompileAndRun(program, {x}, {x.type()}, target));
+    for (int64_t i = 0; i < x.size(); ++i) {
+      const double input = x.data<float>()[i];
+      const double actual = results[0].data<float>()[i];
+      if (std::isnan(input)) {
+        ASSERT_TRUE(std::isnan(actual));
+      } else if (input > 9) {
+        ASSERT_TRUE(actual >= 0 && actual < 1e-35) << input;
+      } else {
+        const double bound = 3e-4 * (1 + std::pow(std::max(input, 0.0), 4));
+        ASSERT_NEAR(std::log(actual), std::log(std::erfc(input)), bound) << input;
+      }
+    }
+  }
+}
+
 // Small integers, whose sums are exact in any order.
 Tensor WholeNumbers(const Shape& shape) {
   static std::mt19937 random(1);

@@ -45,6 +45,12 @@ TEST_F(SimplifyAlgebraTest, DecidesLogicAndSelectionsOnConstants) {
   Stays("SelectV2(true, 1.0, %y)", "may broadcast");
 }
 
+TEST_F(SimplifyAlgebraTest, ScansOneLineOfAFill) {
+  Given("%i: int32[]");
+  Becomes("Cumsum(Fill([2, 3], %i), -1)", "BroadcastTo(Cumsum(Fill([1, 3], %i), -1), [2, 3])");
+  Stays("Cumsum(Fill([1, 3], %i), 1)");
+}
+
 TEST_F(SimplifyAlgebraTest, DividesByMultiplyingOnlyIfThatIsExact) {
   Given("%x: float32[2]");
   Becomes("RealDiv(%x, -8.0)", "Mul(%x, -0.125)");
