@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "api/impact/hot_spots.h"
+#include "api/impact/warnings.h"
 #include "api/impact/wording.h"
 #include "api/options/option.h"
 #include "passes/cluster/cluster.h"
@@ -44,8 +45,7 @@ class Adviser {
     FindStragglers();
     std::ranges::stable_sort(advice_.findings, std::greater(), &Finding::share);
     advice_.findings.resize(std::min(advice_.findings.size(), kMaxFindings));
-    if (std::string warning = WarnOfGuesses(impact_.inputs, dialect_); !warning.empty())
-      advice_.warnings.push_back(std::move(warning));
+    advice_.warnings = WarningsAbout(impact_.inputs, impact_.overall, dialect_);
     return std::move(advice_);
   }
 

@@ -93,7 +93,8 @@ Comparison Combine(const Comparison& first, const Comparison& second) {
           .ratio = std::sqrt(first.ratio * second.ratio),
           .low = std::min(first.low, second.low),
           .high = std::max(first.high, second.high),
-          .pairs = first.pairs + second.pairs};
+          .pairs = first.pairs + second.pairs,
+          .wait_share = std::max(first.wait_share, second.wait_share)};
 }
 
 }  // namespace planish

@@ -38,6 +38,8 @@ struct Comparison {
   double low = 1;
   double high = 1;
   int pairs = 0;
+  // The part of the time in which the measuring thread waited for a CPU.
+  double wait_share = 0;
 };
 
 // There must be at least one value.

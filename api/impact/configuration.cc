@@ -1,7 +1,6 @@
 #include "api/impact/configuration.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "api/impact/hot_spots.h"
 #include "api/session/session.h"
@@ -104,7 +103,8 @@ absl::StatusOr<std::shared_ptr<Configuration>> Configuration::Make(const Workloa
   self.feeds_ = workload.feeds;
   const int64_t bytes_before = LiveBufferBytes();
   TakePeakBufferBytes();
-  std::unique_ptr<ClusterCompiler> compiler = MakeDefaultCompiler();
+  // Weights that another session had packed would cost this one neither time nor memory.
+  std::unique_ptr<ClusterCompiler> compiler = MakeIsolatedCompiler();
   if (compiler != nullptr) compiler = std::make_unique<CompilerClock>(self, std::move(compiler));
   ASSIGN_OR_RETURN(self.session_,
                    Session::Load(workload.model.Clone(), recipe.options, std::move(compiler),
@@ -157,16 +157,6 @@ std::vector<Tensor> SteadyOutputs(const Configuration& first, const Configuratio
     if (!Compare(outputs[i], second.first_outputs()[i]).has_same_bits) outputs[i] = {};
   }
   return outputs;
-}
-
-absl::StatusOr<Timer> TimeForAtMost(double seconds) {
-  if (!std::isfinite(seconds)) return InvalidArgument("seconds: ", seconds, " is not finite");
-  return [seconds](Configuration& before, Configuration& after) {
-    const Stopwatch clock;
-    return CompareTimes(
-        [&] { return before.Sample(); }, [&] { return after.Sample(); },
-        [&](const Comparison& so_far) { return so_far.IsSettled() || clock.seconds() >= seconds; });
-  };
 }
 
 }  // namespace planish

@@ -1,14 +1,12 @@
 // A model under one set of options, ready to be timed.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "api/impact/comparison.h"
 #include "api/impact/workload.h"
 #include "runtime/session.h"
 
@@ -78,11 +76,5 @@ using ConfigurationPtr = std::shared_ptr<Configuration>;
 
 // The first outputs of two configurations of one recipe, with no tensor for those that are random.
 std::vector<Tensor> SteadyOutputs(const Configuration& first, const Configuration& second);
-
-using Timer =
-    std::function<absl::StatusOr<Comparison>(Configuration& before, Configuration& after)>;
-
-// Measures until the comparison is settled, or else for `seconds`.
-absl::StatusOr<Timer> TimeForAtMost(double seconds);
 
 }  // namespace planish

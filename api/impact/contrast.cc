@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "api/impact/hot_spots.h"
+#include "api/impact/warnings.h"
 #include "api/impact/wording.h"
 #include "api/model/pinning.h"
 #include "core/status.h"
@@ -97,15 +98,6 @@ std::string ListInputs(const Workload& workload) {
   return inputs.empty() ? "none" : absl::StrJoin(inputs, ", ");
 }
 
-void CheckInputs(const Workload& before, const Workload& after, Dialect dialect,
-                 Contrast& contrast) {
-  if (std::string warning = WarnOfGuesses(after.inputs, dialect); !warning.empty())
-    contrast.warnings.push_back(std::move(warning));
-  if (ListInputs(before) == ListInputs(after)) return;
-  contrast.warnings.push_back(
-      absl::StrCat("The baseline has other inputs: ", ListInputs(before), "."));
-}
-
 std::string DescribeTime(const Comparison& latency) {
   const std::string times =
       absl::StrFormat("a run takes %s, against %s for the baseline", FormatTime(latency.after_us),
@@ -149,7 +141,6 @@ std::string Contrast::Summary() const {
 absl::StatusOr<Contrast> MeasureContrast(const Contestant& before, const Contestant& after,
                                          const Timer& timer, Dialect dialect) {
   Contrast contrast{after.workload.inputs};
-  CheckInputs(before.workload, after.workload, dialect, contrast);
   ASSIGN_OR_RETURN(ConfigurationPtr old_run, Prepare(before));
   ASSIGN_OR_RETURN(ConfigurationPtr new_run, Prepare(after));
   ASSIGN_OR_RETURN(contrast.latency, timer(*old_run, *new_run));
@@ -160,6 +151,9 @@ absl::StatusOr<Contrast> MeasureContrast(const Contestant& before, const Contest
     ASSIGN_OR_RETURN(const Comparison again, timer(*old_run, *new_run));
     contrast.latency = Combine(contrast.latency, again);
   }
+  contrast.warnings = WarningsAbout(contrast.inputs, contrast.latency, dialect);
+  if (const std::string inputs = ListInputs(before.workload); inputs != ListInputs(after.workload))
+    contrast.warnings.push_back(absl::StrCat("The baseline has other inputs: ", inputs, "."));
   CompareOutputs(before.workload, old_values, after.workload, new_values, contrast);
   // Of the second sessions, since the very first also pays for starting the compiler.
   ASSIGN_OR_RETURN(contrast.before, Examine(*old_run));

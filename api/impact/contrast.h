@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "api/impact/configuration.h"
+#include "api/impact/timer.h"
 #include "formats/report/drawing.h"
 
 namespace planish {

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "api/impact/change.h"
-#include "api/impact/comparison.h"
-#include "api/impact/configuration.h"
+#include "api/impact/timer.h"
 
 namespace planish {
 

@@ -4,9 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "absl/strings/str_join.h"
 #include "api/model/pinning.h"
-#include "api/options/option.h"
 #include "core/status.h"
 #include "runtime/session.h"
 
@@ -77,22 +75,6 @@ absl::StatusOr<Workload> MakeWorkloadLike(const Workload& other, Model model, co
   const bool generates = std::ranges::any_of(other.inputs, &WorkloadInput::is_generated);
   return Bind(std::move(model), choice, interface, std::move(given),
               generates ? MissingValues::kGenerate : MissingValues::kFail, options);
-}
-
-std::string WarnOfGuesses(const std::vector<WorkloadInput>& inputs, Dialect dialect,
-                          bool batch_too) {
-  std::vector<std::string> guessed;
-  bool is_only_batch = true;
-  for (const WorkloadInput& input : inputs) {
-    if (input.guessed_axes.empty()) continue;
-    guessed.push_back(absl::StrCat("'", input.key, "' is ", input.type.shape.ToString()));
-    is_only_batch &= input.guessed_axes.back() == 0;
-  }
-  if (guessed.empty() || (is_only_batch && !batch_too)) return "";
-  return absl::StrCat(
-      "Free sizes were set to 1, so ", absl::StrJoin(guessed, ", "), ". ",
-      is_only_batch ? "" : "For text that is one token, and for an image one pixel. ",
-      "Give real sizes with ", FindOption("shape")->SpelledIn(dialect), ", or real inputs.");
 }
 
 SessionOptions AsWritten(SessionOptions options) {

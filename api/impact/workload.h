@@ -50,11 +50,6 @@ absl::StatusOr<Workload> MakeWorkload(Model model, const Choice& choice,
 absl::StatusOr<Workload> MakeWorkloadLike(const Workload& other, Model model, const Choice& choice,
                                           const SessionOptions& options);
 
-// Says which sizes were guessed, and how to give them. Empty if none were, or if `batch_too` is
-// false and only first dimensions were.
-std::string WarnOfGuesses(const std::vector<WorkloadInput>& inputs, Dialect dialect,
-                          bool batch_too = true);
-
 // Disables every pass, and keeps the rest of the options.
 SessionOptions AsWritten(SessionOptions options);
 

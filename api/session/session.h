@@ -16,6 +16,8 @@ namespace planish {
 
 // The JIT, or null in a library without one. The linker chooses.
 std::unique_ptr<ClusterCompiler> MakeDefaultCompiler();
+// The same, but it shares no packed weights with other sessions.
+std::unique_ptr<ClusterCompiler> MakeIsolatedCompiler();
 
 // For a model that has its pins already. One that was loaded as compiled runs its own code, under
 // the optimizer options that the code was made with.

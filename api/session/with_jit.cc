@@ -4,5 +4,6 @@
 namespace planish {
 
 std::unique_ptr<ClusterCompiler> MakeDefaultCompiler() { return MakeSharingJitCompiler(); }
+std::unique_ptr<ClusterCompiler> MakeIsolatedCompiler() { return MakeJitCompiler(); }
 
 }  // namespace planish

@@ -13,6 +13,7 @@
 #include "api/cli/steps/chosen_run.h"
 #include "api/impact/impact_json.h"
 #include "api/impact/page.h"
+#include "api/impact/warnings.h"
 #include "core/file.h"
 #include "core/status.h"
 
@@ -85,8 +86,8 @@ absl::Status ShowImpact(const Arguments& arguments) {
       const Workload workload,
       MakeWorkload(std::move(chosen.loaded.model), chosen.bound, types, arguments.words.inputs));
   // The report says so too, but only after minutes that the user may not want to spend.
-  const std::string warning = WarnOfGuesses(workload.inputs, kDialect, /*batch_too=*/false);
-  if (!warning.empty()) std::cerr << "planish: warning: " << warning << "\n";
+  if (HasGuessedLength(workload.inputs))
+    std::cerr << "planish: warning: " << WarnOfGuesses(workload.inputs, kDialect) << "\n";
   const bool has_baseline = !arguments.against.empty() || arguments.against_options;
   return has_baseline ? ShowContrast(arguments, workload) : ShowPasses(arguments, workload);
 }

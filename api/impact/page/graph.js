@@ -29,6 +29,11 @@ function makeTree(nodes) {
     }
     if (item.node) return Object.assign(item, { nodes: [item.node], share: item.node.share });
     item.children = item.children.map(finish);
+    const scopes = item.children.filter((child) => child.children);
+    // A few scopes stay in sight among many single nodes, such as a function's parameters.
+    if (item.children.length > MAX_BOXES && scopes.length < MAX_BOXES / 2) {
+      item.children = [...inRuns(item.children.filter((child) => child.node)), ...scopes];
+    }
     while (item.children.length > MAX_BOXES) item.children = inRuns(item.children);
     return adopt(item);
   };
@@ -153,7 +158,7 @@ function showGraph(place, heading, nodes, kernels) {
     canvas.scrollTo((canvas.scrollWidth - canvas.clientWidth) / 2, 0);
     const path = [];
     for (let each = folder; each; each = each.parent) path.unshift(each);
-    crumbs.replaceChildren(...path.flatMap((each) => [link(each.label, () => open(each)), " / "]));
+    crumbs.replaceChildren(...path.flatMap((each) => [link(shorten(each.label, 40), () => open(each)), " / "]));
   };
 
   const search = (event) => {

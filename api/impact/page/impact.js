@@ -15,13 +15,14 @@ function showVerdict() {
 function showKernels() {
   const MOST = 10;
   const list = (heading, rows) => {
-    const rest = rows.slice(MOST).reduce((sum, row) => sum + row.share, 0);
+    const shown = rows.slice(0, MOST).filter((row) => row.share >= 0.001);
+    const rest = rows.slice(shown.length).reduce((sum, row) => sum + row.share, 0);
     return table([heading, "Kernels", "Time", "Share", "GFLOP/s", "", "GB/s", ""], [
-      ...rows.slice(0, MOST).map((row) => [wrapping(row.op ? `${row.name} (${row.op})` : row.name),
+      ...shown.map((row) => [wrapping(row.op ? `${row.name} (${row.op})` : row.name),
         figure(row.count), duration(row.us), percent(row.share),
         figure(row.gflops_per_s), bar(0, row.gflops_per_s / data.peak_gflops),
         figure(row.gb_per_s), bar(0, row.gb_per_s / data.peak_gb_per_s)]),
-      ...(rest ? [[`${rows.length - MOST} more`, "", duration(rest * report.latency.after_us), percent(rest)]] : []),
+      ...(rest ? [[`${rows.length - shown.length} more`, "", duration(rest * report.latency.after_us), percent(rest)]] : []),
     ]);
   };
   const { ops, layers, nodes } = report.kernels;
@@ -103,7 +104,7 @@ function showTimeline() {
       const [left, wide, y] = [x(event.start), x(event.end) - x(event.start), lanes.indexOf(laneOf(event)) * 24];
       return [svg("rect", { x: left, y, width: Math.max(wide - 0.3, 0.4), height: 22, fill: colourOf(event.op) },
                   svg("title", {}, `${event.name}\n${event.op}, ${duration((event.end - event.start) / 1e3)}`)),
-              wide > 45 ? svg("text", { x: left + 3, y: y + 15 }, shorten(event.name, Math.floor(wide / 7))) : ""];
+              svg("text", { x: left + 3, y: y + 15 }, [event.name, event.op].find((text) => 7 * text.length < wide) ?? "")];
     };
     canvas.replaceChildren(svg("svg", { width: width + 66, height: lanes.length * 24 },
       lanes.map((lane, i) => svg("text", { y: i * 24 + 15, class: "faint" }, `thread ${Math.floor(lane / 1000)}`)),

@@ -222,6 +222,12 @@ TEST(AdviceTest, OffersTheMostExactPrecisionThatPaysAndAtMostFiveFindings) {
   EXPECT_EQ(advice.findings[4].value, "d");
 }
 
+TEST(AdviceTest, WarnsOfABusyMachine) {
+  EXPECT_THAT(AdviceOn({.overall = {.wait_share = 0.05}}).warnings, IsEmpty());
+  EXPECT_THAT(AdviceOn({.overall = {.wait_share = 0.5}}).warnings,
+              ElementsAre(HasSubstr("waited for a CPU 50% of the time")));
+}
+
 Contrast ContrastOf(const Workload& before, const Workload& after, const Timer& timer) {
   return MeasureContrast({before, OnOneThread({})}, {after, OnOneThread({})}, timer, Dialect::kCpp)
       .value();
@@ -243,6 +249,17 @@ TEST(ContrastTest, ComparesTimeOpsAndOutputs) {
   ASSERT_NE(neg, contrast.ops.end());
   EXPECT_EQ(neg->before.nodes, 1);
   EXPECT_EQ(neg->after.nodes, 0);
+}
+
+TEST(ContrastTest, EachSidePaysForItsOwnPackedWeights) {
+  const Workload workload =
+      WorkloadOf("%w = Const() {value = float32[128,256]{0.25}}  %y = MatMul(%x, %w)", {"y"},
+                 Tensor::Of<float>({1, 128}, std::vector<float>(128, 1)));
+  const Contestant side{workload, OnOneThread()};
+  const Contrast contrast = *MeasureContrast(side, side, Pretend(AllAlike), Dialect::kCpp);
+  constexpr int64_t kWeightBytes = sizeof(float) * 128 * 256;
+  EXPECT_GE(contrast.before.costs.peak_bytes, 2 * kWeightBytes);
+  EXPECT_GE(contrast.after.costs.peak_bytes, 2 * kWeightBytes);
 }
 
 TEST(ContrastTest, OutputsOfAnotherShapeDiffer) {

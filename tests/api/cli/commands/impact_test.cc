@@ -43,7 +43,7 @@ TEST_F(ImpactCommand, GeneratesInputsOfTheShapeThatIsAsked) {
   EXPECT_THAT(Fail({"impact", neg_}), HasSubstr("can't generate"));
   EXPECT_THAT(Json({neg_, "--shape", "x=2,3"}),
               AllOf(HasSubstr("'added':[{'name':'aswritten'"), HasSubstr("'name':'ON_2'"),
-                    HasSubstr("'payback_runs':"), HasSubstr("'warnings':[]"),
+                    HasSubstr("'payback_runs':"), Not(HasSubstr("Freesizes")),
                     HasSubstr("'shape':[2,3],'generated':true,'guessed_axes':[]")));
 }
 
