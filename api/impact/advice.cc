@@ -139,7 +139,7 @@ class Adviser {
           straggler.nodes == 1 ? "" : absl::StrCat(straggler.nodes, " nodes such as ");
       advice_.findings.push_back(
           {"op", share,
-           absl::StrFormat("%s is not compiled and takes %s, in %s'%s': %s.", op, Cost(share),
+           absl::StrFormat("%s stays out of clusters and takes %s, in %s'%s': %s.", op, Cost(share),
                            where, straggler.slowest, straggler.reason),
            RemedyFor(op, straggler.reason)});
     }
@@ -166,8 +166,9 @@ class Adviser {
                           " if you can do without the check.");
     }
     if (absl::StrContains(reason, "_XlaCompile")) return "Remove that mark from the model.";
-    return "Write it with ops that compile, or give it less to do: the clusters around it may then "
-           "join.";
+    if (absl::StrContains(reason, "run-time shapes"))
+      return "Pad or mask its inputs, so that their shapes do not depend on values.";
+    return "Write it with ops that compile, or do that work outside the model.";
   }
 
   std::string Cost(double share) const {

@@ -139,7 +139,7 @@ absl::StatusOr<double> Configuration::Sample(const RunOptions& options) {
 
 absl::StatusOr<Profile> Configuration::TakeProfile() {
   constexpr double kSeconds = 0.3;
-  constexpr size_t kFewestRuns = 5;
+  constexpr size_t kFewestRuns = 9;
   constexpr size_t kMostRuns = 101;
   std::vector<Profile> runs;
   const Stopwatch clock;

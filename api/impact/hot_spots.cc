@@ -7,13 +7,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "api/impact/comparison.h"
 
 namespace planish {
 namespace {
 
-// A cluster's own time is what passes between its kernels.
-constexpr char kDispatch[] = "(between kernels)";
+using Scopes = absl::Span<const absl::string_view>;
 
 // The scopes that TensorFlow's Python functions open within a layer.
 constexpr absl::string_view kHelperScopes[] = {"Gelu", "Tensordot", "batchnorm", "einsum",
@@ -28,20 +26,35 @@ std::string LayerOf(const std::string& name) {
   return absl::StrJoin(scopes, "/");
 }
 
+// Whether `rest` begins with `scopes` again. Merging equal bodies may have changed those between
+// the first and the last.
+bool Repeats(Scopes scopes, Scopes rest) {
+  return scopes.size() > 1 && rest.size() >= scopes.size() && rest.front() == scopes.front() &&
+         rest[scopes.size() - 1] == scopes.back();
+}
+
 }  // namespace
 
 std::string ReadableName(absl::string_view path) {
   const std::vector<absl::string_view> parts = absl::StrSplit(path, '/');
-  std::string name;
-  for (const absl::string_view scope : absl::MakeSpan(parts).first(parts.size() - 1)) {
-    absl::string_view number = absl::StripPrefix(scope, "Stateful");
-    if (!absl::ConsumePrefix(&number, "PartitionedCall")) {
-      absl::StrAppend(&name, scope, "/");
-    } else if (!number.empty()) {
-      absl::StrAppend(&name, "call", number, "/");
+  std::vector<absl::string_view> kept;
+  std::string call;
+  for (Scopes rest = Scopes(parts).first(parts.size() - 1); !rest.empty();) {
+    if (Repeats(kept, rest)) {
+      rest.remove_prefix(kept.size());
+      continue;
     }
+    absl::string_view number = absl::StripPrefix(rest.front(), "Stateful");
+    if (!absl::ConsumePrefix(&number, "PartitionedCall")) {
+      kept.push_back(rest.front());
+    } else if (!number.empty()) {
+      call = absl::StrCat("call", number);
+    }
+    rest.remove_prefix(1);
   }
-  return absl::StrCat(name, parts.back());
+  if (kept.empty() && !call.empty()) kept.emplace_back(call);
+  kept.push_back(parts.back());
+  return absl::StrJoin(kept, "/");
 }
 
 Profile TypicalProfile(absl::Span<const Profile> runs) {
@@ -56,7 +69,8 @@ Profile TypicalProfile(absl::Span<const Profile> runs) {
   for (auto& [kernel, nanoseconds] : times) {
     // A kernel takes no time in the runs that skip it.
     nanoseconds.resize(runs.size());
-    typical.kernels[kernel].nanoseconds = SortAndTakeMedian(nanoseconds);
+    std::ranges::sort(nanoseconds);
+    typical.kernels[kernel].nanoseconds = nanoseconds[runs.size() / 4];
   }
   return typical;
 }
@@ -65,10 +79,10 @@ HotSpots::HotSpots(const Profile& profile) {
   Profile by_node;
   Profile by_layer;
   for (const auto& [kernel, totals] : profile.kernels) {
-    const bool is_dispatch = kernel.op == "_Cluster";
-    const std::string name =
-        is_dispatch ? kDispatch : ReadableName(absl::StrJoin(kernel.path, "/"));
-    by_node.kernels[{{name}, is_dispatch ? kDispatch : kernel.op}] += totals;
+    // What a cluster has beyond its kernels is mostly the profiler's own time.
+    if (kernel.op == "_Cluster") continue;
+    const std::string name = ReadableName(absl::StrJoin(kernel.path, "/"));
+    by_node.kernels[{{name}, kernel.op}] += totals;
     by_layer.kernels[{{LayerOf(name)}}] += totals;
     nanoseconds += totals.nanoseconds;
   }

@@ -10,12 +10,12 @@
 
 namespace planish {
 
-// Leaves out the calls that TensorFlow wraps around functions. A numbered one, which tells its
-// nodes from those of its siblings, becomes "call_N".
+// Leaves out the calls that TensorFlow wraps around functions, and the scopes that a loop's body
+// repeats. A node whose only scope is a numbered call keeps that, as "call_N".
 std::string ReadableName(absl::string_view path);
 
-// The profile of one typical run, from those of several: each kernel has its median time, so that
-// none is blamed for a moment in which the process was preempted.
+// The profile of one typical run, from those of several: each kernel has the lower quartile of its
+// times, so that none is blamed for the moments in which the process was preempted.
 Profile TypicalProfile(absl::Span<const Profile> runs);
 
 struct HotSpots {

@@ -19,6 +19,9 @@ TEST(HotSpotsTest, NamesLoseTheirWrappers) {
   EXPECT_EQ(ReadableName("StatefulPartitionedCall/model/PartitionedCall/MatMul"), "model/MatMul");
   EXPECT_EQ(ReadableName("StatefulPartitionedCall_2/Conv2D"), "call_2/Conv2D");
   EXPECT_EQ(ReadableName("StatefulPartitionedCall"), "StatefulPartitionedCall");
+  EXPECT_EQ(ReadableName("StatefulPartitionedCall_1/dense/Relu"), "dense/Relu");
+  EXPECT_EQ(ReadableName("m/back/while/m/forth/while/cell/Mul"), "m/back/while/cell/Mul");
+  EXPECT_EQ(ReadableName("a/a/Mul"), "a/a/Mul");
   EXPECT_EQ(ReadableName(""), "");
 }
 
@@ -26,12 +29,10 @@ TEST(HotSpotsTest, SumsByOpAndByLayer) {
   const std::string call = "StatefulPartitionedCall";
   const HotSpots spots({.kernels = {{{{call, "a/dense/Tensordot/MatMul"}, "MatMul"}, {1, 40}},
                                     {{{call, "a/dense/BiasAdd"}, "BiasAdd"}, {1, 20}},
-                                    {{{call, "b/MatMul"}, "MatMul"}, {1, 30}},
+                                    {{{call, "b/MatMul"}, "MatMul"}, {1, 40}},
                                     {{{"cluster_0"}, "_Cluster"}, {1, 10}}}});
-  EXPECT_THAT(TimesOf(spots.ops),
-              ElementsAre(Pair("MatMul", 70), Pair("BiasAdd", 20), Pair("(between kernels)", 10)));
-  EXPECT_THAT(TimesOf(spots.layers),
-              ElementsAre(Pair("a/dense", 60), Pair("b", 30), Pair("(between kernels)", 10)));
+  EXPECT_THAT(TimesOf(spots.ops), ElementsAre(Pair("MatMul", 80), Pair("BiasAdd", 20)));
+  EXPECT_THAT(TimesOf(spots.layers), ElementsAre(Pair("a/dense", 60), Pair("b", 40)));
   EXPECT_EQ(spots.ShareOf(spots.nodes[0].totals), 0.4);
 }
 

@@ -199,10 +199,11 @@ TEST(AdviceTest, NamesAnOpThatEndsACluster) {
       totals.nanoseconds = kernel.op == "Erf" ? nanoseconds : kernel.path[0] == "y" ? 60 : 0;
     return AdviceOn(impact, profile).findings;
   };
-  EXPECT_THAT(with_erf(40),
-              ElementsAre(Field(&Finding::problem,
-                                "Erf is not compiled and takes 40 us (40% of a run), in 'b': it is "
-                                "marked _XlaCompile=false.")));
+  EXPECT_THAT(
+      with_erf(40),
+      ElementsAre(Field(&Finding::problem,
+                        "Erf stays out of clusters and takes 40 us (40% of a run), in 'b': it is "
+                        "marked _XlaCompile=false.")));
   EXPECT_THAT(with_erf(1), IsEmpty());
 }
 
