@@ -11,6 +11,7 @@ from bench import (
     embedding,
     engines,
     first_answer,
+    generation,
     machine,
     mixed_requests,
     narrow,
@@ -28,9 +29,10 @@ from bench.results import EngineInfo, Results
 
 def main() -> int:
     chosen = options.parse()
-    if chosen.mixed_requests:
+    if chosen.mixed_requests or chosen.generate:
         _build_extension()
-        _publish(chosen.markdown, mixed_requests.markdown(chosen.threads, chosen.rounds))
+        tables = generation.markdown if chosen.generate else mixed_requests.markdown
+        _publish(chosen.markdown, tables(chosen.threads, chosen.rounds))
         return 0
     if chosen.cases:
         case.find(chosen.cases)  # A broken case should not wait for the builds.

@@ -25,6 +25,7 @@ class Options:
     rounds: int
     seconds: float
     mixed_requests: bool
+    generate: bool
     grappler: bool
     embedding: bool
     first_answer: bool
@@ -89,6 +90,11 @@ def parse() -> Options:
         "--mixed-requests",
         action="store_true",
         help="only time MiniLM on requests of many sizes, against ONNX Runtime",
+    )
+    add(
+        "--generate",
+        action="store_true",
+        help="only generate with distilgpt2 after prompts of many lengths, against ONNX Runtime",
     )
     add(
         "--grappler",

@@ -47,6 +47,42 @@ std::optional<SymDims> Regrouped(const SymDims& dims, const Shape& shape) {
   return grouped.typical() == shape.dims() ? std::optional(grouped) : std::nullopt;
 }
 
+bool IsAssert(const Node& node) { return node.Has(kCheck) && node.num_outputs() == 0; }
+
+absl::Status CheckHasLowering(const Node& node) {
+  if (node.Has(kConstant)) return absl::OkStatus();
+  if (node.attrs().HasFlag("_XlaCompile", false))
+    return Unimplemented("it is marked _XlaCompile=false");
+  const auto* op = dynamic_cast<const Op*>(&node.op());
+  if (op != nullptr && (op->lower || node.Has(kView) || IsAssert(node) || node.Is("NoOp")))
+    return absl::OkStatus();
+  return Unimplemented("its op is not compiled");
+}
+
+bool IsEmpty(const TensorType& type) { return type.shape.num_elements() == 0; }
+
+// The outputs of a node that makes empty arrays of one. Each of their dimensions must be a
+// constant, or one of that array's.
+absl::StatusOr<Arrays> EmptyOutputs(const Node& node, const prim::Array& input,
+                                    const Probe& typical, const Probe& other) {
+  if (!node.Has(kLinearDims | kIdentity) && !input.dims.is_constant())
+    return Unimplemented("its sizes may not be linear");
+  Arrays outputs;
+  for (int i = 0; i < node.num_outputs(); ++i) {
+    prim::Array& output = outputs.emplace_back(prim::Array{.dtype = typical.types[i].dtype});
+    for (int axis = 0; axis < typical.types[i].shape.rank(); ++axis) {
+      const int64_t size = typical.types[i].shape[axis];
+      SymDims candidates = Joined({size}, input.dims);
+      const auto* found = std::ranges::find_if(candidates, [&](const SymInt& dim) {
+        return dim.typical() == size && dim.At(kOtherSymbols) == other.types[i].shape[axis];
+      });
+      if (found == candidates.end()) return Unimplemented("an empty output has a new size");
+      output.dims.push_back(*found);
+    }
+  }
+  return outputs;
+}
+
 class FreeLowerer {
  public:
   FreeLowerer(const Graph& graph, prim::FastAlgorithms algorithms)
@@ -55,8 +91,7 @@ class FreeLowerer {
   absl::StatusOr<FreeProgram> Run(absl::Span<const FreeType> parameters,
                                   const ArithmeticChooser& arithmetic_of) && {
     for (size_t i = 0; i < parameters.size(); ++i)
-      outputs_[graph_.parameters()[i]] = {
-          builder_.Parameter(parameters[i].dtype, parameters[i].dims)};
+      outputs_[graph_.parameters()[i]] = {LowerParameter(parameters[i])};
     RETURN_IF_ERROR(builder_.status());
     for (const Node* node : graph_.Operations()) {
       Poll();
@@ -75,9 +110,17 @@ class FreeLowerer {
   }
 
  private:
-  // A constant that is empty, or a string, is not. It may still be a static input or a message.
+  // An array that is empty, or of strings, is not. It may still be a static input or a message, be
+  // measured, or be left out of a concatenation.
   static bool IsLowered(const prim::Array& array) {
     return prim::IsCompilable(array.dtype) && array.size() != 0;
+  }
+
+  prim::Array LowerParameter(const FreeType& type) {
+    if (type.dims.product() != 0) return builder_.Parameter(type.dtype, type.dims);
+    // Nothing reads it, but it has a position.
+    builder_.Parameter(type.dtype, {});
+    return {.dtype = type.dtype, .dims = type.dims};
   }
 
   Arrays InputsOf(const Node& node) {
@@ -93,27 +136,23 @@ class FreeLowerer {
       const prim::Array unlowered{.dtype = value.dtype(), .dims = value.shape().dims()};
       return Arrays{IsLowered(unlowered) ? builder_.Constant(value) : unlowered};
     }
-    if (node.attrs().HasFlag("_XlaCompile", false))
-      return Unimplemented("it is marked _XlaCompile=false");
-    const auto* op = dynamic_cast<const Op*>(&node.op());
-    const bool is_assert = node.Has(kCheck) && node.num_outputs() == 0;
-    if (op == nullptr || !(op->lower || node.Has(kView) || is_assert || node.Is("NoOp")))
-      return Unimplemented("its op is not compiled");
-
+    RETURN_IF_ERROR(CheckHasLowering(node));
     const Arrays inputs = InputsOf(node);
     ASSIGN_OR_RETURN(Probe typical, ProbeAt(SymInt::TypicalSymbols(), node, inputs));
-    if (is_assert) builder_.Guard(inputs[0]);
+    if (IsAssert(node)) builder_.Guard(inputs[0]);
     if (node.num_outputs() == 0) return Arrays{};
+    ASSIGN_OR_RETURN(const Probe other, ProbeAt(kOtherSymbols, node, inputs));
+    if (OnlyTakesEmptyArray(node, inputs) && std::ranges::all_of(typical.types, IsEmpty))
+      return EmptyOutputs(node, inputs[0], typical, other);
     RETURN_IF_ERROR(CheckOpCopes(node, inputs, typical));
     Arrays outputs = inputs;
-    if (op->lower) {
+    if (const auto& op = static_cast<const Op&>(node.op()); op.lower) {
       const OpContext context(node.attrs(), typical.operands, absl::MakeSpan(typical.types));
-      outputs = op->lower(LoweringContext(context, builder_, inputs));
+      outputs = op.lower(LoweringContext(context, builder_, inputs));
     }
     RETURN_IF_ERROR(builder_.status());
     outputs.resize(node.num_outputs());
 
-    ASSIGN_OR_RETURN(const Probe other, ProbeAt(kOtherSymbols, node, inputs));
     for (int i = 0; i < node.num_outputs(); ++i) {
       const std::optional<SymDims> dims = Regrouped(outputs[i].dims, typical.types[i].shape);
       if (!dims || dims->product() != outputs[i].size() ||
@@ -122,6 +161,17 @@ class FreeLowerer {
       outputs[i].dims = *dims;
     }
     return outputs;
+  }
+
+  // Its other inputs must be static constants, so that the shape rule sees all that can go wrong.
+  static bool OnlyTakesEmptyArray(const Node& node, const Arrays& inputs) {
+    if (inputs.empty() || inputs[0].size() != 0) return false;
+    const absl::StatusOr<std::vector<Port>> ports = node.op().signature.InputPorts(node.attrs());
+    for (int i = 1; i < node.num_inputs(); ++i) {
+      if (!ports.ok() || !(*ports)[i].arg->is_static || node.input(i)->constant() == nullptr)
+        return false;
+    }
+    return true;
   }
 
   absl::StatusOr<Probe> ProbeAt(DimSpan symbols, const Node& node, const Arrays& inputs) {
@@ -144,10 +194,13 @@ class FreeLowerer {
 
   absl::Status CheckOpCopes(const Node& node, const Arrays& inputs, const Probe& typical) {
     ASSIGN_OR_RETURN(const std::vector<Port> ports, node.op().signature.InputPorts(node.attrs()));
+    const bool takes_empty_arrays =
+        node.Has(kReadsOnlyShapes) || (node.Is("ConcatV2") && !IsEmpty(typical.types[0]));
     bool has_free_sizes = false;
     bool has_free_operands = false;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (!IsLowered(inputs[i]) && !ports[i].arg->is_static)
+      if (!IsLowered(inputs[i]) && !ports[i].arg->is_static &&
+          !(takes_empty_arrays && inputs[i].size() == 0))
         return Unimplemented("input ", i, " is not compiled");
       has_free_sizes |= !inputs[i].dims.is_constant();
       has_free_operands |=
@@ -167,6 +220,11 @@ class FreeLowerer {
 };
 
 }  // namespace
+
+bool HasOnlyFreeLowerings(const Graph& graph) {
+  return std::ranges::all_of(graph.Operations(),
+                             [](const Node* node) { return CheckHasLowering(*node).ok(); });
+}
 
 absl::StatusOr<FreeProgram> LowerFreeGraph(const Graph& graph,
                                            absl::Span<const FreeType> parameters, JitLevel level,

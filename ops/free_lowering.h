@@ -15,6 +15,9 @@ struct FreeProgram {
   std::vector<FreeType> results;
 };
 
+// Whether every op is of a kind that LowerFreeGraph can take.
+bool HasOnlyFreeLowerings(const Graph& graph);
+
 // Shapes come from the parameters' alone, and shape arithmetic is followed through the primitives.
 // An Assert becomes a guard. Fails, naming it, at the first node that needs a constant where a size
 // is free, or that can't be compiled at all.

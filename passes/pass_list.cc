@@ -7,6 +7,7 @@
 #include "passes/algebra/fold_shape_arithmetic.h"
 #include "passes/algebra/fold_transposes_into_products.h"
 #include "passes/algebra/forward_identities.h"
+#include "passes/algebra/pack_before_concat.h"
 #include "passes/algebra/remove_idle_dropout.h"
 #include "passes/algebra/remove_no_ops.h"
 #include "passes/algebra/simplify_algebra.h"
@@ -115,6 +116,8 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
       {"simplify-casts", further, SimplifyCasts, kExact, "Removes and merges casts"},
       {"simplify-concats", further, SimplifyConcats, kExact,
        "Flattens concatenations, and cancels them against splits"},
+      {"pack-before-concat", further && compiles, PackBeforeConcat, kExact,
+       "Extends a stack of keys and values as a whole", /*is_only_for_runs=*/true},
       {"simplify-transposes", further, SimplifyTransposes, kExact,
        "Composes and cancels transposes"},
       // After the three before it, which leave reshapes.
@@ -162,9 +165,10 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
   };
   // Last: a cluster hides its nodes from their neighbours.
   list.lowering = {
-      {kClusterPass, compiles, FormClusters, kExact, "Groups nodes to be compiled"},
       {"defer-regions", compiles, DeferRegions, kExact,
        "Groups nodes to be compiled once their shapes are known"},
+      // Second, since it would take a region's shape arithmetic from it.
+      {kClusterPass, compiles, FormClusters, kExact, "Groups nodes to be compiled"},
   };
   return list;
 }

@@ -11,9 +11,8 @@
 namespace planish {
 namespace {
 
-// Else a few large plans that take turns would be made again for every run.
-constexpr size_t kPlansAlwaysKept = 4;
-// An arena is much quicker to make again than a plan, so arenas get this part of the budget.
+// An arena is much quicker to make again than a plan, so those that plans keep to themselves get
+// this part of the budget.
 constexpr int64_t kPartForArenas = 8;
 // Freed arenas lie between plans, where malloc would keep them.
 constexpr int64_t kFreedBytesWorthATrim = int64_t{8} << 20;
@@ -65,6 +64,7 @@ void PlanBudget::Evict() {
 
   int64_t room = limits::plan_bytes.value();
   int64_t room_for_arenas = room / kPartForArenas;
+  room -= activity_.buffers.idle_bytes();
   for (size_t rank = 0; rank < candidates.size(); ++rank) {
     const auto& [keeper, plan, last_use, footprint] = candidates[rank];
     room -= footprint.plan_bytes;

@@ -13,10 +13,19 @@ _CHECKOUT = _HERE.parents[1]
 def build(name: str) -> Path:
     """Returns the model's folder of cases, built anew if its builder has changed."""
     modules = ("__main__", "corpora", "inputs", "networks", "saved_cases")
+    return _build(name, modules, [__name__, name])
+
+
+def build_decoders() -> Path:
+    """The same for the two models of decoders.py."""
+    return _build("decoders", ("decoders", "networks", "saved_cases"), [f"{__name__}.decoders"])
+
+
+def _build(name: str, modules: tuple[str, ...], program: list[str]) -> Path:
     sources = [
         *(_HERE / f"{module}.py" for module in modules),
         _CHECKOUT / "tests/requirements.txt",
     ]
     # The tests' Python has transformers.
-    command = [str(_CHECKOUT / "dev"), "python", "-m", __name__, name]
+    command = [str(_CHECKOUT / "dev"), "python", "-m", *program]
     return cache.build(cache.root() / "pretrained" / name, sources, command)

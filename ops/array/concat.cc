@@ -110,6 +110,7 @@ Kernel JoinKernel(const KernelSetup& op, Joint joint) {
 std::vector<prim::Array> LowerJoin(const LoweringContext& op, Joint joint) {
   std::vector<prim::Array> parts;
   for (int i = joint.first; i < joint.first + joint.count; ++i) {
+    if (op.input(i).size() == 0 && op.output_shape().num_elements() > 0) continue;
     parts.push_back(
         prim::Builder::Reshape(op.input(i), PartDims(op, op.input(i).dims, joint.axis)));
   }

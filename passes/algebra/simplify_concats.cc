@@ -127,6 +127,35 @@ ValueList IndexPack(Node& root, Rewrite& rewrite, SymbolicShapes& shapes) {
   return {pack->input(static_cast<int>(index->front()))};
 }
 
+// joined[..., a:b], where that is one of the parts.
+ValueList SliceOutPart(Node& root, Rewrite& rewrite) {
+  const Node* concat = rewrite.Match(root.input(0), "ConcatV2");
+  const std::optional<int64_t> axis = concat != nullptr ? AxisOf(*concat) : std::nullopt;
+  const std::optional<Dims> begins = ConstantInts(root.input(1));
+  const AttrMap& masks = root.attrs();
+  if (!axis || !begins || !ConstantInts(root.input(2)) ||
+      ConstantInts(root.input(3)) != Dims(begins->size(), 1) || std::ssize(*begins) <= *axis ||
+      (masks.Int("ellipsis_mask") | masks.Int("new_axis_mask") | masks.Int("shrink_axis_mask")) !=
+          0 ||
+      !std::ranges::all_of(PartsOf(*concat), &TensorType::is_static, &Value::type) ||
+      !HasValidOperands(root)) {
+    return {};
+  }
+  int64_t begin = (masks.Int("begin_mask") >> *axis & 1) != 0 ? 0 : (*begins)[*axis];
+  if (begin < 0) begin = std::max<int64_t>(begin + concat->output()->shape()[*axis], 0);
+  Value* taken = nullptr;
+  for (Value* part : PartsOf(*concat)) {
+    // With unit strides, the part's shape shows that the other axes are taken whole.
+    if (begin == 0 && part->shape() == root.output()->shape()) taken = part;
+    begin -= part->shape()[*axis];
+  }
+  const auto can_go = [&](const Value* part) {
+    return part == taken || !HasOneUse(concat->output()) || SkipUnneeded(part, rewrite);
+  };
+  return taken != nullptr && std::ranges::all_of(PartsOf(*concat), can_go) ? ValueList{taken}
+                                                                           : ValueList{};
+}
+
 // ExpandDims copies nothing, and merges with other reshapes.
 ValueList PackOne(Node& root, Rewrite& rewrite) {
   const std::optional<int64_t> axis = root.num_inputs() == 1 ? AxisOf(root) : std::nullopt;
@@ -145,6 +174,7 @@ absl::StatusOr<bool> SimplifyConcats(Module& module, PassContext& context) {
       {"concats flattened", {"ConcatV2"}, FlattenConcats},
       {"packs cancelled", {"Unpack"}, shapes.Bind(UnpackPack)},
       {"packs cancelled", {"StridedSlice"}, shapes.Bind(IndexPack)},
+      {"concats cancelled", {"StridedSlice"}, SliceOutPart},
       {"packs of one", {"Pack"}, PackOne},
   };
   return ApplyRules(module, context, rules);

@@ -38,12 +38,6 @@ bool MayMove(const Node& node) {
          std::ranges::none_of(node.outputs(), IsVariant);
 }
 
-// The value that `value` is a view of, or else itself.
-const Value* Backing(const Value* value) {
-  while (value->node()->Has(kView)) value = value->node()->input(value->index());
-  return value;
-}
-
 class Orderer {
  public:
   explicit Orderer(const Graph& graph) : graph_(graph), is_placed_(graph) {}
@@ -136,6 +130,11 @@ InPlace InPlaceOf(const Node& node) {
       node.Has(kUpdatesInPlace) ||
       std::ranges::any_of(kOverwritingOps, [&](absl::string_view op) { return node.Is(op); });
   return {overwrites ? InPlace::Kind::kOverwrite : InPlace::Kind::kNever};
+}
+
+const Value* Backing(const Value* value) {
+  while (value->node()->Has(kView)) value = value->node()->input(value->index());
+  return value;
 }
 
 bool IsWorthReusing(const TensorType& type) {

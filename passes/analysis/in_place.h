@@ -26,6 +26,9 @@ struct InPlace {
 
 InPlace InPlaceOf(const Node& node);
 
+// The value that `value` is a view of, or else itself.
+const Value* Backing(const Value* value);
+
 // Whether a tensor is plain data, and not known to be so small that a copy costs less.
 bool IsWorthReusing(const TensorType& type);
 

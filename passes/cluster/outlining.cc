@@ -51,7 +51,10 @@ class Partitioner {
     NumberStages();
     std::vector<Members> clusters = Group(grouping, max_members);
     for (Members& members : clusters) TrimViews(members);
-    std::erase_if(clusters, [](const Members& members) { return members.empty(); });
+    // Nodes that are only waited for give a cluster nothing to compute.
+    std::erase_if(clusters, [&](const Members& members) {
+      return std::ranges::none_of(members, [&](const Node* node) { return IsReadOutside(*node); });
+    });
     return clusters;
   }
 
@@ -72,10 +75,7 @@ class Partitioner {
       return Unimplemented("it is marked _XlaCompile=false");
     }
     RETURN_IF_ERROR(check_(node));
-    if (calls_.HasEffects(node)) return Unimplemented("it has an effect");
-    if (node.has_control_inputs() || !node.control_uses().empty()) {
-      return Unimplemented("it has a control edge");
-    }
+    if (calls_.HasEffects(node) && !IsAssert(node)) return Unimplemented("it has an effect");
     return absl::OkStatus();
   }
 
@@ -151,30 +151,38 @@ class Partitioner {
                views_of_inputs.contains(value->node());
       };
       if (member->Has(kView) && std::ranges::all_of(member->inputs(), is_input) &&
-          IsWorthReusing(member->output()->type())) {
+          !member->has_control_inputs() && IsWorthReusing(member->output()->type())) {
         views_of_inputs.insert(member);
       }
     }
     for (auto member = members.rbegin(); member != members.rend(); ++member) {
       if (!(*member)->Has(kView)) continue;
-      const auto [inside, outside] = FindReaders(**member);
-      if (inside && !(outside && views_of_inputs.contains(*member))) continue;
+      const bool passes_through = views_of_inputs.contains(*member) && IsReadOutside(**member);
+      if (IsNeededInside(**member) && !passes_through) continue;
       places_[*member].cluster = kOutside;
       refuse_(**member, "it is a view, which is free outside a cluster");
     }
     std::erase_if(members, [&](const Node* node) { return places_[node].cluster == kOutside; });
   }
 
-  // Whether a node is read inside its cluster, and outside.
-  std::pair<bool, bool> FindReaders(const Node& node) const {
-    bool inside = false;
-    bool outside = false;
-    for (const Value* output : node.outputs()) {
-      for (const Use& use : output->uses()) {
-        (places_[use.user].cluster == places_[&node].cluster ? inside : outside) = true;
-      }
-    }
-    return {inside, outside};
+  bool IsReadOutside(const Node& node) const {
+    const auto is_outside = [&](const Use& use) { return !AreTogether(*use.user, node); };
+    return std::ranges::any_of(node.outputs(), [&](const Value* output) {
+      return std::ranges::any_of(output->uses(), is_outside);
+    });
+  }
+
+  // Whether a node of its cluster reads it, or waits for it.
+  bool IsNeededInside(const Node& node) const {
+    const auto is_inside = [&](const Use& use) { return AreTogether(*use.user, node); };
+    return std::ranges::any_of(node.control_uses(), is_inside) ||
+           std::ranges::any_of(node.outputs(), [&](const Value* output) {
+             return std::ranges::any_of(output->uses(), is_inside);
+           });
+  }
+
+  bool AreTogether(const Node& a, const Node& b) const {
+    return places_[&a].cluster == places_[&b].cluster;
   }
 
   const Graph& graph_;
@@ -196,7 +204,8 @@ class Outliner {
     for (const Node* member : members) {
       ValueList inputs;
       for (Value* input : member->inputs()) inputs.push_back(Import(input));
-      copies_[member] = body_.Insert(member->spec(), inputs);
+      Node* copy = copies_[member] = body_.Insert(member->spec(), inputs);
+      ImportControlEdges(*member, *copy);
     }
     ValueList escaping;
     for (const Node* member : members) {
@@ -211,12 +220,25 @@ class Outliner {
     ASSIGN_OR_RETURN(Node * call, AddCall(op, members, escaping));
     for (int i = 0; i < call->num_outputs(); ++i) escaping[i]->ReplaceAllUsesWith(call->output(i));
     for (auto member = members.rbegin(); member != members.rend(); ++member) {
+      (*member)->ReplaceControlUsesWith(call);
       module_.main.Erase(*member);
     }
     return call;
   }
 
  private:
+  // The call waits for all that its members waited for, and runs each that anything waits for.
+  void ImportControlEdges(const Node& member, Node& copy) {
+    for (Node* source : member.control_inputs()) {
+      if (const auto inside = copies_.find(source); inside != copies_.end()) {
+        copy.AddControlInput(inside->second);
+      } else {
+        awaited_.push_back(source);
+      }
+    }
+    if (!member.control_uses().empty()) body_.AddControlResult(&copy);
+  }
+
   // The body's counterpart of a value of the main graph.
   Value* Import(Value* value) {
     Node* source = value->node();
@@ -226,7 +248,7 @@ class Outliner {
     Value*& imported = imports_[value];
     if (imported != nullptr) return imported;
     if (source->Has(kConstant)) {
-      if (source->has_control_inputs()) waiting_constants_.push_back(source);
+      if (source->has_control_inputs()) awaited_.push_back(source);
       imported = body_.Insert(source->spec(), {})->output();
     } else {
       arguments_.push_back(value);
@@ -244,7 +266,7 @@ class Outliner {
       spec.origins.insert(spec.origins.end(), member->origins().begin(), member->origins().end());
     }
     Node* call = module_.main.Insert(std::move(spec), arguments_, members.back());
-    call->AddControlInputs(waiting_constants_);
+    call->AddControlInputs(awaited_);
     return call;
   }
 
@@ -254,10 +276,12 @@ class Outliner {
   absl::flat_hash_map<const Node*, Node*> copies_;
   absl::flat_hash_map<const Value*, Value*> imports_;
   ValueList arguments_;
-  NodeList waiting_constants_;
+  NodeList awaited_;
 };
 
 }  // namespace
+
+bool IsAssert(const Node& node) { return node.Has(kCheck) && node.num_outputs() == 0; }
 
 std::vector<Members> Partition(const Module& module, Grouping grouping, size_t max_members,
                                Check check, Refusal refuse) {

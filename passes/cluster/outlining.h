@@ -18,8 +18,10 @@ enum class Grouping {
   kWidest,
 };
 
-// Groups the nodes that `check` accepts, except those with an effect, a control edge or a ban on
-// compiling. Tells `refuse` of each other node but constants.
+bool IsAssert(const Node& node);
+
+// Groups the nodes that `check` accepts, except those with a ban on compiling, or an effect other
+// than an Assert's. Tells `refuse` of each other node but constants.
 std::vector<Members> Partition(const Module& module, Grouping grouping, size_t max_members,
                                absl::FunctionRef<absl::Status(const Node&)> check,
                                absl::FunctionRef<void(const Node&, absl::string_view)> refuse);

@@ -21,6 +21,8 @@ using Kind = Plan::Step::Kind;
 constexpr int kCallsInMessages = 8;
 // Frames pile up as a burst of runs ends. From this size, that is worth a look at the budget.
 constexpr int64_t kLargeFrameBytes = 1 << 20;
+// A caller may keep a result for long, so only this part of its size may be spare.
+constexpr int64_t kSparePartOfResult = 4;
 
 absl::Status NameNode(const absl::Status& error, const Node& node, const RunContext& context) {
   const bool is_noise = node.Is("_Cluster") || node.attrs().HasFlag("_deferred") ||
@@ -50,13 +52,13 @@ absl::StatusOr<Tensor> SuccessorOf(const Tensor& input, bool expires, InPlace::K
 // The memory of one run, kept for the next.
 class Executor::Frame {
  public:
-  Frame(const Plan& plan, CalleeTable& callees, std::shared_ptr<std::byte> arena)
-      : plan_(plan), callees_(callees), arena_(std::move(arena)), is_dead_(plan.num_signals) {
+  // `pool` may be null.
+  Frame(const Plan& plan, CalleeTable& callees, BufferPool* pool)
+      : plan_(plan), callees_(callees), pool_(pool), is_dead_(plan.num_signals) {
     for (const Plan::Slot& slot : plan_.slots) {
-      slots_.push_back(
-          slot.storage == Storage::kArena
-              ? Tensor::Wrap(slot.type.dtype, slot.type.shape, arena_.get() + slot.arena_offset)
-              : slot.constant);
+      slots_.push_back(slot.storage == Storage::kArena
+                           ? Tensor::Wrap(slot.type.dtype, slot.type.shape, nullptr)
+                           : slot.constant);
     }
     for (const Plan::Step& step : plan_.steps) {
       Binding& binding = bindings_.emplace_back();
@@ -73,12 +75,18 @@ class Executor::Frame {
 
   int64_t bytes() const {
     const size_t tables = slots_.size() * sizeof(Tensor) + bindings_.size() * sizeof(Binding);
-    return plan_.arena_bytes + scratch_bytes_ + static_cast<int64_t>(tables);
+    return (arena_ ? plan_.arena_bytes : 0) + scratch_bytes_ + static_cast<int64_t>(tables);
   }
   // Since this was last asked.
   bool TakeHasGrown() { return std::exchange(has_grown_, false); }
 
+  // Lets other plans use the arena until this one runs again.
+  void ReturnBorrowedArena() {
+    if (is_arena_borrowed_) arena_ = nullptr;
+  }
+
   absl::Status RunSteps(const RunContext& context) {
+    if (arena_ == nullptr) RETURN_IF_ERROR(AcquireArena());
     for (size_t i = 0; i < bindings_.size(); ++i) {
       Poll();
       const Plan::Step& step = plan_.steps[i];
@@ -134,6 +142,32 @@ class Executor::Frame {
     bool is_done = false;
   };
 
+  bool IsPooled(int64_t bytes) const { return pool_ != nullptr && BufferPool::Serves(bytes); }
+
+  absl::Status AcquireArena() {
+    is_arena_borrowed_ = IsPooled(plan_.arena_bytes);
+    absl::StatusOr<std::shared_ptr<std::byte>> arena =
+        is_arena_borrowed_ ? pool_->Take(plan_.arena_bytes, /*max_spare_bytes=*/INT64_MAX)
+                           : AllocateBuffer(plan_.arena_bytes);
+    if (!arena.ok()) return WithContext(arena.status(), "memory for intermediate tensors");
+    arena_ = *std::move(arena);
+    if (std::exchange(last_arena_, arena_.get()) == arena_.get()) return absl::OkStatus();
+    for (size_t i = 0; i < slots_.size(); ++i) {
+      const Plan::Slot& slot = plan_.slots[i];
+      if (slot.storage == Storage::kArena) slots_[i].Rebind(arena_.get() + slot.arena_offset);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Tensor> AllocateOutput(const TensorType& type) {
+    const int64_t bytes = type.byte_size();
+    if (!IsPooled(bytes) || !IsPlainData(type.dtype))
+      return Tensor::Allocate(type.dtype, type.shape);
+    const auto buffer = pool_->Take(bytes, bytes / kSparePartOfResult);
+    if (!buffer.ok()) return WithContext(buffer.status(), "tensor ", type.ToString());
+    return Tensor::Wrap(type.dtype, type.shape, buffer->get(), *buffer);
+  }
+
   absl::Status RunStepIfLive(const Plan::Step& step, Binding& binding, const RunContext& context) {
     const auto is_dead = [&](int signal) { return is_dead_[signal]; };
     const bool merges = step.liveness == Plan::Step::Liveness::kAnyInput;
@@ -165,8 +199,7 @@ class Executor::Frame {
         for (const int slot : step.allocate) {
           // It is the caller's.
           if (slots_[slot].has_value()) continue;
-          const TensorType& type = plan_.slots[slot].type;
-          ASSIGN_OR_RETURN(slots_[slot], Tensor::Allocate(type.dtype, type.shape));
+          ASSIGN_OR_RETURN(slots_[slot], AllocateOutput(plan_.slots[slot].type));
         }
         RETURN_IF_ERROR(
             RunKernel(step, binding, step.kernel, args(arena_.get() + step.scratch_offset)));
@@ -247,7 +280,11 @@ class Executor::Frame {
 
   const Plan& plan_;
   CalleeTable& callees_;
-  const std::shared_ptr<std::byte> arena_;
+  BufferPool* const pool_;
+  std::shared_ptr<std::byte> arena_;
+  bool is_arena_borrowed_ = false;
+  // Where the slots point.
+  const std::byte* last_arena_ = nullptr;
   std::vector<Tensor> slots_;
   std::vector<Binding> bindings_;
   // By signal. A step sets its own before any other reads them.
@@ -276,24 +313,24 @@ void Executor::ReleaseFrames(size_t kept) const {
   if (idle_frames_.size() > kept) idle_frames_.resize(kept);
 }
 
-absl::StatusOr<std::unique_ptr<Executor::Frame>> Executor::TakeFrame() const {
+std::unique_ptr<Executor::Frame> Executor::TakeFrame() const {
   if (const std::lock_guard lock(mutex_); !idle_frames_.empty()) {
     std::unique_ptr<Frame> frame = std::move(idle_frames_.back());
     idle_frames_.pop_back();
     return frame;
   }
-  absl::StatusOr<std::shared_ptr<std::byte>> arena = AllocateBuffer(plan_.arena_bytes);
-  if (!arena.ok()) return WithContext(arena.status(), "memory for intermediate tensors");
-  return std::make_unique<Frame>(plan_, callees_, *std::move(arena));
+  return std::make_unique<Frame>(plan_, callees_,
+                                 activity_ != nullptr ? &activity_->buffers : nullptr);
 }
 
 absl::Status Executor::Run(ArgumentSource argument, absl::Span<Tensor* const> results,
                            const RunContext& context) const {
-  ASSIGN_OR_RETURN(std::unique_ptr<Frame> frame, TakeFrame());
+  std::unique_ptr<Frame> frame = TakeFrame();
   for (const auto& [index, slot] : plan_.parameters) argument(index, frame->slot(slot));
   // A failed run's frame is dropped, with whatever it still holds.
   RETURN_IF_ERROR(frame->RunSteps(context));
   RETURN_IF_ERROR(frame->HandOver(results));
+  frame->ReturnBorrowedArena();
   const std::lock_guard lock(mutex_);
   const bool has_grown =
       frame->TakeHasGrown() || (!idle_frames_.empty() && frame->bytes() >= kLargeFrameBytes);
@@ -323,9 +360,8 @@ Executor::Bound::~Bound() = default;
 
 absl::Status Executor::Bound::Run(absl::Span<const void* const> arguments,
                                   absl::Span<void* const> results, const RunContext& context) {
-  if (frame_ == nullptr) {
-    ASSIGN_OR_RETURN(frame_, executor_.TakeFrame());
-  }
+  if (frame_ == nullptr)
+    frame_ = std::make_unique<Frame>(executor_.plan_, executor_.callees_, /*pool=*/nullptr);
   // A failed run's frame is dropped.
   std::unique_ptr<Frame> frame = std::move(frame_);
   for (const auto& [slot, position, tensor] : arguments_) {

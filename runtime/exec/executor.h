@@ -64,7 +64,7 @@ class Executor {
   };
 
  private:
-  absl::StatusOr<std::unique_ptr<Frame>> TakeFrame() const;
+  std::unique_ptr<Frame> TakeFrame() const;
 
   const Plan plan_;
   CalleeTable& callees_;

@@ -82,8 +82,7 @@ absl::StatusOr<std::optional<Plan>> FreeGraph::PlanFor(absl::Span<const TensorTy
                                                        CalleeTable& callees) const {
   const std::optional<Dims> symbols = Match(pattern_, types);
   const auto holds = [&](const SymInt& slack) { return slack.At(*symbols) >= 0; };
-  if (!symbols || std::ranges::min(*symbols) < 1 || !std::ranges::all_of(assumptions_, holds))
-    return std::nullopt;
+  if (!symbols || !std::ranges::all_of(assumptions_, holds)) return std::nullopt;
   ASSIGN_OR_RETURN(std::unique_ptr<CompiledCluster> compiled, code_->At(*symbols));
   if (compiled->scratch_bytes() > max_scratch_bytes) return std::nullopt;
   RETURN_IF_ERROR(WriteCall(types, *symbols, main));

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/hash/hash.h"
 #include "core/free_memory.h"
 #include "core/limits.h"
 #include "core/status.h"
 #include "core/weight_file.h"
 #include "graph/copy_budget.h"
+#include "ops/free_lowering.h"
 #include "runtime/exec/cluster_kernel.h"
 #include "runtime/exec/executor.h"
 #include "runtime/exec/resumable_once.h"
@@ -22,7 +22,7 @@ namespace {
 
 // Shapes that get machine code of their own, before it is clear that they vary.
 constexpr size_t kExactSpecializations = 3;
-// After this many runs on shared code, a shape has earned its own.
+// After this many recent runs on shared code, a shape has earned its own.
 constexpr int kRunsOfHotShape = 64;
 // Beyond this, the strips of specialized code are worth its planning.
 constexpr int64_t kMaxScratchOfFreeCode = int64_t{64} << 20;
@@ -32,11 +32,14 @@ constexpr size_t kMaxSpecializations = 1024;
 constexpr int64_t kBytesPerNode = 1 << 10;
 // A plan on free code has only its launches.
 constexpr int64_t kBytesPerFreeNode = 256;
+// Such a plan is so quick to make again that a graph's get only this part of the budget.
+constexpr int64_t kPartForPlansOnFreeCode = 32;
+// Each miss costs a region a specialization, so after these it is like any other function.
+constexpr int kMaxMissesOfFreeCode = 4;
 // A build that was cut off holds a thread, and memory that is not counted yet.
 constexpr size_t kSpecializationsThatMayBePaused = 32;
 // How often a function must see a set of shapes before it is worth planning and compiling for.
-constexpr int kSightingsForOwnPlan = 4;
-constexpr size_t kMaxSightings = 4096;
+constexpr int kRunsForOwnPlan = 4;
 // Planning ahead recurses into nested functions.
 constexpr int kMaxDepthAhead = 8;
 constexpr int64_t kBaseSpecializedNodes = int64_t{1} << 18;
@@ -60,6 +63,8 @@ void CopyCallees(const Module& source, Module& module) {
     }
   }
 }
+
+bool IsHeavy(const OpDef& op) { return op.Has(kSuperlinear); }
 
 }  // namespace
 
@@ -111,8 +116,7 @@ struct GraphRunner::Specialization : KeptPlan {
 
   const Types argument_types;
   const bool shapes_vary;
-  // Under the cache's lock.
-  int runs = 0;
+  const bool is_general = !std::ranges::all_of(argument_types, &TensorType::is_static);
   absl::Status status;
   std::shared_ptr<const FreeGraph> free;
   std::optional<Module> module;
@@ -120,17 +124,27 @@ struct GraphRunner::Specialization : KeptPlan {
   std::optional<Executor> executor;
   // Not 0 once there is an executor.
   std::atomic<int64_t> bytes = 0;
+  std::atomic<bool> is_on_free_code = false;
   std::atomic<uint64_t> used_at = 0;
   // Outside the cache's lock, so that other shapes keep running meanwhile.
   ResumableOnce built;
 };
 
-GraphRunner::GraphRunner(const Graph& graph, ModuleRunner& owner) : graph_(graph), owner_(owner) {
+GraphRunner::GraphRunner(const Graph& graph, ModuleRunner& owner, Role role)
+    : graph_(graph), owner_(owner), role_(role) {
   for (const Node* parameter : graph.parameters()) {
     declared_types_.push_back(parameter->output()->type());
   }
-  if (&graph == &owner.module_.main && owner.policy_.compiles_free_sizes)
-    free_.emplace(graph, *owner.module_.ops, owner.policy_);
+  const PlanningPolicy& policy = owner.root_.policy_;
+  if (!policy.compiles_free_sizes) return;
+  const OpRegistry& ops = *owner.module_.ops;
+  if (role == Role::kMain) {
+    free_.emplace(graph, ops, policy, policy.compiler->stored_patterns());
+    owner.has_fast_general_plan_ = policy.compiler->makes_code() && owner.module_.HasOp(IsHeavy) &&
+                                   !HasOnlyFreeLowerings(graph);
+  } else if (role == Role::kRegion && policy.compiler->makes_code()) {
+    free_.emplace(graph, ops, policy, absl::Span<const ShapePattern>());
+  }
 }
 
 GraphRunner::~GraphRunner() = default;
@@ -142,11 +156,16 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Specia
   found->built.Run([this, &wanted = *found] {
     const WorkStopwatch planning;
     wanted.status = Build(wanted);
-    if (this == &owner_.main_ && owner_.policy_.planning_seconds != nullptr)
+    if (role_ == Role::kMain && owner_.policy_.planning_seconds != nullptr)
       *owner_.policy_.planning_seconds += planning.seconds();
   });
-  // There may be room next time.
-  if (absl::IsResourceExhausted(found->status)) Forget(*found);
+  if (!found->status.ok()) Forget(*found);
+  if (role_ == Role::kMain && found->is_general &&
+      (!found->status.ok() || found->module->main.HasOp(IsHeavy))) {
+    // The general plan is no match for one that knows the shapes.
+    owner_.has_fast_general_plan_ = false;
+    return SpecializationFor(type_of, is_declared);
+  }
   RETURN_IF_ERROR(found->status);
   return found;
 }
@@ -154,13 +173,15 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Specia
 absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose(TypeSource type_of,
                                                                                  bool is_declared) {
   const std::lock_guard lock(mutex_);
+  runs_.Tick();
   const auto entry =
       std::ranges::find_if(cache_, [&](const auto& known) { return known->IsFor(type_of); });
   if (entry != cache_.end()) {
-    if (Specialization& known = **entry; known.shapes_vary &&
-                                         (is_declared || ++known.runs == kRunsOfHotShape) &&
-                                         GetsExactCode(known.argument_types, /*is_declared=*/true))
-      *entry = std::make_shared<Specialization>(known.argument_types, /*vary=*/false);
+    const Types& types = (*entry)->argument_types;
+    if ((*entry)->shapes_vary && GetsExactCode(types, is_declared, runs_.Count(types))) {
+      ++exact_specializations_;
+      *entry = std::make_shared<Specialization>(types, /*vary=*/false);
+    }
     if (entry == cache_.begin()) return *entry;
     cache_.splice(cache_.begin(), cache_, entry);
     return cache_.front();
@@ -172,10 +193,12 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose
     return InvalidArgument("argument '", graph_.parameters()[i]->name(), "' must be ",
                            declared_types_[i].ToString(), ", not ", types[i].ToString());
   }
-  if (DeservesOwnPlan(types)) {
-    const bool shapes_vary = !GetsExactCode(types, is_declared);
-    exact_specializations_ += shapes_vary ? 0 : 1;
-    cache_.push_front(std::make_shared<Specialization>(std::move(types), shapes_vary));
+  const int runs = runs_.Count(types);
+  const bool is_exact = GetsExactCode(types, is_declared, runs);
+  if (!SharesGeneralPlan(is_exact, runs)) {
+    if (role_ == Role::kMain && !owner_.has_fast_general_plan_) general_ = nullptr;
+    exact_specializations_ += is_exact ? 1 : 0;
+    cache_.push_front(std::make_shared<Specialization>(std::move(types), !is_exact));
     Trim();
     return cache_.front();
   }
@@ -184,16 +207,20 @@ absl::StatusOr<std::shared_ptr<GraphRunner::Specialization>> GraphRunner::Choose
 }
 
 void GraphRunner::Trim() {
-  if (cache_.size() > kMaxSpecializations) cache_.pop_back();
+  if (cache_.size() > (role_ == Role::kMain ? kMaxSpecializations : kMaxSpecializationsOfFunction))
+    cache_.pop_back();
   size_t position = 0;
+  int64_t room = limits::plan_bytes.value() / kPartForPlansOnFreeCode;
   cache_.remove_if([&](const std::shared_ptr<Specialization>& each) {
-    return position++ >= kSpecializationsThatMayBePaused && each->bytes == 0;
+    ++position;
+    if (each->is_on_free_code) return (room -= each->bytes) < 0 && position > kPlansAlwaysKept;
+    return position > kSpecializationsThatMayBePaused && each->bytes == 0;
   });
 }
 
 void GraphRunner::NoteUse(Specialization& specialization) const {
   // Only the root has a policy, and the plans of functions go with their caller's.
-  PlanActivity* activity = this == &owner_.main_ ? owner_.policy_.activity : nullptr;
+  PlanActivity* activity = role_ == Role::kMain ? owner_.policy_.activity : nullptr;
   if (activity == nullptr) return;
   const uint64_t last = specialization.used_at;
   if (last == 0 || last != activity->clock) specialization.used_at = ++activity->clock;
@@ -208,23 +235,33 @@ std::vector<std::shared_ptr<KeptPlan>> GraphRunner::plans() {
 
 bool GraphRunner::Forget(const KeptPlan& plan) {
   const std::lock_guard lock(mutex_);
-  if (general_.get() == &plan) general_ = nullptr;
-  return cache_.remove_if([&](const auto& each) { return each.get() == &plan; }) > 0 &&
-         cache_.empty();
+  const bool is_general = general_.get() == &plan;
+  if (is_general) general_ = nullptr;
+  const bool was_kept =
+      is_general || cache_.remove_if([&](const auto& each) { return each.get() == &plan; }) > 0;
+  return was_kept && cache_.empty() && general_ == nullptr;
 }
 
-bool GraphRunner::GetsExactCode(const Types& types, bool is_declared) const {
+bool GraphRunner::GetsExactCode(const Types& types, bool is_declared, int runs) const {
   const ClusterCompiler* compiler = owner_.root_.policy_.compiler;
   if (compiler != nullptr && compiler->Expects(types)) return true;
-  if (free_ && free_->IsStored(types)) return is_declared && compiler->makes_code();
-  return is_declared || exact_specializations_ < kExactSpecializations;
+  const bool has_earned_it = is_declared || runs >= kRunsOfHotShape;
+  if (free_ && free_->IsStored(types)) return has_earned_it && compiler->makes_code();
+  // A region's shapes are known to vary.
+  const size_t early = role_ == Role::kRegion && MayUseFreeCode() ? 1 : kExactSpecializations;
+  return has_earned_it || exact_specializations_ < early;
 }
 
-bool GraphRunner::DeservesOwnPlan(const Types& types) {
-  if (this == &owner_.main_ || cache_.empty()) return true;
-  if (cache_.size() == kMaxSpecializationsOfFunction) return false;
-  if (sightings_.size() == kMaxSightings) sightings_.clear();
-  return ++sightings_[absl::HashOf(types)] == kSightingsForOwnPlan;
+bool GraphRunner::MayUseFreeCode() const {
+  return free_ && (role_ == Role::kMain || misses_of_free_code_ < kMaxMissesOfFreeCode);
+}
+
+bool GraphRunner::SharesGeneralPlan(bool is_exact, int runs) const {
+  if (role_ == Role::kMain) return !is_exact && owner_.has_fast_general_plan_;
+  if (cache_.empty() || MayUseFreeCode()) return false;
+  const auto is_specialized = [](const auto& each) { return !each->is_on_free_code; };
+  return runs < kRunsForOwnPlan || std::cmp_equal(std::ranges::count_if(cache_, is_specialized),
+                                                  kMaxSpecializationsOfFunction);
 }
 
 absl::Status GraphRunner::Specialize(Specialization& specialization) {
@@ -245,19 +282,27 @@ absl::Status GraphRunner::Specialize(Specialization& specialization) {
 }
 
 absl::StatusOr<bool> GraphRunner::BuildOnFreeCode(Specialization& specialization) {
-  std::shared_ptr<const FreeGraph> free = free_->Find(specialization.argument_types);
-  if (free == nullptr) return false;
-  ASSIGN_OR_RETURN(
-      std::optional<Plan> plan,
-      free->PlanFor(specialization.argument_types,
-                    owner_.policy_.compiler->makes_code() ? kMaxScratchOfFreeCode : INT64_MAX,
-                    specialization.module->main, owner_));
-  if (!plan) return false;
-  specialization.free = std::move(free);
-  specialization.executor.emplace(*std::move(plan), owner_, owner_.policy_.activity);
+  const PlanningPolicy& policy = owner_.root_.policy_;
+  const absl::StatusOr<std::shared_ptr<const FreeGraph>> free =
+      free_->Find(specialization.argument_types);
+  if (!free.ok()) return false;
+  std::optional<Plan> plan;
+  if (*free != nullptr) {
+    const int64_t max_scratch = policy.compiler->makes_code() ? kMaxScratchOfFreeCode : INT64_MAX;
+    ASSIGN_OR_RETURN(plan, (*free)->PlanFor(specialization.argument_types, max_scratch,
+                                            specialization.module->main, owner_));
+  }
+  if (!plan) {
+    if (role_ == Role::kRegion && ++misses_of_free_code_ == kMaxMissesOfFreeCode)
+      owner_.root_.has_fast_general_plan_ = false;
+    return false;
+  }
+  specialization.free = *free;
+  specialization.executor.emplace(*std::move(plan), owner_, policy.activity);
   specialization.bytes = 1 + kBytesPerFreeNode * graph_.num_operations();
-  if (owner_.policy_.activity != nullptr) owner_.policy_.activity->has_grown = true;
-  ++owner_.compiled_clusters_;
+  specialization.is_on_free_code = true;
+  if (policy.activity != nullptr) policy.activity->has_grown = true;
+  ++owner_.root_.compiled_clusters_;
   return true;
 }
 
@@ -266,7 +311,7 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   specialization.executor.reset();
   specialization.functions.reset();
   Module& module = specialization.module.emplace(*owner_.module_.ops);
-  if (free_ && specialization.shapes_vary) {
+  if (specialization.shapes_vary && MayUseFreeCode()) {
     ASSIGN_OR_RETURN(const bool is_built, BuildOnFreeCode(specialization));
     if (is_built) return absl::OkStatus();
   }
@@ -291,7 +336,8 @@ absl::Status GraphRunner::Build(Specialization& specialization) {
   };
   ASSIGN_OR_RETURN(Plan plan, MakePlan(module.main, functions, compile));
   specialization.executor.emplace(std::move(plan), functions, activity);
-  if (free_ && !specialization.shapes_vary) free_->AddExample(specialization.argument_types);
+  if (free_ && !specialization.shapes_vary && !specialization.is_general)
+    free_->AddExample(specialization.argument_types);
   specialization.bytes = 1 + (specialization.functions ? OwnBytes(module, owner_.module_) : 0);
   if (activity != nullptr) activity->has_grown = true;
   // Packing leaves gaps between the panels, where their intermediate forms were.
@@ -350,7 +396,9 @@ ModuleRunner::Budget::Budget(const Module& root)
       seconds(static_cast<double>(limits::compile_seconds.value())) {}
 
 ModuleRunner::ModuleRunner(const Module& module, PlanningPolicy policy)
-    : module_(module), policy_(std::move(policy)), main_(module.main, *this) {}
+    : module_(module),
+      policy_(std::move(policy)),
+      main_(module.main, *this, GraphRunner::Role::kMain) {}
 
 ModuleRunner::ModuleRunner(const Module& module, ModuleRunner& parent)
     : module_(module),
@@ -358,7 +406,7 @@ ModuleRunner::ModuleRunner(const Module& module, ModuleRunner& parent)
       root_(parent.root_),
       depth_(parent.depth_ + 1),
       budget_(parent.budget_ ? parent.budget_ : std::make_shared<Budget>(root_.module_)),
-      main_(module.main, *this) {}
+      main_(module.main, *this, GraphRunner::Role::kFunction) {}
 
 std::vector<std::shared_ptr<KeptPlan>> ModuleRunner::PlansOfFunctions() {
   const std::lock_guard lock(mutex_);
@@ -377,8 +425,10 @@ absl::StatusOr<Callee*> ModuleRunner::Find(const FunctionRef& function) {
   if (calls_.has_value() && calls_->IsRecursive(function.name)) return root_.Find(function);
   const Function* definition = module_.FindFunction(function.name);
   if (definition == nullptr) return NotFound("function '", function.name, "' is missing");
+  using enum GraphRunner::Role;
+  const GraphRunner::Role role = definition->attrs.HasFlag("_deferred") ? kRegion : kFunction;
   const std::lock_guard lock(mutex_);
-  return &functions_.try_emplace(function.name, definition->body, *this).first->second;
+  return &functions_.try_emplace(function.name, definition->body, *this, role).first->second;
 }
 
 }  // namespace planish

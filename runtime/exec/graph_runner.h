@@ -11,7 +11,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -25,6 +24,7 @@
 #include "runtime/exec/executor.h"
 #include "runtime/exec/free_graph_cache.h"
 #include "runtime/exec/kept_plan.h"
+#include "runtime/exec/shape_counter.h"
 
 namespace planish {
 
@@ -43,7 +43,7 @@ struct PlanningPolicy {
   // These may be null.
   PlanActivity* activity = nullptr;
   CodeStore* code_store = nullptr;
-  // Whether the main graph may be compiled for free sizes, in place of being specialized.
+  // Whether graphs may be compiled for free sizes, in place of being specialized.
   bool compiles_free_sizes = false;
   // If not null, the time that the main graph's plans take to build is added to it.
   std::atomic<double>* planning_seconds = nullptr;
@@ -64,14 +64,21 @@ class ModuleRunner;
 
 // One graph of a module. Thread-safe.
 //
-// The main graph gets a plan for each set of shapes: for the first few, those that are prepared and
-// those that turn out hot with code of its own, and for the rest with code that they share. A
-// function may see new ones on every iteration of a loop, so it gets one only for the first set and
-// for those that keep coming back. The rest share a plan that assumes no more than the function
-// declares.
+// The first few sets of shapes, those that are prepared and those that turn out hot get code of
+// their own. Others run on code for free sizes, if that serves the whole graph. If not, they share
+// a general plan, which assumes no more than the graph declares, and calls regions that it serves.
+// As a last resort the main graph is specialized for each set. A function is not, since it may see
+// a new one on every iteration of a loop.
 class GraphRunner : public Callee {
  public:
-  GraphRunner(const Graph& graph, ModuleRunner& owner);
+  enum class Role {
+    kMain,
+    // A function that defer-regions made.
+    kRegion,
+    kFunction,
+  };
+
+  GraphRunner(const Graph& graph, ModuleRunner& owner, Role role);
   ~GraphRunner() override;
 
   // Either keeps the plan alive, but not this runner.
@@ -105,9 +112,10 @@ class GraphRunner : public Callee {
   absl::StatusOr<std::shared_ptr<Specialization>> Choose(TypeSource type_of, bool is_declared);
   void Trim();
   void NoteUse(Specialization& specialization) const;
-  // Whether new shapes get code of their own.
-  bool GetsExactCode(const Types& types, bool is_declared) const;
-  bool DeservesOwnPlan(const Types& types);
+  // For types that have no code of their own yet. `runs` is how often they have run lately.
+  bool GetsExactCode(const Types& types, bool is_declared, int runs) const;
+  bool MayUseFreeCode() const;
+  bool SharesGeneralPlan(bool is_exact, int runs) const;
   absl::Status Build(Specialization& specialization);
   // Returns whether there is code for free sizes that serves it.
   absl::StatusOr<bool> BuildOnFreeCode(Specialization& specialization);
@@ -115,16 +123,16 @@ class GraphRunner : public Callee {
 
   const Graph& graph_;
   ModuleRunner& owner_;
+  const Role role_;
   Types declared_types_;
   std::mutex mutex_;
   // The most recently used first.
   std::list<std::shared_ptr<Specialization>> cache_;
   std::shared_ptr<Specialization> general_;
   size_t exact_specializations_ = 0;
-  // Only the main graph may have one.
+  ShapeCounter runs_;
   std::optional<FreeGraphCache> free_;
-  // How often the general plan has stood in, by the hash of the types.
-  absl::flat_hash_map<size_t, int> sightings_;
+  std::atomic<int> misses_of_free_code_ = 0;
 };
 
 // The runners of a module's main graph and functions. The module must outlive it. Thread-safe.
@@ -164,6 +172,9 @@ class ModuleRunner : public CalleeTable {
   const int depth_ = 0;
   // Null for the root.
   const std::shared_ptr<Budget> budget_;
+  // For the root: whether its main graph's general plan does the heavy work in free code, as far as
+  // is known.
+  std::atomic<bool> has_fast_general_plan_ = false;
   GraphRunner main_;
   std::mutex mutex_;
   std::map<std::string, GraphRunner> functions_;

@@ -5,14 +5,21 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "runtime/exec/buffer_pool.h"
+
 namespace planish {
 
-// What all plans of a session note as they run.
+// Else a few large plans that take turns would be made again for every run.
+inline constexpr size_t kPlansAlwaysKept = 4;
+
+// What all plans of a session share as they run.
 struct PlanActivity {
   // It advances when another plan runs than the last.
   std::atomic<uint64_t> clock = 0;
   // Idle memory has grown since the budget was last checked.
   std::atomic<bool> has_grown = false;
+  // For arenas and results.
+  BufferPool buffers;
 };
 
 struct Footprint {

@@ -69,7 +69,8 @@ std::optional<Dims> Match(const ShapePattern& pattern, absl::Span<const TensorTy
   const auto gives = [&](const FreeType& free, const TensorType& type) {
     return free.At(symbols) == type;
   };
-  return std::ranges::equal(pattern, types, gives) ? std::optional(symbols) : std::nullopt;
+  const bool fits = std::ranges::min(symbols) >= 1 && std::ranges::equal(pattern, types, gives);
+  return fits ? std::optional(symbols) : std::nullopt;
 }
 
 }  // namespace planish

@@ -14,7 +14,7 @@ namespace planish {
 // free.
 std::optional<ShapePattern> Generalize(absl::Span<const std::vector<TensorType>> examples);
 
-// The symbols' values for which the pattern gives these types. They may be below 1.
+// The symbols' values, none below 1, for which the pattern gives these types.
 std::optional<Dims> Match(const ShapePattern& pattern, absl::Span<const TensorType> types);
 
 }  // namespace planish

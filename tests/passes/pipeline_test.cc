@@ -48,8 +48,8 @@ class PipelineTest : public PassTest {
                           "unroll-loops",
                           "forward-list-items",
                           "batch-products",
-                          "cluster",
                           "defer-regions",
+                          "cluster",
                           "restore-names"};
     Names names;
     for (const PassStatistics& pass : report().passes) {
@@ -105,11 +105,11 @@ class PipelineTest : public PassTest {
         if (unrolls && options_.disabled_passes != Names{name}) other_passes.emplace_back(name);
       }
     }
-    if (clusters > 0) other_passes.emplace_back("cluster");
     if (options_.jit_level() != JitLevel::kOff &&
         options_.disabled_passes != Names{"defer-regions"}) {
       other_passes.emplace_back("defer-regions");
     }
+    if (clusters > 0) other_passes.emplace_back("cluster");
     EXPECT_EQ(PassesThatRan(), other_passes);
   }
 };

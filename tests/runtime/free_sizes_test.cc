@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "graph/text/parser.h"
-#include "jit/compiler.h"
 #include "ops/builtin_ops.h"
 #include "runtime/exec/shape_pattern.h"
 #include "runtime/session.h"
+#include "tests/runtime/counting_compiler.h"
 #include "tests/support/status_matchers.h"
 
 namespace planish {
@@ -35,33 +35,6 @@ constexpr char kModel[] = R"(graph() {
   return
 })";
 
-struct Counts {
-  int exact = 0;
-  int free = 0;
-};
-
-class CountingCompiler : public ClusterCompiler {
- public:
-  explicit CountingCompiler(Counts& counts) : counts_(counts) {}
-
-  absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
-                                                           CompileOptions options,
-                                                           ThreadPool& pool) override {
-    ++counts_.exact;
-    return jit_->Compile(program, options, pool);
-  }
-  absl::StatusOr<std::unique_ptr<FreeCluster>> CompileFree(const prim::Program& program,
-                                                           const CompileOptions& options,
-                                                           ThreadPool& pool) override {
-    ++counts_.free;
-    return jit_->CompileFree(program, options, pool);
-  }
-
- private:
-  Counts& counts_;
-  const std::unique_ptr<ClusterCompiler> jit_ = MakeJitCompiler();
-};
-
 class FreeSizesTest : public testing::Test {
  protected:
   static Tensor Filled(const Shape& shape, int32_t value) {
@@ -88,7 +61,7 @@ class FreeSizesTest : public testing::Test {
     return counts_.exact;
   }
 
-  Counts counts_;
+  CompileCounts counts_;
   Session session_{ParseModule(kModel, BuiltinOps()).value(),
                    {.threads = 2},
                    std::make_unique<CountingCompiler>(counts_)};
@@ -142,6 +115,14 @@ TEST_F(FreeSizesTest, AHotShapeEarnsItsOwnCodeWheneverItCame) {
   EXPECT_EQ(counts_.exact, exact);
   for (int run = 0; run < 50; ++run) Check(9, 9);
   EXPECT_GT(counts_.exact, exact);
+}
+
+TEST_F(FreeSizesTest, ShapesThatEachComeSeldomNeverTurnHot) {
+  const int exact = WarmUp();
+  for (int round = 0; round < 70; ++round) {
+    for (int64_t length = 1; length <= 100; ++length) Check(5, length);
+  }
+  EXPECT_EQ(counts_.exact, exact);
 }
 
 TEST(ShapePatternTest, DimensionsThatKeepTheirDifferenceShareASymbol) {

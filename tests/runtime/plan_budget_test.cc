@@ -1,13 +1,17 @@
 // What a session keeps between runs, under limits::plan_bytes and limits::total_bytes.
 
+#include <functional>
+#include <latch>
 #include <memory>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "core/limits.h"
+#include "core/status.h"
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
+#include "runtime/exec/step_observer.h"
 #include "runtime/session.h"
 #include "tests/support/status_matchers.h"
 
@@ -28,16 +32,24 @@ constexpr const char* kSums = R"(graph() {
 })";
 
 // It leaves each cluster to the kernels.
-struct CountingCompiler : ClusterCompiler {
+struct StubCompiler : ClusterCompiler {
   absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& /*program*/,
                                                            CompileOptions /*options*/,
                                                            ThreadPool& /*pool*/) override {
     ++count;
+    if (const auto once = std::exchange(next, nullptr)) RETURN_IF_ERROR(once());
     return nullptr;
   }
 
   int count = 0;
+  // What the next call does.
+  std::function<absl::Status()> next;
 };
+
+absl::Status RunOnZeros(Session& session, int64_t size, const std::string& fetch = "y") {
+  const Tensor x = Tensor::Vector<float>(std::vector<float>(1000 + size));
+  return session.Run({{"x", x}, {"z", Tensor::Scalar(1.0F)}}, {fetch}).status();
+}
 
 class PlanBudgetTest : public testing::Test {
  protected:
@@ -62,10 +74,92 @@ class PlanBudgetTest : public testing::Test {
   const int64_t bytes_before_ = LiveBufferBytes();
 };
 
-TEST_F(PlanBudgetTest, ArenasOfAllSelectionsShareAnEighth) {
-  ASSERT_OK(limits::plan_bytes.Set(28 * kMegabyte));
-  for (int fetches = 1; fetches <= 10; ++fetches) ExpectRuns(kMegabyte, fetches);
-  EXPECT_EQ(IdleBytes() / kMegabyte, 3);
+TEST_F(PlanBudgetTest, AllShapesAndSelectionsTakeTurnsWithOneArena) {
+  for (int fetches = 1; fetches <= 10; ++fetches) ExpectRuns(kMegabyte + 4096 * fetches, fetches);
+  ExpectRuns(kMegabyte / 2);
+  EXPECT_EQ(IdleBytes() / kMegabyte, 1);
+}
+
+TEST_F(PlanBudgetTest, SmallArenasOfAllSelectionsShareAnEighth) {
+  constexpr int64_t kSmall = 128 << 10;
+  ASSERT_OK(limits::plan_bytes.Set(28 * kSmall));
+  for (int fetches = 1; fetches <= 10; ++fetches) ExpectRuns(kSmall, fetches);
+  EXPECT_EQ(IdleBytes() / kSmall, 3);
+}
+
+TEST_F(PlanBudgetTest, AResultsMemoryServesAgainOnlyWhenItIsDropped) {
+  const auto negate = [&](float value) {
+    const Tensor x = Tensor::Vector<float>(std::vector<float>(kMegabyte / 4, value));
+    return session_.Run({{"x", x}}, {"negated"}).value()[0];
+  };
+  const Tensor kept = negate(1);
+  const std::byte* dropped = negate(2).raw();
+  EXPECT_EQ(IdleBytes() / kMegabyte, 2);
+  EXPECT_EQ(negate(3).raw(), dropped);
+  EXPECT_EQ(kept, Tensor::Vector<float>(std::vector<float>(kMegabyte / 4, -1)));
+}
+
+// It holds each run in its first step until all have come.
+class Rendezvous : public StepObserver {
+ public:
+  explicit Rendezvous(std::latch& all) : all_(all) {}
+
+  absl::Status ObserveStep(const ObservedStep& /*step*/, const KernelArgs& args,
+                           RunKernel run) override {
+    if (!std::exchange(has_come_, true)) all_.arrive_and_wait();
+    return run(args);
+  }
+
+ private:
+  std::latch& all_;
+  bool has_come_ = false;
+};
+
+TEST_F(PlanBudgetTest, MemoryIsReturnedAfterABurst) {
+  constexpr int kRuns = 8;
+  ASSERT_OK(limits::plan_bytes.Set(10 * kMegabyte));
+  Callable* sums = session_.MakeCallable({{"x", "z"}, {"y"}}).value();
+  const auto burst = [&](int64_t bytes) {
+    const Tensor x = Tensor::Vector<float>(std::vector<float>(bytes / 4));
+    std::latch all(kRuns);
+    std::vector<std::jthread> threads(kRuns);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        Rendezvous rendezvous(all);
+        EXPECT_OK(sums->Run({x, Tensor::Scalar(1.0F)}, {.observer = &rendezvous}));
+      });
+    }
+  };
+  burst(kMegabyte);
+  EXPECT_EQ(IdleBytes() / kMegabyte, 2);
+  // These are too large for the pool. The last run of a burst may find another at the trimming.
+  burst(4 * kMegabyte);
+  ExpectRuns(4);
+  EXPECT_EQ(IdleBytes() / kMegabyte, 2);
+}
+
+TEST_F(PlanBudgetTest, AFailedBuildIsTriedAgain) {
+  auto compiler = std::make_unique<StubCompiler>();
+  compiler->next = [] { return Internal("not now"); };
+  Session session(ParseModule(kSums, BuiltinOps()).value(), {.threads = 1}, std::move(compiler));
+  EXPECT_ERROR(RunOnZeros(session, 0), "not now");
+  EXPECT_OK(RunOnZeros(session, 0));
+}
+
+TEST_F(PlanBudgetTest, OtherShapesRunAndCompileWhileOneCompiles) {
+  auto compiler = std::make_unique<StubCompiler>();
+  StubCompiler& stub = *compiler;
+  Session session(ParseModule(kSums, BuiltinOps()).value(), {.threads = 1}, std::move(compiler));
+  ASSERT_OK(RunOnZeros(session, 0));
+  stub.next = [&] {
+    const std::jthread other([&] {
+      EXPECT_OK(RunOnZeros(session, 0));
+      EXPECT_OK(RunOnZeros(session, 2));
+    });
+    return absl::OkStatus();
+  };
+  EXPECT_OK(RunOnZeros(session, 1));
+  EXPECT_EQ(stub.count, 3);
 }
 
 TEST_F(PlanBudgetTest, ThePlanThatRanLastKeepsItsArenaWhateverTheBudget) {
@@ -76,13 +170,12 @@ TEST_F(PlanBudgetTest, ThePlanThatRanLastKeepsItsArenaWhateverTheBudget) {
 }
 
 TEST_F(PlanBudgetTest, TheLeastRecentPlansGoAndAreMadeAgain) {
-  auto compiler = std::make_unique<CountingCompiler>();
+  auto compiler = std::make_unique<StubCompiler>();
   const int& compiled = compiler->count;
   Session session(ParseModule(kSums, BuiltinOps()).value(), {.threads = 1}, std::move(compiler));
   const auto makes_plan = [&](int64_t size, const std::string& fetch = "y") {
     const int before = compiled;
-    const Tensor x = Tensor::Vector<float>(std::vector<float>(1000 + size));
-    EXPECT_OK(session.Run({{"x", x}, {"z", Tensor::Scalar(1.0F)}}, {fetch}));
+    EXPECT_OK(RunOnZeros(session, size, fetch));
     return compiled > before;
   };
   EXPECT_TRUE(makes_plan(0, "sum"));

@@ -32,6 +32,15 @@ TEST_F(SimplifyConcatsTest, CancelsASplitWhosePartsAreJoinedAsTheyWere) {
   Stays("ConcatV2(Split(0, %x) {num_split = 2}, Split(0, %x) {num_split = 2}:1, 0)", "may fail");
 }
 
+TEST_F(SimplifyConcatsTest, TakesAPartBackOutOfAConcatenation) {
+  Given("%a: float32[2,3], %b: float32[2,1]");
+  Becomes("StridedSlice(ConcatV2(%a, %b, 1), [0, 0], [2, -1], [1, 1])", "%a");
+  Becomes("StridedSlice(ConcatV2(%a, %b, 1), [0, -1], [0, 0], [1, 1]) {end_mask = 3}", "%b");
+  Stays("StridedSlice(ConcatV2(%a, %b, 1), [0, 1], [2, 4], [1, 1])");
+  Stays("StridedSlice(ConcatV2(%a, %b, 1), [1, 0], [2, 3], [1, 1])");
+  Stays("StridedSlice(ConcatV2(%a, %b, 1), [0, 3], [2, 0], [1, -1])");
+}
+
 TEST_F(SimplifyConcatsTest, TakesPartsBackOutOfAPack) {
   Given("%a: float32[2], %b: float32[2], %free: float32[?]");
   Becomes("Unpack(Pack(%a, %b)) {num = 2}:1", "%b");

@@ -112,14 +112,23 @@ TEST_P(ClusterTest, LeavesOutWhatCantBeCompiledAndSaysWhy) {
   ExpectUnchanged(R"(graph(%x: float32[8]) { %y = CheckNumerics(%x) {message = "m"}  return %y })");
 }
 
-TEST_P(ClusterTest, LeavesOutNodesWithControlEdges) {
-  ExpectUnchanged(R"(graph(%x: float32[8]) {
-    %a = Exp(%x)
+TEST_P(ClusterTest, TakesOverTheControlEdgesOfItsNodes) {
+  ASSERT_OK(Run(R"(graph(%x: float32[8]) {
+    %before = opaque Log(%x)
+    %a = Exp(%x) after(%before)
     %b = Neg(%x) after(%a)
-    %target = Log(%x)
-    return %b after(%target)
-  })");
-  EXPECT_THAT(Refusals(), HasSubstr("it has a control edge"));
+    %later = opaque Log(%x) after(%a)
+    return %b after(%later)
+  })"));
+  ASSERT_EQ(Ops(), "Log _Cluster Log");
+  const std::vector<Node*> nodes = module().main.Operations();
+  EXPECT_EQ(nodes[1]->control_inputs(), NodeList{nodes[0]});
+  EXPECT_EQ(nodes[2]->control_inputs(), NodeList{nodes[1]});
+  EXPECT_EQ(Counter("nodes clustered"), 2);
+}
+
+TEST_P(ClusterTest, LeavesOutNodesThatAreOnlyWaitedFor) {
+  ExpectUnchanged("graph(%x: float32[8]) { %target = Log(%x)  return %x after(%target) }");
 }
 
 TEST_P(ClusterTest, JoinsOnlyNodesThatAreLiveTogether) {

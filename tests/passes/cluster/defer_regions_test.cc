@@ -31,6 +31,19 @@ TEST_F(DeferRegionsTest, MovesANetworkOfUnknownShapesIntoAFunction) {
   EXPECT_EQ(module().main.results()[0]->type().ToString(), "float32[256,?]");
 }
 
+TEST_F(DeferRegionsTest, TakesShapeArithmeticAlongButNoShapeThatIsData) {
+  const auto reshaped = [](const char* target) {
+    std::string graph = Scorer(256, "%kept");
+    return graph.replace(
+        graph.find("return %y"), std::strlen("return %y"),
+        absl::StrCat(target, "  %z = Reshape(%y, %target)  %n = Neg(%z)  return %n"));
+  };
+  ASSERT_OK(Run(reshaped("%size = Size(%scaled)  %target = Pack(%size)")));
+  EXPECT_EQ(Ops(), "Unique PartitionedCall");
+  ASSERT_OK(Run(reshaped("%target = Cast(%x) {DstT = int32}")));
+  EXPECT_EQ(Ops(), "Unique PartitionedCall Cast Reshape Neg");
+}
+
 TEST_F(DeferRegionsTest, LeavesBookkeeping) { ExpectUnchanged(Scorer(255, "%kept")); }
 
 TEST_F(DeferRegionsTest, LeavesAGraphThatIsOneRegion) {
