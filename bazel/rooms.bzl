@@ -31,6 +31,7 @@ _FOLDERS = {
         "session",
         "export",
         "report",
+        "compile",
         "impact",
         "cpp",
         "c",

@@ -8,16 +8,23 @@
 
 namespace planish {
 
-inline size_t HashOfSamples(absl::string_view bytes) {
-  constexpr size_t kSamples = 64;
-  constexpr size_t kSampleBytes = 64;
-  if (bytes.size() <= kSamples * kSampleBytes) return absl::HashOf(bytes);
+inline constexpr size_t kHashSamples = 64;
+inline constexpr size_t kHashSampleBytes = 64;
+
+// Of more bytes than the samples have. `sample_at(start)` gives kHashSampleBytes of them.
+size_t HashOfSamples(size_t size, auto sample_at) {
   size_t hash = 0;
-  for (size_t i = 0; i < kSamples; ++i) {
-    const size_t start = i * (bytes.size() - kSampleBytes) / (kSamples - 1);
-    hash = absl::HashOf(hash, bytes.substr(start, kSampleBytes));
+  for (size_t i = 0; i < kHashSamples; ++i) {
+    const absl::string_view sample = sample_at(i * (size - kHashSampleBytes) / (kHashSamples - 1));
+    hash = absl::HashOf(hash, sample);
   }
   return hash;
+}
+
+inline size_t HashOfSamples(absl::string_view bytes) {
+  if (bytes.size() <= kHashSamples * kHashSampleBytes) return absl::HashOf(bytes);
+  return HashOfSamples(bytes.size(),
+                       [&](size_t start) { return bytes.substr(start, kHashSampleBytes); });
 }
 
 }  // namespace planish

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "core/tensor.h"
@@ -12,11 +11,7 @@
 namespace planish {
 
 struct SharedBytes {
-  // All three are aligned to kBufferAlignment. `visit` sees each piece of the file in turn, while
-  // that is still in the cache.
-  static absl::StatusOr<SharedBytes> Read(const std::string& path,
-                                          absl::FunctionRef<void(absl::string_view)> visit);
-  // The file must not change while it is in use.
+  // Both are aligned to kBufferAlignment. A mapped file must not change while it is in use.
   static absl::StatusOr<SharedBytes> Map(const std::string& path);
   static absl::StatusOr<SharedBytes> Copy(absl::string_view bytes);
 

@@ -6,12 +6,25 @@
 #include <cstdint>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/shared_bytes.h"
 #include "core/tensor.h"
 
 namespace planish {
 
 // A model with fewer bytes of weights stays in memory.
 inline constexpr int64_t kMinModelBytesForFiles = int64_t{8} << 20;
+// So does a smaller tensor.
+inline constexpr int64_t kMinWeightFileBytes = 32 << 10;
+
+// Fills `piece` with the next bytes of its source.
+using PieceReader = absl::FunctionRef<absl::Status(absl::Span<char> piece)>;
+
+// A file with the next `size` bytes, which are never all in the process's memory. Nothing, and
+// nothing is read, if they are few or no file can be had.
+absl::StatusOr<std::optional<SharedBytes>> ReadIntoWeightFile(int64_t size, PieceReader read);
 
 // An equal tensor in a file of its own. It is `weights` itself if that is small, in a file already
 // or no plain data, or if no file can be had.

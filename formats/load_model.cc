@@ -28,7 +28,7 @@ absl::StatusOr<LoadedModel> Load(ModelInput input, const OpRegistry& ops,
   const ModelReader& reader = *std::ranges::find_if(
       kReaders, [&](const ModelReader& each) { return each.sniff(input.start()); });
   ASSIGN_OR_RETURN(LoadedModel loaded, reader.import(std::move(input), ops, options));
-  // A container holds on to its bytes, and its code finds the weights there.
+  // A container has placed its blobs, and its code finds the weights there.
   Module& module = loaded.model.module;
   if (loaded.source.container == nullptr && module.ConstantBytes() >= kMinModelBytesForFiles) {
     MoveConstantsToFiles(module);

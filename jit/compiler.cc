@@ -28,7 +28,7 @@ class JitCompiler : public ClusterCompiler {
     RETURN_IF_ERROR(DumpPrimitives(program, options));
     ASSIGN_OR_RETURN(
         const ScheduledProgram scheduled,
-        ScheduleProgram(program, options, kernels_.target(), pool.threads(), *weights_));
+        ScheduleProgram(program, options, kernels_.target(), pool.threads(), *weights_, &pool));
     RETURN_IF_ERROR(DumpCode(scheduled, kernels_.target(), options));
     ASSIGN_OR_RETURN(std::vector<NestCode> kernels,
                      kernels_.Get(scheduled.nests, pool, options.code_store));
@@ -42,7 +42,7 @@ class JitCompiler : public ClusterCompiler {
                                                            ThreadPool& pool) override {
     if (!CanMakeMemoryExecutable()) return nullptr;
     ASSIGN_OR_RETURN(const ScheduledProgram scheduled,
-                     ScheduleFreeProgram(program, options, kernels_.target(), *weights_));
+                     ScheduleFreeProgram(program, options, kernels_.target(), *weights_, &pool));
     ASSIGN_OR_RETURN(std::vector<NestCode> kernels,
                      kernels_.Get(scheduled.nests, pool, options.code_store));
     FreeLaunchList list = ListFreeLaunches(scheduled);
@@ -71,9 +71,7 @@ std::unique_ptr<ClusterCompiler> MakeJitCompiler(jit::Target target) {
 }
 
 std::unique_ptr<ClusterCompiler> MakeSharingJitCompiler() {
-  // Never destroyed, since other threads may still be compiling at exit.
-  static const auto& weights = *new std::shared_ptr(std::make_shared<jit::WeightCache>());
-  return std::make_unique<jit::JitCompiler>(jit::HostTarget(), weights);
+  return std::make_unique<jit::JitCompiler>(jit::HostTarget(), jit::WeightCache::OfProcess());
 }
 
 }  // namespace planish

@@ -56,11 +56,7 @@ absl::StatusOr<Workload> MakeWorkload(Model model, const Choice& choice,
                                       MissingValues missing, const Settings& settings) {
   RETURN_IF_ERROR(ApplyPins(settings, choice.signatures, model));
   ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(choice, model));
-  std::vector<Input> given;
-  for (const auto& [name, value] : arguments) {
-    ASSIGN_OR_RETURN(Endpoint endpoint, interface.FindInput(name, model.module.main));
-    given.push_back({std::move(endpoint), value});
-  }
+  ASSIGN_OR_RETURN(std::vector<Input> given, FindInputs(interface, model.module.main, arguments));
   return Bind(std::move(model), choice, interface, std::move(given), missing, settings.session);
 }
 

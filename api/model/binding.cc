@@ -76,6 +76,16 @@ bool IsAmong(const Endpoint& endpoint, const std::vector<Input>& inputs) {
   });
 }
 
+absl::StatusOr<std::vector<Input>> FindInputs(const Interface& interface, const Graph& graph,
+                                              absl::Span<const NamedTensor> arguments) {
+  std::vector<Input> inputs;
+  for (const auto& [name, value] : arguments) {
+    ASSIGN_OR_RETURN(Endpoint endpoint, interface.FindInput(name, graph));
+    inputs.push_back({std::move(endpoint), value});
+  }
+  return inputs;
+}
+
 absl::StatusOr<std::vector<Tensor>> BoundRun::FitFeeds(absl::Span<const TensorType> types,
                                                        const char* remedy) const {
   std::vector<Tensor> feeds;

@@ -40,6 +40,10 @@ bool IsOneUnnamedArray(const std::vector<NamedTensor>& arrays, const Graph& grap
 // Whether one of the inputs is for the endpoint's tensor.
 bool IsAmong(const Endpoint& endpoint, const std::vector<Input>& inputs);
 
+// For values that go by the interface's keys, or by the names of tensors.
+absl::StatusOr<std::vector<Input>> FindInputs(const Interface& interface, const Graph& graph,
+                                              absl::Span<const NamedTensor> arguments);
+
 // The inputs and outputs of one run.
 struct BoundRun {
   // The inputs' values, converted or generated to fit the types that the selection takes. An error

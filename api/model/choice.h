@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/shape.h"
+
 namespace planish {
 
 // What messages tell the user to use.
@@ -13,6 +15,15 @@ struct Vocabulary {
   const char* signature = "the signature argument";
   const char* inputs = "inputs";
   const char* saved_model = "a path that ends in /";
+  const char* shapes = "shapes";
+};
+
+// A shape to compile an input for.
+struct DeclaredShape {
+  std::string input;
+  Shape shape;
+  // For each axis, the name of its dimension, or nothing. A named one is unknown in `shape`.
+  std::vector<std::string> names;
 };
 
 struct Choice {

@@ -7,6 +7,7 @@ namespace planish::python {
 
 void BindOptions(nb::module_& module);
 void BindModel(nb::module_& module);
+void BindCompile(nb::module_& module);
 void BindImpact(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindPreparedCall(nb::module_& module);

@@ -45,6 +45,7 @@ NB_MODULE(_native, module) {
       "name"_a, "value"_a, "Changes a bound on what any model in this process may take.");
   BindOptions(module);
   BindModel(module);
+  BindCompile(module);
   BindImpact(module);
   BindSession(module);
   BindPreparedCall(module);

@@ -50,6 +50,17 @@ absl::Status BinaryFile::ReadInto(uint64_t offset, uint64_t count, char* destina
   return absl::OkStatus();
 }
 
+absl::Status BinaryFile::ReadInParts(uint64_t offset, absl::Span<char> destination,
+                                     absl::FunctionRef<void(absl::string_view)> visit) const {
+  constexpr size_t kPartBytes = 256 << 10;
+  for (size_t done = 0; done < destination.size(); done += kPartBytes) {
+    const absl::Span<char> part = destination.subspan(done, kPartBytes);
+    RETURN_IF_ERROR(ReadInto(offset + done, part.size(), part.data()));
+    visit({part.data(), part.size()});
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::string> BinaryFile::Read(uint64_t offset, uint64_t count) const {
   RETURN_IF_ERROR(CheckHolds(offset, count));
   std::string bytes(count, '\0');

@@ -6,8 +6,10 @@
 #include <memory>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 
 namespace planish {
 
@@ -22,6 +24,9 @@ class BinaryFile {
 
   absl::Status CheckHolds(uint64_t offset, uint64_t count) const;
   absl::Status ReadInto(uint64_t offset, uint64_t count, char* destination) const;
+  // `visit` sees each part in turn, while that is still in the cache.
+  absl::Status ReadInParts(uint64_t offset, absl::Span<char> destination,
+                           absl::FunctionRef<void(absl::string_view)> visit) const;
   absl::StatusOr<std::string> Read(uint64_t offset, uint64_t count) const;
 
   absl::Status Append(absl::string_view bytes);

@@ -1,13 +1,20 @@
 #include "formats/planish/container.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <optional>
 
 #include "absl/strings/match.h"
+#include "core/huge_pages.h"
 #include "core/status.h"
+#include "core/weight_file.h"
+#include "formats/io/binary_file.h"
 #include "formats/io/crc32c.h"
 #include "formats/io/message_io.h"
 #include "formats/proto/container.pb.h"
+#include "formats/tensorflow/graph_def/tensor_proto.h"
 
 namespace planish {
 namespace {
@@ -42,10 +49,120 @@ class Checksum {
 
 uint64_t Aligned(uint64_t offset) { return RoundUp(offset, kBufferAlignment); }
 
-absl::StatusOr<Header> ReadHeader(absl::string_view file, const Checksum& checksum) {
+// Goes through a file from its start, and sums all that it passes.
+class Cursor {
+ public:
+  explicit Cursor(uint64_t size) : size_(size) {}
+  virtual ~Cursor() = default;
+
+  uint64_t size() const { return size_; }
+  uint64_t position() const { return position_; }
+  uint32_t checksum() const { return checksum_.value(); }
+
+  // The file must have that many more bytes.
+  virtual absl::StatusOr<std::string> Read(uint64_t count) = 0;
+  // The position must also be aligned.
+  virtual absl::StatusOr<SharedBytes> ReadBlob(uint64_t count) = 0;
+
+ protected:
+  void Pass(absl::string_view bytes) {
+    checksum_.Add(bytes);
+    position_ += bytes.size();
+  }
+
+ private:
+  const uint64_t size_;
+  uint64_t position_ = 0;
+  Checksum checksum_;
+};
+
+// Its blobs are parts of the file's bytes.
+class SharingCursor : public Cursor {
+ public:
+  explicit SharingCursor(const SharedBytes& file) : Cursor(file.bytes.size()), file_(file) {}
+
+  absl::StatusOr<std::string> Read(uint64_t count) override {
+    return std::string(Take(count).bytes);
+  }
+  absl::StatusOr<SharedBytes> ReadBlob(uint64_t count) override { return Take(count); }
+
+ private:
+  SharedBytes Take(uint64_t count) {
+    SharedBytes part = file_.Part(position(), count);
+    Pass(part.bytes);
+    return part;
+  }
+
+  const SharedBytes& file_;
+};
+
+// Its blobs lie in weight files, or else side by side in one block, which can have huge pages.
+class CopyingCursor : public Cursor {
+ public:
+  explicit CopyingCursor(const BinaryFile& file) : Cursor(file.size()), file_(file) {}
+
+  absl::StatusOr<std::string> Read(uint64_t count) override {
+    std::string bytes(count, '\0');
+    RETURN_IF_ERROR(Fill(absl::MakeSpan(bytes)));
+    return bytes;
+  }
+
+  absl::StatusOr<SharedBytes> ReadBlob(uint64_t count) override {
+    if (std::cmp_greater_equal(size(), kMinModelBytesForFiles)) {
+      const auto fill = [&](absl::Span<char> piece) { return Fill(piece); };
+      ASSIGN_OR_RETURN(const std::optional<SharedBytes> stored,
+                       ReadIntoWeightFile(static_cast<int64_t>(count), fill));
+      if (stored) return *stored;
+    }
+    // Not from AllocateBuffer: the limit on a file applies, and those on tensors don't.
+    if (block_ == nullptr) block_.reset(AllocateBlock(size()), std::free);
+    if (block_ == nullptr) return ResourceExhausted("out of memory for its ", size(), " bytes");
+    char* const start = static_cast<char*>(block_.get()) + block_used_;
+    block_used_ += Aligned(count);
+    RETURN_IF_ERROR(Fill({start, count}));
+    return SharedBytes{{start, count}, block_};
+  }
+
+ private:
+  absl::Status Fill(absl::Span<char> bytes) {
+    return file_.ReadInParts(position(), bytes, [&](absl::string_view part) { Pass(part); });
+  }
+
+  const BinaryFile& file_;
+  std::shared_ptr<void> block_;
+  uint64_t block_used_ = 0;
+};
+
+absl::Status Malformed() { return DataLoss("its index is malformed"); }
+
+void Encode(const CompiledShapes& shapes, proto::ContainerIndex::Shapes& message) {
+  message.set_signature(shapes.signature);
+  for (const auto& [key, declared] : shapes.inputs) {
+    proto::ContainerIndex::Shapes::Input& input = *message.add_inputs();
+    input.set_key(key);
+    input.set_dtype(static_cast<proto::DataType>(declared.type.dtype));
+    EncodeShape(declared.type.shape, *input.mutable_shape());
+    for (const std::string& name : declared.names) input.add_names(name);
+  }
+}
+
+absl::StatusOr<CompiledShapes> Decode(const proto::ContainerIndex::Shapes& message) {
+  CompiledShapes shapes{message.signature()};
+  for (const proto::ContainerIndex::Shapes::Input& input : message.inputs()) {
+    const absl::StatusOr<Shape> shape = DecodeShape(input.shape());
+    if (!shape.ok() || input.names_size() > shape->rank()) return Malformed();
+    shapes.inputs.emplace_back(input.key(),
+                               DeclaredType{{static_cast<DType>(input.dtype()), *shape},
+                                            {input.names().begin(), input.names().end()}});
+  }
+  return shapes;
+}
+
+absl::StatusOr<Header> ReadHeader(Cursor& file) {
   Header header;
   if (file.size() < sizeof header) return DataLoss("it is truncated");
-  std::memcpy(&header, file.data(), sizeof header);
+  ASSIGN_OR_RETURN(const std::string bytes, file.Read(sizeof header));
+  std::memcpy(&header, bytes.data(), sizeof header);
   if (header.version != kContainerVersion) {
     return Unimplemented("it is a .planish file of version ", header.version,
                          ", and this release reads version ", kContainerVersion);
@@ -54,33 +171,42 @@ absl::StatusOr<Header> ReadHeader(absl::string_view file, const Checksum& checks
     return DataLoss(header.file_bytes > file.size() ? "it is truncated" : "it is damaged",
                     ": it has ", file.size(), " bytes, but should have ", header.file_bytes);
   }
-  if (header.checksum != checksum.value()) return DataLoss("it is damaged: its checksum is wrong");
   return header;
 }
 
-absl::StatusOr<Container> Parse(const SharedBytes& file, const Checksum& checksum) {
-  ASSIGN_OR_RETURN(const Header header, ReadHeader(file.bytes, checksum));
-  const auto malformed = [] { return DataLoss("its index is malformed"); };
-  if (header.index_bytes > header.file_bytes - sizeof header) return malformed();
+absl::StatusOr<Container> ReadContents(const Header& header, Cursor& file) {
+  if (header.index_bytes > header.file_bytes - sizeof header) return Malformed();
   const uint64_t first_blob = Aligned(sizeof header + header.index_bytes);
+  ASSIGN_OR_RETURN(const std::string index_bytes, file.Read(header.index_bytes));
   proto::ContainerIndex index;
-  if (first_blob > header.file_bytes ||
-      !ParseBinary(file.bytes.substr(sizeof header, header.index_bytes), index)) {
-    return malformed();
-  }
+  if (first_blob > header.file_bytes || !ParseBinary(index_bytes, index)) return Malformed();
 
   Container container{.model = std::move(*index.mutable_model())};
   const uint64_t room = header.file_bytes - first_blob;
   for (const proto::ContainerIndex::Blob& blob : index.blobs()) {
     if (blob.offset() > room || blob.size() > room - blob.offset() ||
-        blob.offset() % kBufferAlignment != 0) {
-      return malformed();
+        blob.offset() % kBufferAlignment != 0 || first_blob + blob.offset() < file.position()) {
+      return Malformed();
     }
-    container.blobs.push_back(file.Part(first_blob + blob.offset(), blob.size()));
+    RETURN_IF_ERROR(file.Read(first_blob + blob.offset() - file.position()).status());
+    ASSIGN_OR_RETURN(container.blobs.emplace_back(), file.ReadBlob(blob.size()));
   }
   for (proto::ContainerIndex::Code& code : *index.mutable_code()) {
     container.code.push_back({code.release(), code.target(), std::move(*code.mutable_contents())});
   }
+  for (const proto::ContainerIndex::Shapes& shapes : index.shapes()) {
+    ASSIGN_OR_RETURN(container.shapes.emplace_back(), Decode(shapes));
+  }
+  return container;
+}
+
+absl::StatusOr<Container> Parse(Cursor&& file) {
+  ASSIGN_OR_RETURN(const Header header, ReadHeader(file));
+  absl::StatusOr<Container> container = ReadContents(header, file);
+  if (!container.ok() && container.status() != Malformed()) return container;
+  // Damage is the likelier cause of a malformed index, so the checksum has the first word.
+  RETURN_IF_ERROR(file.Read(file.size() - file.position()).status());
+  if (header.checksum != file.checksum()) return DataLoss("it is damaged: its checksum is wrong");
   return container;
 }
 
@@ -104,6 +230,7 @@ absl::StatusOr<std::string> SerializeContainer(const Container& container) {
     entry.set_target(target);
     entry.set_contents(contents);
   }
+  for (const CompiledShapes& shapes : container.shapes) Encode(shapes, *index.add_shapes());
 
   std::string file(sizeof(Header), '\0');
   RETURN_IF_ERROR(AppendAsBinary(index, file));
@@ -124,7 +251,7 @@ absl::StatusOr<std::string> SerializeContainer(const Container& container) {
 }
 
 absl::StatusOr<Container> ParseContainer(const SharedBytes& file) {
-  return Parse(file, Checksum().Add(file.bytes));
+  return Parse(SharingCursor(file));
 }
 
 absl::StatusOr<Container> OpenContainer(const std::string& path, bool mapped) {
@@ -132,10 +259,8 @@ absl::StatusOr<Container> OpenContainer(const std::string& path, bool mapped) {
     ASSIGN_OR_RETURN(const SharedBytes file, SharedBytes::Map(path));
     return WithContext(ParseContainer(file), path);
   }
-  Checksum checksum;
-  ASSIGN_OR_RETURN(const SharedBytes file,
-                   SharedBytes::Read(path, [&](absl::string_view piece) { checksum.Add(piece); }));
-  return WithContext(Parse(file, checksum), path);
+  ASSIGN_OR_RETURN(const BinaryFile file, BinaryFile::Open(path));
+  return WithContext(Parse(CopyingCursor(file)), path);
 }
 
 }  // namespace planish

@@ -1,4 +1,4 @@
-// The mirror of store_model.cc.
+// The mirror of pack_model.cc.
 
 #include <memory>
 #include <utility>
@@ -59,8 +59,8 @@ absl::StatusOr<Model> UnpackModel(const Container& container, const OpRegistry& 
   Arena arena;
   Packed& packed = *Arena::CreateMessage<Packed>(&arena);
   if (!ParseBinary(container.model, packed)) return DataLoss("its model is malformed");
-  ASSIGN_OR_RETURN(Module module, ImportModule(*packed.mutable_graph(), ops, Functions::kCalled, {},
-                                               container.blobs));
+  ASSIGN_OR_RETURN(Module module, ImportModule(*packed.mutable_graph(), ops, Functions::kCalled,
+                                               {.blobs = container.blobs}));
   Model model{.module = std::move(module),
               .tags = {packed.tags().begin(), packed.tags().end()},
               .files = {file}};

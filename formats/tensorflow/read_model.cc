@@ -83,7 +83,9 @@ proto::MetaGraphDef* StreamGraphDef(const std::string& file, Arena& arena, Packe
   PollingStream stream(pieces);
   const google::protobuf::LogSilencer silencer;
   auto* graph = Arena::CreateMessage<proto::MetaGraphDef>(&arena);
-  const bool is_whole = ParsePacked(stream, *graph->mutable_graph_def(), packed) && input.eof();
+  std::error_code unknown;
+  const auto size = static_cast<int64_t>(fs::file_size(file, unknown));
+  const bool is_whole = !unknown && ParsePacked(stream, size, *graph->mutable_graph_def(), packed);
   stream.ThrowIfStopped();
   if (!is_whole) packed = {};
   return is_whole ? graph : nullptr;

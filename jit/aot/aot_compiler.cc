@@ -11,10 +11,18 @@
 #include "jit/exec/executable.h"
 #include "jit/exec/executable_memory.h"
 #include "jit/exec/perf_map.h"
+#include "jit/transforms/derived_constants.h"
 
 namespace planish {
 namespace jit {
 namespace {
+
+// The packed weights are shared with the other sessions of the process, and with the JIT.
+absl::StatusOr<LaunchList> WithPackedWeights(const AotCluster& cluster, ThreadPool& pool) {
+  LaunchList list = cluster.list;
+  RETURN_IF_ERROR(DeriveConstants(cluster.forms, list.buffers, *WeightCache::OfProcess(), &pool));
+  return list;
+}
 
 class AotCompiler : public ClusterCompiler {
  public:
@@ -32,8 +40,9 @@ class AotCompiler : public ClusterCompiler {
     if (entry == code_.clusters.end()) {
       return fallback_ != nullptr ? fallback_->Compile(program, options, pool) : nullptr;
     }
+    ASSIGN_OR_RETURN(LaunchList list, WithPackedWeights(entry->second, pool));
     ASSIGN_OR_RETURN(std::vector<NestCode> nests, TakeCode(entry->second, options));
-    return MakeExecutable(entry->second.list, std::move(nests), pool.threads());
+    return MakeExecutable(std::move(list), std::move(nests), pool.threads());
   }
 
   absl::StatusOr<std::unique_ptr<FreeCluster>> CompileFree(const prim::Program& program,
@@ -43,9 +52,9 @@ class AotCompiler : public ClusterCompiler {
     if (entry == code_.clusters.end() || entry->second.free.empty()) {
       return fallback_ != nullptr ? fallback_->CompileFree(program, options, pool) : nullptr;
     }
+    ASSIGN_OR_RETURN(LaunchList list, WithPackedWeights(entry->second, pool));
     ASSIGN_OR_RETURN(std::vector<NestCode> nests, TakeCode(entry->second, options));
-    return MakeFreeCluster({entry->second.list, entry->second.free}, std::move(nests),
-                           pool.threads());
+    return MakeFreeCluster({std::move(list), entry->second.free}, std::move(nests), pool.threads());
   }
 
   absl::Span<const ShapePattern> stored_patterns() const override { return code_.patterns; }

@@ -1,6 +1,7 @@
 // Finds the blob of a container in which a tensor lies.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,6 +14,8 @@ namespace planish::jit {
 class BlobIndex {
  public:
   struct Place {
+    auto operator<=>(const Place& other) const = default;
+
     int64_t blob;
     int64_t offset;
   };

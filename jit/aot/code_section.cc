@@ -8,12 +8,13 @@
 #include "core/version.h"
 #include "formats/io/bytes.h"
 #include "formats/planish/option_bytes.h"
+#include "jit/aot/form_bytes.h"
 #include "jit/aot/size_bytes.h"
 
 namespace planish::jit {
 namespace {
 
-constexpr int kCodeRevision = 6;
+constexpr int kCodeRevision = 7;
 
 void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
   out.Int(static_cast<int>(buffer.kind));
@@ -26,7 +27,8 @@ void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
   if (!constant.has_value()) return;
   std::optional<BlobIndex::Place> place = blobs.Find(constant);
   if (!place) place = blobs.Add({constant.bytes(), constant.owner()});
-  for (const int64_t number : {place->blob, place->offset, constant.byte_size()}) out.Int(number);
+  for (const int64_t number : {place->blob, place->offset, constant.size()}) out.Int(number);
+  out.Int(static_cast<int>(constant.dtype()));
 }
 
 Buffer ReadBuffer(absl::Span<const SharedBytes> blobs, ByteReader& in) {
@@ -37,9 +39,10 @@ Buffer ReadBuffer(absl::Span<const SharedBytes> blobs, ByteReader& in) {
   if (in.Int() == 0) return buffer;
   const size_t blob = in.Int();
   const size_t offset = in.Int();
-  const int64_t size = in.Int();
+  const Shape shape = {in.Int()};
+  const TensorType type{static_cast<DType>(in.Int()), shape};
   if (in.Require(blob < blobs.size() && offset <= blobs[blob].bytes.size())) {
-    buffer.constant = blobs[blob].Part(offset, size).AsTensor({DType::kUInt8, {size}});
+    buffer.constant = blobs[blob].Part(offset, type.byte_size()).AsTensor(type);
   }
   return buffer;
 }
@@ -136,6 +139,11 @@ std::string AotCode::Serialize(BlobIndex& blobs) const {
     out.Ints(cluster.functions);
     out.Int(std::ssize(cluster.free));
     for (const FreeLaunch& launch : cluster.free) Write(launch, out);
+    out.Int(std::ssize(cluster.forms));
+    for (const auto& [buffer, form] : cluster.forms) {
+      out.Int(buffer);
+      WriteForm(form, out);
+    }
   }
   return std::move(out).bytes();
 }
@@ -158,6 +166,10 @@ absl::StatusOr<AotCode> AotCode::Parse(absl::string_view bytes,
     cluster.functions = in.Ints<int>();
     cluster.free.resize(in.Count());
     for (FreeLaunch& launch : cluster.free) launch = ReadFreeLaunch(in);
+    for (int64_t count = in.Count(); count > 0; --count) {
+      WeightForm& form = cluster.forms[static_cast<int>(in.Int())];
+      form = ReadForm(in);
+    }
   }
   if (!in.ok()) return DataLoss("its code is malformed");
   return code;

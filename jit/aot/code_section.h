@@ -10,6 +10,7 @@
 #include "jit/aot/blob_index.h"
 #include "jit/aot/image.h"
 #include "jit/exec/free_launch_list.h"
+#include "jit/transforms/derived_constants.h"
 
 namespace planish::jit {
 
@@ -23,6 +24,8 @@ struct AotCluster {
   std::vector<int> functions;
   // For each launch too, if the cluster's sizes are free.
   std::vector<FreeLaunch> free;
+  // Some buffers hold their weights as the model does. The code reads these forms of them.
+  BufferForms forms;
 };
 
 struct AotCode {

@@ -1,10 +1,9 @@
 #include "jit/aot/program_key.h"
 
-#include <bit>
-
 #include "formats/io/bytes.h"
 #include "formats/io/digest.h"
 #include "formats/planish/option_bytes.h"
+#include "jit/aot/form_bytes.h"
 #include "jit/aot/size_bytes.h"
 
 namespace planish::jit {
@@ -26,13 +25,10 @@ struct OperationWriter {
     const auto& [opcode] = elementwise;
     out.Int(static_cast<int>(opcode));
   }
-  void operator()(const prim::View& operation) const {
-    const auto& [view] = operation;
-    Write(view);
-  }
+  void operator()(const prim::View& view) const { WriteStep(view, out); }
   void operator()(const prim::Assemble& assemble) const {
     const auto& [placements] = assemble;
-    for (const SymView& placement : placements) Write(placement);
+    for (const SymView& placement : placements) WriteView(placement, out);
   }
   void operator()(const prim::Reduce& reduce) const {
     const auto& [combiner, extent] = reduce;
@@ -46,11 +42,7 @@ struct OperationWriter {
     const auto& [outer, choices, inner] = gather;
     WriteSizes({outer, choices, inner}, out);
   }
-  void operator()(const prim::Transform& transform) const {
-    const auto& [matrix, outer, inner] = transform;
-    WriteSizes({matrix.rows, matrix.columns, outer, inner}, out);
-    for (const double value : matrix.values) out.Int(std::bit_cast<int64_t>(value));
-  }
+  void operator()(const prim::Transform& transform) const { WriteStep(transform, out); }
   void operator()(const prim::Words& /*words*/) const {}
   void operator()(const prim::Encode& encode) const {
     const auto& [precision, part, batch, taps, channels, columns, calibration] = encode;
@@ -58,21 +50,10 @@ struct OperationWriter {
         Dims{static_cast<int>(precision), static_cast<int>(part), batch, taps, channels, columns});
     WriteCalibration(calibration, out);
   }
-  void operator()(const prim::Decode& decode) const {
-    const auto& [values] = decode;
-    for (const float value : values) out.Int(std::bit_cast<int32_t>(value));
-  }
-
+  void operator()(const prim::Decode& decode) const { WriteStep(decode, out); }
   void operator()(const prim::Iota& iota) const {
     const auto& [start] = iota;
     WriteSize(start, out);
-  }
-
-  void Write(const SymView& view) const {
-    const auto& [dims, strides, offset] = view;
-    WriteSizes(dims, out);
-    WriteSizes(strides, out);
-    WriteSize(offset, out);
   }
 
   const BlobIndex& weights;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/status.h"
+#include "jit/aot/form_bytes.h"
 #include "jit/aot/linker.h"
 #include "jit/aot/program_key.h"
 #include "jit/codegen/dump.h"
@@ -26,8 +27,9 @@ absl::StatusOr<Image> Generate(absl::Span<const ScheduledNest> nests, const Targ
 
 }  // namespace
 
-Recorder::Recorder(const Container& container, const std::vector<NamedTarget>& targets)
-    : weights_(container.blobs) {
+Recorder::Recorder(const Container& container, const std::vector<NamedTarget>& targets,
+                   bool prepack)
+    : weights_(container.blobs), prepack_(prepack) {
   for (const NamedTarget& target : targets) sections_.push_back({target});
 }
 
@@ -41,8 +43,8 @@ absl::StatusOr<std::unique_ptr<CompiledCluster>> Recorder::Compile(const prim::P
     const NamedTarget& target = section.target;
     const bool is_known = section.code.clusters.contains(key);
     if (is_known && !options.dump) continue;
-    ASSIGN_OR_RETURN(ScheduledProgram scheduled,
-                     ScheduleProgram(program, options, target.target, pool.threads(), packed_));
+    ASSIGN_OR_RETURN(ScheduledProgram scheduled, ScheduleProgram(program, options, target.target,
+                                                                 pool.threads(), packed_, &pool));
     RETURN_IF_ERROR(DumpCode(scheduled, target.target, options, target.name));
     if (is_known) continue;
     AotCluster cluster{ListLaunches(scheduled)};
@@ -53,12 +55,12 @@ absl::StatusOr<std::unique_ptr<CompiledCluster>> Recorder::Compile(const prim::P
 
 absl::StatusOr<std::unique_ptr<FreeCluster>> Recorder::CompileFree(const prim::Program& program,
                                                                    const CompileOptions& options,
-                                                                   ThreadPool& /*pool*/) {
+                                                                   ThreadPool& pool) {
   const std::string key = ProgramKey(program, weights_);
   const std::lock_guard lock(mutex_);
   for (Section& section : sections_) {
     ASSIGN_OR_RETURN(ScheduledProgram scheduled,
-                     ScheduleFreeProgram(program, options, section.target.target, packed_));
+                     ScheduleFreeProgram(program, options, section.target.target, packed_, &pool));
     auto [list, free] = ListFreeLaunches(scheduled);
     section.Add(key, {.list = std::move(list), .free = std::move(free)},
                 std::move(scheduled.nests));
@@ -76,8 +78,35 @@ void Recorder::Section::Add(const std::string& key, AotCluster cluster,
   code.clusters[key] = std::move(cluster);
 }
 
+void Recorder::LeaveFormsToSessions() {
+  const std::vector<WeightCache::Entry> entries = packed_.Contents();
+  // Equal weights in two places share a result. The first place wins, whatever the entries' order.
+  const auto place_of = [&](const WeightCache::Entry& entry) {
+    return weights_.Find(entry.weights);
+  };
+  absl::flat_hash_map<const void*, const WeightCache::Entry*> by_result;
+  for (const WeightCache::Entry& entry : entries) {
+    if (!IsQuickToDerive(entry.form) || !place_of(entry)) continue;
+    const WeightCache::Entry*& known = by_result[entry.result.raw()];
+    if (known == nullptr || place_of(entry) < place_of(*known)) known = &entry;
+  }
+  for (Section& section : sections_) {
+    for (auto& [key, cluster] : section.code.clusters) {
+      std::vector<Buffer>& buffers = cluster.list.buffers;
+      for (int i = 0; i < std::ssize(buffers); ++i) {
+        const auto found = by_result.find(buffers[i].constant.raw());
+        if (found == by_result.end()) continue;
+        const auto& [weights, form, result] = *found->second;
+        buffers[i].constant = weights;
+        cluster.forms[i] = form;
+      }
+    }
+  }
+}
+
 absl::Status Recorder::AddCodeTo(Container& container, const OptimizerOptions& options,
                                  ThreadPool& pool) {
+  if (!prepack_) LeaveFormsToSessions();
   BlobIndex blobs = weights_;
   for (auto& [target, code, nests, positions] : sections_) {
     code.options = options;

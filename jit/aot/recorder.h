@@ -17,8 +17,9 @@ namespace planish::jit {
 // The code may be for another CPU, so the session runs its clusters op by op.
 class Recorder : public ClusterCompiler {
  public:
-  // The session's model is the container's.
-  Recorder(const Container& container, const std::vector<NamedTarget>& targets);
+  // The session's model is the container's. Unless it is to `prepack`, the file has no form of a
+  // blob that is quick to derive.
+  Recorder(const Container& container, const std::vector<NamedTarget>& targets, bool prepack);
 
   absl::StatusOr<std::unique_ptr<CompiledCluster>> Compile(const prim::Program& program,
                                                            CompileOptions options,
@@ -46,7 +47,11 @@ class Recorder : public ClusterCompiler {
     absl::flat_hash_map<CodeKey, int> positions;
   };
 
+  // Gives each buffer that holds such a form its blob and the form's recipe instead.
+  void LeaveFormsToSessions();
+
   const BlobIndex weights_;
+  const bool prepack_;
   WeightCache packed_;
   std::vector<std::string> declared_;
   std::vector<ShapePattern> patterns_;

@@ -19,6 +19,13 @@ void WriteSizes(const SymDims& sizes, ByteWriter& out) {
   for (const SymInt& size : sizes) WriteSize(size, out);
 }
 
+void WriteView(const SymView& view, ByteWriter& out) {
+  const auto& [dims, strides, offset] = view;
+  WriteSizes(dims, out);
+  WriteSizes(strides, out);
+  WriteSize(offset, out);
+}
+
 SymInt ReadSize(ByteReader& in) {
   std::vector<SymInt::Term> terms(in.Count());
   for (auto& [symbols, coefficient] : terms) {
@@ -35,5 +42,7 @@ SymDims ReadSizes(ByteReader& in) {
   for (SymInt& size : sizes) size = ReadSize(in);
   return sizes;
 }
+
+SymView ReadView(ByteReader& in) { return {ReadSizes(in), ReadSizes(in), ReadSize(in)}; }
 
 }  // namespace planish::jit

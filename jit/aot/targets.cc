@@ -1,5 +1,10 @@
 #include "jit/aot/targets.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "core/status.h"
+
 namespace planish::jit {
 
 std::vector<NamedTarget> NamedTargets() {
@@ -22,6 +27,17 @@ std::vector<NamedTarget> NamedTargets() {
        {"aarch64-unknown-linux-gnu", "generic", "+neon", {16, 32, 64 * kKiB, 1024 * kKiB}},
        CpuRuns(Isa::kArmV8)},
   };
+}
+
+std::string ListOfTargets() {
+  return absl::StrJoin(NamedTargets(), ", ", [](std::string* text, const NamedTarget& target) {
+    absl::StrAppend(text, target.name);
+  });
+}
+
+absl::Status CheckTargetName(absl::string_view name) {
+  if (std::ranges::count(NamedTargets(), name, &NamedTarget::name) > 0) return absl::OkStatus();
+  return InvalidArgument("'", name, "' is not among the targets ", ListOfTargets());
 }
 
 }  // namespace planish::jit

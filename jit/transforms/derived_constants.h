@@ -1,38 +1,22 @@
 // Computes the constants that stand for a form of the weights.
 #pragma once
 
-#include <optional>
+#include <map>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "jit/schedule/schedule.h"
+#include "absl/status/status.h"
+#include "core/thread_pool.h"
+#include "jit/ir/loop_nest.h"
 #include "jit/transforms/weight_cache.h"
 
 namespace planish::jit {
 
-// For one program's constants, in the order in which its nests read them.
-class ConstantDeriver {
- public:
-  explicit ConstantDeriver(WeightCache& cache) : cache_(cache) {}
+// The form that each of some constant buffers is to have, by the buffer's position.
+using BufferForms = std::map<int, WeightForm>;
 
-  // The constant buffer's value, in these panels if there are any.
-  absl::StatusOr<Tensor> Derive(const Buffer& buffer, std::optional<PanelLayout> panels);
-  // Gives each derived constant that the nest reads its value.
-  absl::Status DeriveArguments(const LoopNest& nest, std::vector<Buffer>& buffers);
-
- private:
-  struct Intermediate {
-    Buffer::Step step;
-    Tensor value;
-  };
-
-  absl::StatusOr<Tensor> Compute(const Buffer& buffer);
-
-  WeightCache& cache_;
-  // The last weights, and what each step made of them. The words, scales and sums of narrow
-  // weights differ only in their last step.
-  Tensor weights_;
-  std::vector<Intermediate> intermediates_;
-};
+// Replaces the weights in each of those buffers with their form. The pool, if there is one, works
+// on several weights at once.
+absl::Status DeriveConstants(const BufferForms& forms, std::vector<Buffer>& buffers,
+                             WeightCache& cache, ThreadPool* pool);
 
 }  // namespace planish::jit

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "core/cancellation.h"
-#include "core/status.h"
 #include "jit/transforms/derived_constants.h"
 
 namespace planish::jit {
@@ -191,10 +190,10 @@ void WidenOnLoad(ScheduledNest& matmul, DType dtype) {
 
 class Packer {
  public:
-  Packer(ScheduledProgram& program, const Target& target, WeightCache& cache)
-      : program_(program), target_(target), deriver_(cache) {}
+  Packer(ScheduledProgram& program, const Target& target) : program_(program), target_(target) {}
 
-  absl::Status Run() {
+  // Returns the forms that the nests now expect of their constants.
+  BufferForms Run() && {
     std::vector<ScheduledNest> nests = std::exchange(program_.nests, {});
     for (const ScheduledNest& code : nests) {
       if (code.nest.is_matmul && code.nest.strip) ++shared_[KeyOf(code)].readers;
@@ -208,18 +207,18 @@ class Packer {
       if (rest[0].nest.is_matmul) {
         Poll();
         if (HasConstantRhs(rest[0].nest, program_.buffers)) {
-          ASSIGN_OR_RETURN(count, PackNow(rest));
+          count = PackConstant(rest);
         } else {
           PackAtRunTime(rest[0]);
         }
       }
       for (ScheduledNest& code : rest.first(count)) {
-        RETURN_IF_ERROR(deriver_.DeriveArguments(code.nest, program_.buffers));
+        NoteDerivedArguments(code.nest);
         program_.nests.push_back(std::move(code));
       }
       rest.remove_prefix(count);
     }
-    return absl::OkStatus();
+    return std::move(forms_);
   }
 
  private:
@@ -243,22 +242,33 @@ class Packer {
     return static_cast<int>(program_.buffers.size()) - 1;
   }
 
+  void NoteDerivedArguments(const LoopNest& nest) {
+    for (const Argument& argument : nest.arguments) {
+      const Buffer& buffer = program_.buffers[argument.buffer];
+      if (!buffer.derivation.empty()) forms_[argument.buffer] = {buffer.derivation};
+    }
+  }
+
   // Returns how many of the nests read the panels.
-  absl::StatusOr<size_t> PackNow(absl::Span<ScheduledNest> nests) {
+  size_t PackConstant(absl::Span<ScheduledNest> nests) {
     const auto [layout, count] = JoinParts(nests);
     Buffer weights = program_.buffers[Panels(nests[0]).buffer];
     const bool stays_narrow = PaysToWidenOnLoad(nests[0].nest, weights, target_);
     if (stays_narrow) weights.derivation.clear();
-    ASSIGN_OR_RETURN(const Tensor packed, deriver_.Derive(weights, layout));
-    Argument part{
-        AddBuffer(
-            {.kind = Buffer::Kind::kConstant, .bytes = packed.byte_size(), .constant = packed}),
-        0};
+    const LoopNest& nest = nests[0].nest;
+    const DType dtype =
+        stays_narrow ? weights.constant.dtype() : nest.exprs[MatMulOperands(nest).rhs].dtype;
+    const auto element_bytes = static_cast<int64_t>(ElementSize(dtype));
+    Argument part{AddBuffer({.kind = Buffer::Kind::kConstant,
+                             .bytes = layout.size() * element_bytes,
+                             .constant = weights.constant}),
+                  0};
+    forms_[part.buffer] = {weights.derivation, layout};
     for (ScheduledNest& matmul : nests.first(count)) {
       const int64_t part_size = Panels(matmul).layout.panel_size();
       ReadPanels(matmul, layout.panel_size(), part);
-      part.byte_offset += part_size * static_cast<int64_t>(ElementSize(packed.dtype()));
-      if (stays_narrow) WidenOnLoad(matmul, packed.dtype());
+      part.byte_offset += part_size * element_bytes;
+      if (stays_narrow) WidenOnLoad(matmul, dtype);
     }
     return count;
   }
@@ -291,7 +301,7 @@ class Packer {
 
   ScheduledProgram& program_;
   const Target& target_;
-  ConstantDeriver deriver_;
+  BufferForms forms_;
   std::map<Key, SharedPanels> shared_;
   // The latest chain, and the position of its first nest.
   std::optional<int> chain_;
@@ -300,8 +310,9 @@ class Packer {
 
 }  // namespace
 
-absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache) {
-  return Packer(program, target, cache).Run();
+absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache,
+                         ThreadPool* pool) {
+  return DeriveConstants(Packer(program, target).Run(), program.buffers, cache, pool);
 }
 
 }  // namespace planish::jit

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/status.h"
 #include "core/strided_copy.h"
 
 namespace planish::jit {
@@ -24,8 +23,7 @@ Dims PanelLayout::Strides() const {
   return strides;
 }
 
-absl::StatusOr<Tensor> PanelLayout::Pack(const Tensor& weights) const {
-  ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(weights.dtype(), {size()}));
+void PanelLayout::Pack(const Tensor& weights, Tensor& packed) const {
   if (padded_width != width) std::memset(packed.mutable_raw(), 0, packed.byte_size());
   const int column_axis = source.rank() - 1;
   StridedView to{source.dims, Strides()};
@@ -35,7 +33,6 @@ absl::StatusOr<Tensor> PanelLayout::Pack(const Tensor& weights) const {
     to.offset = panel * panel_size();
     StridedCopy(source.Sliced(column_axis, first_column, width), to).Run(weights, packed);
   }
-  return packed;
 }
 
 }  // namespace planish::jit

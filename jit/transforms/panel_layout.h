@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "absl/status/statusor.h"
 #include "core/strided_view.h"
 #include "core/tensor.h"
 
@@ -20,7 +19,8 @@ struct PanelLayout {
   // Where the first panels have the elements of `source`.
   Dims Strides() const;
 
-  absl::StatusOr<Tensor> Pack(const Tensor& weights) const;
+  // `packed` has the dtype of the weights, and size() elements.
+  void Pack(const Tensor& weights, Tensor& packed) const;
 
   bool operator==(const PanelLayout& other) const = default;
 

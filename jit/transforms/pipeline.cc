@@ -16,7 +16,7 @@ namespace planish::jit {
 absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
                                                  const CompileOptions& options,
                                                  const Target& target, int threads,
-                                                 WeightCache& weights) {
+                                                 WeightCache& weights, ThreadPool* pool) {
   const auto verify_after = [&](absl::string_view stage, const auto& result) {
     return options.verifies ? WithContext(Verify(result), "after ", stage) : absl::OkStatus();
   };
@@ -34,19 +34,20 @@ absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
 
   ScheduledProgram scheduled = ChooseSchedules(std::move(nests), target, options.shapes_vary);
   RETURN_IF_ERROR(verify_after("scheduling", scheduled));
-  RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights));
+  RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights, pool));
   RETURN_IF_ERROR(verify_after("packing", scheduled));
   return scheduled;
 }
 
 absl::StatusOr<ScheduledProgram> ScheduleFreeProgram(const prim::Program& program,
                                                      const CompileOptions& options,
-                                                     const Target& target, WeightCache& weights) {
+                                                     const Target& target, WeightCache& weights,
+                                                     ThreadPool* pool) {
   if (options.verifies) RETURN_IF_ERROR(WithContext(Verify(program), "after lowering"));
   NestProgram nests = Fuse(program, {.may_recompute = options.level == JitLevel::kOn2});
   if (options.verifies) RETURN_IF_ERROR(WithContext(Verify(nests), "after fusion"));
   ScheduledProgram scheduled = ChooseVariants(std::move(nests), target);
-  RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights));
+  RETURN_IF_ERROR(PackMatMuls(scheduled, target, weights, pool));
   return scheduled;
 }
 

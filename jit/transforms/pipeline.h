@@ -13,11 +13,12 @@ namespace planish::jit {
 absl::StatusOr<ScheduledProgram> ScheduleProgram(const prim::Program& program,
                                                  const CompileOptions& options,
                                                  const Target& target, int threads,
-                                                 WeightCache& weights);
+                                                 WeightCache& weights, ThreadPool* pool = nullptr);
 
 // For a program with free sizes. Strips and split reductions need constant ones, so it has neither.
 absl::StatusOr<ScheduledProgram> ScheduleFreeProgram(const prim::Program& program,
                                                      const CompileOptions& options,
-                                                     const Target& target, WeightCache& weights);
+                                                     const Target& target, WeightCache& weights,
+                                                     ThreadPool* pool = nullptr);
 
 }  // namespace planish::jit

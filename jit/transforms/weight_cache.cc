@@ -8,19 +8,21 @@
 #include "core/weight_file.h"
 
 namespace planish::jit {
+namespace {
 
-// It owns the tensors that Get gives. By holding the weights it keeps them from changing, and
-// others from coming to lie at their address.
-struct WeightCache::Entry {
-  static Tensor ResultOf(const std::shared_ptr<Entry>& entry) {
-    Tensor& result = entry->result;
-    return Tensor::Wrap(result.dtype(), result.shape(), result.mutable_raw(), entry);
-  }
+// The entry owns the tensors that Get gives.
+Tensor ResultOf(const std::shared_ptr<WeightCache::Entry>& entry) {
+  Tensor& result = entry->result;
+  return Tensor::Wrap(result.dtype(), result.shape(), result.mutable_raw(), entry);
+}
 
-  Tensor weights;
-  WeightForm form;
-  Tensor result;
-};
+}  // namespace
+
+const std::shared_ptr<WeightCache>& WeightCache::OfProcess() {
+  // Never destroyed, since other threads may still be compiling at exit.
+  static const auto& cache = *new std::shared_ptr(std::make_shared<WeightCache>());
+  return cache;
+}
 
 absl::StatusOr<Tensor> WeightCache::Get(const Tensor& weights, const WeightForm& form, Maker make) {
   if (weights.owner() == nullptr) return make();
@@ -34,7 +36,7 @@ absl::StatusOr<Tensor> WeightCache::Get(const Tensor& weights, const WeightForm&
   Entries known = Find(hash, form);
   lock.unlock();
   if (const auto same = std::ranges::find_if(known, has_these_weights); same != known.end())
-    return Entry::ResultOf(*same);
+    return ResultOf(*same);
 
   // Folding gives each choice of fetches equal weights at another address. They get an entry of
   // their own, so that they are compared only once.
@@ -50,9 +52,18 @@ absl::StatusOr<Tensor> WeightCache::Get(const Tensor& weights, const WeightForm&
   lock.lock();
   known = Find(hash, form);
   if (const auto same = std::ranges::find_if(known, has_these_weights); same != known.end())
-    return Entry::ResultOf(*same);
+    return ResultOf(*same);
   Add(hash, entry);
-  return Entry::ResultOf(entry);
+  return ResultOf(entry);
+}
+
+std::vector<WeightCache::Entry> WeightCache::Contents() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Entry> contents;
+  for (const auto& [hash, weak] : entries_) {
+    if (const std::shared_ptr<Entry> entry = weak.lock()) contents.push_back(*entry);
+  }
+  return contents;
 }
 
 WeightCache::Entries WeightCache::Find(size_t hash, const WeightForm& form) const {

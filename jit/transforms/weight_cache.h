@@ -28,12 +28,24 @@ class WeightCache {
  public:
   using Maker = absl::FunctionRef<absl::StatusOr<Tensor>()>;
 
+  // A form that some cluster holds.
+  struct Entry {
+    // As a vector. By holding them an entry keeps them from changing, and others from coming to lie
+    // at their address.
+    Tensor weights;
+    WeightForm form;
+    Tensor result;
+  };
+
+  static const std::shared_ptr<WeightCache>& OfProcess();
+
   // Calls `make` unless equal weights have this form already. Threads never wait for each other's
   // work, so two may both call it; they get one result.
   absl::StatusOr<Tensor> Get(const Tensor& weights, const WeightForm& form, Maker make);
 
+  std::vector<Entry> Contents();
+
  private:
-  struct Entry;
   using Entries = std::vector<std::shared_ptr<Entry>>;
 
   Entries Find(size_t hash, const WeightForm& form) const;

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
+#include "core/weight_file.h"
 #include "graph/call_graph.h"
 #include "graph/control_flow.h"
 
@@ -59,6 +60,8 @@ int MergeTwins(Graph& graph, const CallGraph& calls) {
     if (first == node || graph.IsControlResult(*node)) continue;
     first->AddOriginsOf(*node);
     node->ReplaceAllUsesWith(first);
+    // Comparing has read all of a weight that nothing reads again.
+    if (node->Has(kConstant)) DropPages(*node->output()->constant());
     graph.Erase(node);
     ++merged;
   }

@@ -6,6 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "core/limits.h"
 #include "core/status.h"
+#include "core/weight_file.h"
 #include "formats/io/digest.h"
 #include "formats/planish/cache_entry.h"
 #include "formats/planish/option_bytes.h"
@@ -102,11 +103,16 @@ absl::Status KeyMaker::HashNewWeights() {
   digests_.resize(seen_.tensors().size());
   if (pieces.empty()) return absl::OkStatus();
   const int64_t count = std::ssize(pieces);
-  pool_.ParallelFor(count, kNanosecondsPerByte * total_bytes / count,
-                    [&](int64_t begin, int64_t end) {
-                      for (int64_t i = begin; i < end; ++i)
-                        pieces[i].digest = Digest(pieces[i].bytes);
-                    });
+  const auto hash = [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      Piece& piece = pieces[i];
+      piece.digest = Digest(piece.bytes);
+      // Runs may never read most of it, as of an embedding table.
+      if (i + 1 == count || pieces[i + 1].weight != piece.weight)
+        DropPages(seen_.tensors()[piece.weight]);
+    }
+  };
+  pool_.ParallelFor(count, kNanosecondsPerByte * total_bytes / count, hash);
   for (const Piece& piece : pieces) digests_[piece.weight] += piece.digest;
   return absl::OkStatus();
 }

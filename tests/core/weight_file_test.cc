@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <numeric>
@@ -52,6 +53,16 @@ TEST_F(WeightFileTest, WeightsTakeMemoryOnlyWhileTheyAreRead) {
     DropPages(stored.Reshaped({2, kElements / 2}));
     EXPECT_EQ(ResidentBytesOfWeightFiles(), 0);
   }
+}
+
+TEST_F(WeightFileTest, AReaderThatFailsLeavesNoFile) {
+  int pieces = 0;
+  const auto stored = ReadIntoWeightFile(kBytes, [&](absl::Span<char> piece) {
+    std::ranges::fill(piece, 0);
+    return ++pieces < 2 ? absl::OkStatus() : absl::DataLossError("it ends here");
+  });
+  EXPECT_EQ(stored.status().message(), "it ends here");
+  EXPECT_EQ(BytesOfWeightFiles(), 0);
 }
 
 TEST_F(WeightFileTest, APartHasTheHashOfItsOwnElements) {

@@ -19,16 +19,10 @@ struct Assignment {
 };
 
 // A path that was not given is empty.
-// A --shape of `compile`.
-struct DeclaredShape {
-  std::string input;
-  Shape shape;
-  // For each axis, the name of its dimension, or nothing. A named one is unknown in `shape`.
-  std::vector<std::string> names;
-};
-
 struct Arguments : Choice {
-  Arguments() { words = {"--feed", "--fetch", "--signature", "--inputs", "--format saved-model"}; }
+  Arguments() {
+    words = {"--feed", "--fetch", "--signature", "--inputs", "--format saved-model", "--shape"};
+  }
 
   absl::Status (*command)(const Arguments&) = nullptr;
   std::string model;
@@ -42,6 +36,7 @@ struct Arguments : Choice {
   // The shapes and CPUs that `compile` generates code for.
   std::vector<DeclaredShape> declared_shapes;
   std::vector<std::string> targets;
+  bool prepack = false;
 
   std::string ir_folder;
   bool explain = false;

@@ -13,10 +13,12 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "api/cli/commands/commands.h"
+#include "api/cli/output/compiled_shapes.h"
 #include "api/cli/output/report.h"
 #include "api/cli/steps/loading.h"
 #include "api/model/endpoints.h"
 #include "api/model/interface.h"
+#include "api/report/tensor_json.h"
 #include "core/status.h"
 #include "formats/foreign.h"
 #include "formats/planish/container.h"
@@ -124,6 +126,7 @@ Json ToJson(const LoadedModel& loaded, const Census& census) {
       code.push_back(Json::Object({{"target", section.target}, {"release", section.release}}));
     }
     report.emplace_back("code", Json::Array(code));
+    report.emplace_back("shapes", DescribeCompiledShapes(source.container->shapes));
   }
   if (signatures.empty()) {
     report.emplace_back("inputs", DescribeTensors(LikelyInputs(module.main)));
@@ -189,6 +192,7 @@ std::string ToText(const LoadedModel& loaded, const Census& census) {
     for (const CodeSection& section : source.container->code) {
       facts.push_back({"Code", absl::StrCat(section.target, ", from release ", section.release)});
     }
+    for (const CompiledShapes& shapes : source.container->shapes) facts.push_back(RowOf(shapes));
   }
   std::erase_if(facts, [](const Row& fact) { return fact[1].empty(); });
   const std::string advice = ExplainForeignOps(model.module);

@@ -15,6 +15,7 @@
 #include "api/cli/steps/observations.h"
 #include "api/cli/steps/prepared_model.h"
 #include "api/report/precision_json.h"
+#include "api/report/tensor_json.h"
 #include "core/status.h"
 #include "formats/numpy/numpy.h"
 #include "runtime/compare/numbers.h"

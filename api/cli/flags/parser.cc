@@ -130,19 +130,15 @@ void AddImpactFlags(CLI::App& app, Arguments& arguments) {
 }
 
 void AddTargetFlag(CLI::App& app, std::vector<std::string>& chosen) {
-  std::vector<absl::string_view> names;
-  for (const jit::NamedTarget& target : jit::NamedTargets()) names.push_back(target.name);
-  const std::string list = absl::StrJoin(names, ", ");
-  const auto accept = [names, list, &chosen](const std::string& text) {
+  const auto accept = [&chosen](const std::string& text) -> absl::Status {
     for (const absl::string_view word : absl::StrSplit(text, ',')) {
-      const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(word));
-      if (std::ranges::count(names, name) == 0) return Misuse(text, "is not among " + list);
-      chosen.push_back(name);
+      chosen.push_back(absl::AsciiStrToLower(absl::StripAsciiWhitespace(word)));
+      RETURN_IF_ERROR(jit::CheckTargetName(chosen.back()));
     }
     return absl::OkStatus();
   };
-  AllowRepeats(
-      AddValueFlag(app, "--target", "A,B", "CPUs among " + list + ". Default: this one", accept));
+  AllowRepeats(AddValueFlag(app, "--target", "A,B",
+                            "CPUs among " + jit::ListOfTargets() + ". Default: this one", accept));
 }
 
 void AddCompileFlags(CLI::App& app, Arguments& arguments) {
@@ -156,6 +152,8 @@ void AddCompileFlags(CLI::App& app, Arguments& arguments) {
                             "A shape to compile an input for, such as ids=1,32. A dimension with a "
                             "name, as in ids=batch,length, stays free",
                             declare));
+  app.add_flag("--prepack", arguments.prepack,
+               "Also store the packed weights, so that processes which map the file share them");
   AddInputFlags(app, arguments);
   AddExportFlags(app, arguments);
   AddWatchingFlags(app, arguments);

@@ -28,16 +28,6 @@ std::string FormatTable(absl::string_view alignment, const std::vector<Row>& row
   return table;
 }
 
-Json::Members DescribeTensor(const std::string& name, const TensorType& type) {
-  std::vector<Json> dims;
-  for (const int64_t size : type.shape.dims()) {
-    dims.push_back(size == kUnknownDim ? Json(nullptr) : Json(size));
-  }
-  return {{"name", name},
-          {"dtype", DTypeName(type.dtype)},
-          {"shape", type.shape.has_rank() ? Json::Array(dims) : Json(nullptr)}};
-}
-
 // Not from getrusage, whose figure a program inherits from the one that started it.
 int64_t PeakBytes() {
   std::ifstream status("/proc/self/status");

@@ -17,9 +17,6 @@ using Row = std::vector<std::string>;
 std::string FormatTable(absl::string_view alignment, const std::vector<Row>& rows,
                         absl::string_view indent = "");
 
-// "name", "dtype" and "shape". An unknown rank or dimension is null.
-Json::Members DescribeTensor(const std::string& name, const TensorType& type);
-
 // The most memory that the process has had resident so far, or 0 if the system won't say.
 int64_t PeakBytes();
 

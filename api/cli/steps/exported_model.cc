@@ -34,7 +34,8 @@ absl::StatusOr<Export> WriteOptimized(const Arguments& arguments) {
   ASSIGN_OR_RETURN(LoadedModel loaded, Load(arguments));
   const ModelFormat format =
       arguments.format.value_or(FormatForPath(arguments.output, loaded.source));
-  ASSIGN_OR_RETURN(const Destination destination, DestinationOfModel(arguments, loaded, format));
+  const Destination destination = DestinationAt(arguments.output, arguments);
+  RETURN_IF_ERROR(destination.CheckExport(loaded, format, KeepsAll(arguments, arguments.settings)));
   std::optional<Verifier> verifier;
   ASSIGN_OR_RETURN(
       ExportedModel exported,

@@ -7,7 +7,6 @@
 #include <set>
 #include <vector>
 
-#include "api/export/exporting.h"
 #include "core/file.h"
 #include "core/status.h"
 
@@ -42,10 +41,6 @@ std::string PlaceOf(const std::string& path) {
 
 bool IsStandardInput(const std::string& path) { return DescriptorAt(path) == STDIN_FILENO; }
 
-Destination DestinationAt(const std::string& path, const Arguments& arguments) {
-  return {path, arguments.overwrite, "--overwrite"};
-}
-
 }  // namespace
 
 std::string ResolveInput(const std::string& path) { return path == "-" ? "/dev/stdin" : path; }
@@ -75,6 +70,10 @@ bool WritesToStandardOutput(const Arguments& arguments) {
   });
 }
 
+Destination DestinationAt(const std::string& path, const Arguments& arguments) {
+  return {path, arguments.overwrite, "--overwrite"};
+}
+
 absl::Status CheckOutputs(const Arguments& arguments) {
   for (const std::string* path : OutputsOf<const std::string>(arguments)) {
     const Destination destination = DestinationAt(*path, arguments);
@@ -87,13 +86,6 @@ absl::Status CheckOutputs(const Arguments& arguments) {
     if (!is_model) RETURN_IF_ERROR(destination.CheckSparesModels());
   }
   return absl::OkStatus();
-}
-
-absl::StatusOr<Destination> DestinationOfModel(const Arguments& arguments,
-                                               const LoadedModel& loaded, ModelFormat format) {
-  Destination destination = DestinationAt(arguments.output, arguments);
-  RETURN_IF_ERROR(destination.CheckExport(loaded, format, KeepsAll(arguments, arguments.settings)));
-  return destination;
 }
 
 }  // namespace planish::cli

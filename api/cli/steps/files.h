@@ -18,10 +18,10 @@ absl::Status ResolveStreams(Arguments& arguments);
 
 bool WritesToStandardOutput(const Arguments& arguments);
 
+Destination DestinationAt(const std::string& path, const Arguments& arguments);
+
 // Fails if an output would replace an input, or a model. The model that `optimize` or `compile`
-// writes is left to DestinationOfModel.
+// writes is left to Destination::CheckExport.
 absl::Status CheckOutputs(const Arguments& arguments);
-absl::StatusOr<Destination> DestinationOfModel(const Arguments& arguments,
-                                               const LoadedModel& loaded, ModelFormat format);
 
 }  // namespace planish::cli

@@ -1,6 +1,7 @@
 """Optimizes TensorFlow graphs and runs them on the CPU, without TensorFlow."""
 
 from planish import _native
+from planish._compile import compile
 from planish._errors import (
     DeadlineExceededError,
     Error,
@@ -32,6 +33,7 @@ __all__ = [
     "Trace",
     "UnimplementedError",
     "compare",
+    "compile",
     "impact",
     "limits",
     "optimize",

@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "core/limits.h"
 #include "core/status.h"
+#include "core/weight_file.h"
 #include "formats/io/binary_file.h"
 #include "formats/io/crc32c.h"
 #include "formats/io/wire.h"
@@ -63,25 +65,36 @@ absl::Status Damaged(const Extent& extent) {
                   "fails its checksum");
 }
 
+absl::StatusOr<Tensor> ReadElements(const TensorType& type, Residence residence, PieceReader read) {
+  RETURN_IF_ERROR(limits::tensor_bytes.Check(type.byte_size(), "the size in bytes"));
+  if (residence == Residence::kWeightFile) {
+    ASSIGN_OR_RETURN(const std::optional<SharedBytes> stored,
+                     ReadIntoWeightFile(type.byte_size(), read));
+    if (stored) return stored->AsTensor(type);
+  }
+  ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype, type.shape));
+  RETURN_IF_ERROR(read(absl::MakeSpan(tensor.mutable_data<char>(), tensor.byte_size())));
+  return tensor;
+}
+
 absl::StatusOr<Tensor> ReadPlain(const BinaryFile& file, const Extent& extent,
-                                 const TensorType& type) {
+                                 const TensorType& type, Residence residence) {
   if (std::cmp_not_equal(extent.size, type.byte_size())) {
     return DataLoss("a ", type.ToString(), " can't be stored in ", extent.size, " bytes");
   }
-  ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype, type.shape));
-  char* const bytes = reinterpret_cast<char*>(tensor.mutable_raw());
-  // Each part is summed while it is still in the cache.
-  constexpr uint64_t kPartBytes = 256 << 10;
+  uint64_t offset = extent.offset;
   Crc32c crc;
-  for (uint64_t done = 0; done < extent.size; done += kPartBytes) {
-    const uint64_t count = std::min(kPartBytes, extent.size - done);
-    RETURN_IF_ERROR(file.ReadInto(extent.offset + done, count, bytes + done));
-    crc.Add({bytes + done, count});
-  }
+  const auto read = [&](absl::Span<char> piece) -> absl::Status {
+    RETURN_IF_ERROR(
+        file.ReadInParts(offset, piece, [&](absl::string_view part) { crc.Add(part); }));
+    offset += piece.size();
+    if (type.dtype == DType::kBool) {
+      for (char& byte : piece) byte = static_cast<char>(byte != 0);
+    }
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(Tensor tensor, ReadElements(type, residence, read));
   if (crc.masked() != extent.checksum) return Damaged(extent);
-  if (type.dtype == DType::kBool) {
-    for (char& byte : absl::MakeSpan(bytes, extent.size)) byte = static_cast<char>(byte != 0);
-  }
   return tensor;
 }
 
@@ -114,11 +127,12 @@ absl::StatusOr<Tensor> ReadStrings(const BinaryFile& file, const Extent& extent,
   return tensor;
 }
 
-absl::StatusOr<Tensor> ReadTensor(const Extent& extent, const TensorType& type) {
+absl::StatusOr<Tensor> ReadTensor(const Extent& extent, const TensorType& type,
+                                  Residence residence) {
   ASSIGN_OR_RETURN(const BinaryFile file, BinaryFile::Open(extent.path));
   RETURN_IF_ERROR(file.CheckHolds(extent.offset, extent.size));
   return type.dtype == DType::kString ? ReadStrings(file, extent, type)
-                                      : ReadPlain(file, extent, type);
+                                      : ReadPlain(file, extent, type, residence);
 }
 
 class IndexReader {
@@ -174,7 +188,9 @@ class IndexReader {
                         static_cast<uint64_t>(entry.offset()), static_cast<uint64_t>(entry.size()),
                         entry.crc32c()};
     const TensorType type{tensor.type.dtype, Shape(region.size)};
-    tensor.pieces.push_back({region, [extent, type] { return ReadTensor(extent, type); }});
+    tensor.pieces.push_back({region, [extent, type](Residence residence) {
+                               return ReadTensor(extent, type, residence);
+                             }});
   }
 
   const std::string& prefix_;

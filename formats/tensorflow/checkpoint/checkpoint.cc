@@ -141,7 +141,7 @@ absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& prefix) {
   int64_t bytes = 0;
   for (const auto& [name, tensor] : tensors->by_name)
     bytes += std::min(tensor.type.byte_size(), kMinModelBytesForFiles);
-  tensors->are_large = bytes >= kMinModelBytesForFiles;
+  if (bytes >= kMinModelBytesForFiles) tensors->residence = Residence::kWeightFile;
   Checkpoint checkpoint;
   checkpoint.prefix_ = prefix;
   checkpoint.tensors_ = std::move(tensors);
@@ -158,10 +158,10 @@ absl::StatusOr<Tensor> Checkpoint::Read(const std::string& name,
   if (entry == tensors_->by_name.end()) {
     return NotFound("checkpoint ", prefix_, " has no tensor '", name, "'");
   }
-  absl::StatusOr<Tensor> tensor = entry->second.Read(shape_and_slice);
+  absl::StatusOr<Tensor> tensor = entry->second.Read(shape_and_slice, tensors_->residence);
   RETURN_IF_ERROR(WithContext(tensor.status(), "tensor '", name, "'"));
-  // One at a time, so that they are never all in memory.
-  return tensors_->are_large ? InWeightFile(*std::move(tensor)) : tensor;
+  // Those that had to be assembled or parsed go there too.
+  return tensors_->residence == Residence::kWeightFile ? InWeightFile(*std::move(tensor)) : tensor;
 }
 
 }  // namespace planish

@@ -80,7 +80,8 @@ absl::StatusOr<Region> Region::Decode(const proto::TensorSliceProto& slice, cons
   return region;
 }
 
-absl::StatusOr<Tensor> StoredTensor::Read(const std::string& shape_and_slice) const {
+absl::StatusOr<Tensor> StoredTensor::Read(const std::string& shape_and_slice,
+                                          Residence residence) const {
   if (!IsPlainData(type.dtype) && type.dtype != DType::kString) {
     return Unimplemented("a stored ", DTypeName(type.dtype), " can't be read");
   }
@@ -88,7 +89,7 @@ absl::StatusOr<Tensor> StoredTensor::Read(const std::string& shape_and_slice) co
   std::vector<const Piece*> sources;
   int64_t covered = 0;
   for (const Piece& piece : pieces) {
-    if (piece.region == wanted) return piece.read();
+    if (piece.region == wanted) return piece.read(residence);
     const Region part = Intersection(piece.region, wanted);
     if (Product(part.size) == 0) continue;
     for (const Piece* earlier : sources) {
@@ -103,7 +104,7 @@ absl::StatusOr<Tensor> StoredTensor::Read(const std::string& shape_and_slice) co
 
   ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype, Shape(wanted.size)));
   for (const Piece* piece : sources) {
-    ASSIGN_OR_RETURN(const Tensor source, piece->read());
+    ASSIGN_OR_RETURN(const Tensor source, piece->read(Residence::kMemory));
     const Region part = Intersection(piece->region, wanted);
     StridedCopy(ViewOf(part, piece->region), ViewOf(part, wanted)).Run(source, tensor);
   }

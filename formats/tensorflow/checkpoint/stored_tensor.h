@@ -23,15 +23,18 @@ struct Region {
   Dims size;
 };
 
+// Where a reader puts a tensor that it could put in either.
+enum class Residence { kMemory, kWeightFile };
+
 struct StoredTensor {
   struct Piece {
     Region region;
     // Gives a tensor of the region's size.
-    std::function<absl::StatusOr<Tensor>()> read;
+    std::function<absl::StatusOr<Tensor>(Residence)> read;
   };
 
   // See Checkpoint::Read.
-  absl::StatusOr<Tensor> Read(const std::string& shape_and_slice) const;
+  absl::StatusOr<Tensor> Read(const std::string& shape_and_slice, Residence residence) const;
 
   TensorType type;
   std::vector<Piece> pieces;
@@ -39,8 +42,8 @@ struct StoredTensor {
 
 struct StoredTensors {
   absl::flat_hash_map<std::string, StoredTensor> by_name;
-  // Together they are enough to be kept in weight files.
-  bool are_large = false;
+  // Weight files, if together they are large enough.
+  Residence residence = Residence::kMemory;
 };
 
 absl::StatusOr<TensorType> DecodeStoredType(proto::DataType dtype,

@@ -29,7 +29,8 @@ absl::Status AddSlice(proto::SavedTensorSlices::Slice& slice, StoredTensors& ten
   EncodeShape(Shape(region.size), *data.mutable_tensor_shape());
   if (!TensorDecoder::CanDecode(data)) return absl::OkStatus();  // An error only if it is wanted.
   ASSIGN_OR_RETURN(const Tensor tensor, TensorDecoder().Decode(data));
-  stored.pieces.push_back({region, [tensor]() -> absl::StatusOr<Tensor> { return tensor; }});
+  stored.pieces.push_back(
+      {region, [tensor](Residence) -> absl::StatusOr<Tensor> { return tensor; }});
   return absl::OkStatus();
 }
 

@@ -99,14 +99,14 @@ void KeepEffectsOfDirectCalls(Module& module, FunctionLibrary& library) {
 }  // namespace
 
 absl::StatusOr<Module> ImportModule(proto::GraphDef& graph_def, const OpRegistry& ops,
-                                    Functions functions, PackedNodes packed,
-                                    absl::Span<const SharedBytes> blobs) {
+                                    Functions functions, PackedNodes packed) {
   // Most other messages parse too, as nothing but unknown fields.
   if (graph_def.node().empty() && packed.main.empty())
     return InvalidArgument("not a GraphDef, or one without nodes");
   RETURN_IF_ERROR(CheckVersions(graph_def.versions()));
   Module module(ops);
   module.producer_version = graph_def.versions().producer();
+  const std::vector<SharedBytes> blobs = std::move(packed.blobs);
   ImportContext context{ops, module.producer_version, std::move(packed), TensorDecoder(blobs)};
   RETURN_IF_ERROR(context.functions.Load(*graph_def.mutable_library(), context.tensors));
   if (functions == Functions::kAll) {

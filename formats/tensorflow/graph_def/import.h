@@ -2,7 +2,6 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "core/shared_bytes.h"
 #include "formats/tensorflow/graph_def/graph_def.h"
 #include "formats/tensorflow/graph_def/packed_nodes.h"
 #include "graph/module.h"
@@ -14,8 +13,7 @@ enum class Functions { kAll, kCalled };
 
 // Takes the weights out of the message.
 absl::StatusOr<Module> ImportModule(proto::GraphDef& graph_def, const OpRegistry& ops,
-                                    Functions functions, PackedNodes packed = {},
-                                    absl::Span<const SharedBytes> blobs = {});
+                                    Functions functions, PackedNodes packed = {});
 
 // The `_output_shapes` attributes, which a module does not keep.
 OutputShapes ReadOutputShapes(const proto::GraphDef& graph_def);

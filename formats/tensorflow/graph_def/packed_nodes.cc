@@ -1,13 +1,20 @@
 #include "formats/tensorflow/graph_def/packed_nodes.h"
 
+#include <climits>
 #include <iterator>
 
+#include "core/weight_file.h"
 #include "formats/io/wire.h"
+#include "formats/tensorflow/graph_def/node_stream.h"
 #include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/wire_format.h"
 #include "google/protobuf/wire_format_lite.h"
 
 namespace planish {
 namespace {
+
+namespace io = google::protobuf::io;
+using Wire = google::protobuf::internal::WireFormatLite;
 
 std::vector<std::string> Take(google::protobuf::RepeatedPtrField<std::string>& field) {
   std::vector<std::string> taken(std::make_move_iterator(field.begin()),
@@ -16,15 +23,38 @@ std::vector<std::string> Take(google::protobuf::RepeatedPtrField<std::string>& f
   return taken;
 }
 
+// Reads the main graph's nodes itself, and leaves the other fields to protobuf.
+bool ParseWithBlobs(io::ZeroCopyInputStream& source, int size, proto::PackedGraphDef& packed,
+                    std::vector<SharedBytes>& blobs) {
+  const auto tag_of = [](int field) {
+    return Wire::MakeTag(field, Wire::WIRETYPE_LENGTH_DELIMITED);
+  };
+  io::CodedInputStream stream(&source);
+  stream.PushLimit(size);
+  while (stream.BytesUntilLimit() > 0) {
+    const uint32_t tag = stream.ReadTag();
+    bool is_read = false;
+    if (tag == tag_of(proto::PackedGraphDef::kNodeFieldNumber)) {
+      is_read = ReadNodeWithBlobs(stream, *packed.add_node(), blobs);
+    } else if (tag == tag_of(proto::PackedGraphDef::kLibraryFieldNumber)) {
+      is_read = Wire::ReadMessage(&stream, packed.mutable_library());
+    } else {
+      is_read = google::protobuf::internal::WireFormat::SkipField(
+          &stream, tag, proto::PackedGraphDef::GetReflection()->MutableUnknownFields(&packed));
+    }
+    if (!is_read) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool SplitNode::Parse(absl::string_view bytes) {
-  using Wire = google::protobuf::internal::WireFormatLite;
   name = {};
   inputs.clear();
   rest.clear();
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                                static_cast<int>(bytes.size()));
+  io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                              static_cast<int>(bytes.size()));
   for (int start = 0; start < std::ssize(bytes); start = stream.CurrentPosition()) {
     const uint32_t tag = stream.ReadTag();
     if (!Wire::SkipField(&stream, tag)) return false;
@@ -44,10 +74,14 @@ bool SplitNode::Parse(absl::string_view bytes) {
   return true;
 }
 
-bool ParsePacked(google::protobuf::io::ZeroCopyInputStream& stream, proto::GraphDef& graph_def,
+bool ParsePacked(io::ZeroCopyInputStream& stream, int64_t size, proto::GraphDef& graph_def,
                  PackedNodes& nodes) {
   proto::PackedGraphDef packed;
-  if (!packed.ParseFromZeroCopyStream(&stream)) return false;
+  if (size >= INT_MAX) return false;
+  const bool is_parsed = size >= kMinModelBytesForFiles
+                             ? ParseWithBlobs(stream, static_cast<int>(size), packed, nodes.blobs)
+                             : packed.ParseFromZeroCopyStream(&stream);
+  if (!is_parsed || stream.ByteCount() != size) return false;
   std::vector<std::string> main = Take(*packed.mutable_node());
   std::vector<std::vector<std::string>> bodies;
   bodies.reserve(packed.library().function_size());

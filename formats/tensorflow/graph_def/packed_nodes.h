@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/shared_bytes.h"
 #include "formats/proto/graph.pb.h"
 
 namespace planish {
@@ -14,6 +15,8 @@ struct PackedNodes {
   std::vector<std::string> main;
   // The nodes of functions that are imported at most once.
   absl::flat_hash_map<const proto::FunctionDef*, std::vector<std::string>> functions;
+  // What tensors refer to in place of their content.
+  std::vector<SharedBytes> blobs;
 };
 
 // A NodeDef's bytes, by what tells it from the many nodes that are like it.
@@ -27,8 +30,8 @@ struct SplitNode {
   std::string rest;
 };
 
-// False if the stream is no GraphDef.
-bool ParsePacked(google::protobuf::io::ZeroCopyInputStream& stream, proto::GraphDef& graph_def,
-                 PackedNodes& nodes);
+// False if the stream is no GraphDef of `size` bytes.
+bool ParsePacked(google::protobuf::io::ZeroCopyInputStream& stream, int64_t size,
+                 proto::GraphDef& graph_def, PackedNodes& nodes);
 
 }  // namespace planish

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "tests/api/cli/command.h"
 #include "tests/support/graph_def_text.h"
 #include "tests/support/status_matchers.h"
@@ -59,6 +60,18 @@ TEST_F(CompileCommand, ADimensionWithANameIsFree) {
   EXPECT_THAT(Succeed(compile + Words{"images=max_count,8,8,1"}),
               HasSubstr("(images: float32[max_count,8,8,1])"));
   EXPECT_THAT(Fail(compile + Words{"images=1,height,8,1"}), HasSubstr("'height' can't be free"));
+}
+
+TEST_F(CompileCommand, InspectShowsWhatHasCode) {
+  const std::string path =
+      Compile({kDigits, "--shape", "images=3,8,8,1", "--shape", "images=count,8,8,1"});
+  EXPECT_THAT(Succeed({"inspect", path}),
+              AllOf(HasSubstr("serving_default(images: float32[3,8,8,1])"),
+                    HasSubstr("serving_default(images: float32[count,8,8,1])")));
+  std::string json = Succeed({"inspect", path, "--json"});
+  std::erase_if(json, absl::ascii_isspace);
+  EXPECT_THAT(json, AllOf(HasSubstr(R"("shape":[3,8,8,1],"dimension_names":[null,null,null,null])"),
+                          HasSubstr(R"([null,8,8,1],"dimension_names":["count",null,null,null])")));
 }
 
 TEST_F(CompileCommand, AnInputWithoutAShapeFollowsItsLike) {

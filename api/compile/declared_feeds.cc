@@ -1,4 +1,4 @@
-#include "api/cli/steps/declared_feeds.h"
+#include "api/compile/declared_feeds.h"
 
 #include <algorithm>
 #include <map>
@@ -9,28 +9,26 @@
 #include "core/status.h"
 #include "graph/names.h"
 
-namespace planish::cli {
+namespace planish {
 namespace {
 
 bool Names(const std::string& name, const Endpoint& input) {
   return name == input.key || TensorName::Parse(name) == TensorName::Parse(input.tensor);
 }
 
-using Feed = FeedSet::Feed;
-
-absl::StatusOr<std::vector<Feed>> FeedsOf(const Endpoint& input, const Arguments& arguments) {
-  std::vector<Feed> feeds;
-  for (const auto& [name, shape, names] : arguments.declared_shapes) {
+absl::StatusOr<std::vector<DeclaredType>> FeedsOf(const Endpoint& input,
+                                                  absl::Span<const DeclaredShape> shapes) {
+  std::vector<DeclaredType> feeds;
+  for (const auto& [name, shape, names] : shapes) {
     if (!Names(name, input)) continue;
     const std::optional<Shape> merged = shape.MergedWith(input.type.shape);
     if (!merged) {
-      return InvalidArgument("--shape ", name, "=", shape.ToString(), ": the model takes ",
+      return InvalidArgument(name, "=", shape.ToString(), ": the model takes ",
                              input.type.shape.ToString());
     }
     for (int axis = 0; axis < merged->rank(); ++axis) {
       if (names[axis].empty() || (*merged)[axis] == kUnknownDim) continue;
-      return InvalidArgument("--shape ", name, ": '", names[axis],
-                             "' can't be free, since the model takes ",
+      return InvalidArgument(name, ": '", names[axis], "' can't be free, since the model takes ",
                              input.type.shape.ToString());
     }
     feeds.push_back({{input.type.dtype, *merged}, names});
@@ -40,12 +38,12 @@ absl::StatusOr<std::vector<Feed>> FeedsOf(const Endpoint& input, const Arguments
 
 bool HasFreeBatch(const Shape& shape) { return shape.rank() > 0 && shape[0] == kUnknownDim; }
 
-// For an input without a --shape. `declared` has the feed of each input that has one.
-Feed Following(const Endpoint& input, const EntryPoint& signature,
-               absl::Span<const std::optional<Feed>> declared) {
+// For an input without a shape. `declared` has the feed of each input that has one.
+DeclaredType Following(const Endpoint& input, const EntryPoint& signature,
+                       absl::Span<const std::optional<DeclaredType>> declared) {
   const Shape& shape =
       input.default_value.has_value() ? input.default_value.shape() : input.type.shape;
-  Feed feed{{input.type.dtype, shape}, std::vector<std::string>(shape.rank())};
+  DeclaredType feed{{input.type.dtype, shape}, std::vector<std::string>(shape.rank())};
   for (size_t i = declared.size(); i-- > 0;) {
     const Shape& other = signature.inputs[i].type.shape;
     if (!declared[i] || !shape.has_rank()) continue;
@@ -62,14 +60,14 @@ Feed Following(const Endpoint& input, const EntryPoint& signature,
 }  // namespace
 
 bool FeedSet::has_names() const {
-  return std::ranges::any_of(feeds, [](const Feed& feed) {
+  return std::ranges::any_of(feeds, [](const DeclaredType& feed) {
     return std::ranges::count(feed.names, "") < std::ssize(feed.names);
   });
 }
 
 std::vector<TensorType> FeedSet::Exact() const {
   std::vector<TensorType> types;
-  for (const Feed& feed : feeds) {
+  for (const DeclaredType& feed : feeds) {
     Dims dims = feed.type.shape.dims();
     std::ranges::replace(dims, kUnknownDim, 1);
     types.push_back({feed.type.dtype, Shape(dims)});
@@ -93,18 +91,18 @@ absl::StatusOr<ShapePattern> FeedSet::Pattern() const {
   return pattern;
 }
 
-absl::StatusOr<std::vector<FeedSet>> DeclaredFeeds(const Arguments& arguments,
+absl::StatusOr<std::vector<FeedSet>> DeclaredFeeds(absl::Span<const DeclaredShape> shapes,
                                                    const EntryPoint& signature) {
-  std::vector<std::vector<Feed>> by_input;
+  std::vector<std::vector<DeclaredType>> by_input;
   size_t count = 1;
   for (const Endpoint& input : signature.inputs) {
-    ASSIGN_OR_RETURN(by_input.emplace_back(), FeedsOf(input, arguments));
+    ASSIGN_OR_RETURN(by_input.emplace_back(), FeedsOf(input, shapes));
     count = std::max(count, by_input.back().size());
   }
   std::vector<FeedSet> sets(count);
   for (size_t set = 0; set < count; ++set) {
-    std::vector<std::optional<Feed>> declared;
-    for (const std::vector<Feed>& feeds : by_input)
+    std::vector<std::optional<DeclaredType>> declared;
+    for (const std::vector<DeclaredType>& feeds : by_input)
       declared.push_back(feeds.empty() ? std::nullopt
                                        : std::optional(feeds[std::min(set, feeds.size() - 1)]));
     for (size_t i = 0; i < declared.size(); ++i) {
@@ -130,8 +128,8 @@ FeedSet WithFreeDimensions(FeedSet set, const EntryPoint& signature, int count) 
   return set;
 }
 
-absl::Status CheckShapesAreForInputs(const Arguments& arguments, const Model& model) {
-  for (const auto& [name, shape, names] : arguments.declared_shapes) {
+absl::Status CheckShapesAreForInputs(absl::Span<const DeclaredShape> shapes, const Model& model) {
+  for (const auto& [name, shape, names] : shapes) {
     std::set<std::string> keys;
     bool is_known = false;
     for (const auto& [key, signature] : model.signatures) {
@@ -141,10 +139,10 @@ absl::Status CheckShapesAreForInputs(const Arguments& arguments, const Model& mo
       }
     }
     if (is_known) continue;
-    return NotFound("--shape: there is no input '", name, "'; the model has ",
+    return NotFound("there is no input '", name, "'; the model has ",
                     keys.empty() ? "none" : absl::StrJoin(keys, ", "));
   }
   return absl::OkStatus();
 }
 
-}  // namespace planish::cli
+}  // namespace planish
