@@ -141,6 +141,8 @@ absl::Status DeriveConstants(const BufferForms& forms, std::vector<Buffer>& buff
     outputs.emplace_back(&buffer, &form);
   }
   if (jobs.empty()) return absl::OkStatus();
+  // Weights are in memory twice while their job runs, so the largest go while little else is there.
+  std::ranges::stable_sort(jobs, {}, [](const Job& job) { return -job.weights.byte_size(); });
 
   WeightArena arena(room);
   std::vector<absl::Status> statuses(jobs.size());

@@ -10,6 +10,7 @@
 
 #include "core/cancellation.h"
 #include "jit/transforms/derived_constants.h"
+#include "jit/transforms/tied_tables.h"
 
 namespace planish::jit {
 namespace {
@@ -312,7 +313,9 @@ class Packer {
 
 absl::Status PackMatMuls(ScheduledProgram& program, const Target& target, WeightCache& cache,
                          ThreadPool* pool) {
-  return DeriveConstants(Packer(program, target).Run(), program.buffers, cache, pool);
+  const BufferForms forms = Packer(program, target).Run();
+  GatherFromPanels(forms, program);
+  return DeriveConstants(forms, program.buffers, cache, pool);
 }
 
 }  // namespace planish::jit

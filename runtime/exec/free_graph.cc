@@ -102,6 +102,7 @@ absl::Status FreeGraph::WriteCall(absl::Span<const TensorType> types, DimSpan sy
     arguments[index] = main.AddParameter(body.parameters()[index]->name(), types[i]);
   }
   std::vector<DType> dtypes;
+  dtypes.reserve(results_.size());
   for (const FreeType& result : results_) dtypes.push_back(result.dtype);
   ASSIGN_OR_RETURN(Node * call,
                    GraphBuilder(*module_.ops, main)

@@ -99,5 +99,50 @@ INSTANTIATE_TEST_SUITE_P(Layers, SharedPanelsTest,
                                          Layer{1, 2600, 203, /*is_transposed=*/true},
                                          Layer{2, 2100, 128}));
 
+// The last rows are in a panel that is moved back.
+class TiedTableTest : public testing::Test {
+ protected:
+  prim::Program Program() const {
+    prim::Builder b;
+    const prim::Array table = b.Constant(layer_.weights.Reshaped({layer_.columns, layer_.k}));
+    const prim::Array rows = b.Gather(table, b.Parameter(DType::kInt64, {std::ssize(ids_)}), 0);
+    const prim::Array logits = b.MatMul(rows, b.Transpose(table, {1, 0}));
+    return std::move(b).Finish({rows, logits});
+  }
+
+  const Layer layer_{1, 100, 3001, /*is_transposed=*/true};
+  const std::vector<int64_t> ids_ = {0, 15, 16, 63, 64, 1000, 2936, 2937, 2944, 2992, 2999, 3000};
+};
+
+TEST_F(TiedTableTest, NoNestReadsTheTableItself) {
+  for (const jit::NamedTarget& named : jit::NamedTargets()) {
+    jit::WeightCache cache;
+    ASSERT_OK_AND_ASSIGN(
+        const jit::ScheduledProgram program,
+        jit::ScheduleProgram(Program(), {.verifies = true}, named.target, 1, cache));
+    for (const auto& [nest, schedule] : program.nests) {
+      for (const jit::Argument& argument : nest.arguments)
+        EXPECT_NE(program.buffers[argument.buffer].constant.raw(), layer_.weights.raw());
+    }
+  }
+}
+
+TEST_F(TiedTableTest, GathersTheSameRows) {
+  std::vector<float> values;
+  for (const int64_t id : ids_) {
+    const auto row = layer_.weights.values<float>().subspan(id * layer_.k, layer_.k);
+    values.insert(values.end(), row.begin(), row.end());
+  }
+  const Tensor rows = Tensor::Of<float>({1, std::ssize(ids_), layer_.k}, values);
+  const Tensor logits = layer_.Multiply(rows);
+  for (const jit::Target& target : RunnableTargets()) {
+    ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> results,
+                         CompileAndRun(Program(), {Tensor::Vector<int64_t>(ids_)},
+                                       {rows.type(), logits.type()}, target));
+    EXPECT_TRUE(results[0] == rows) << target.cpu;
+    EXPECT_TRUE(results[1] == logits) << target.cpu;
+  }
+}
+
 }  // namespace
 }  // namespace planish

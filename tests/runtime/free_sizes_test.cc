@@ -45,7 +45,7 @@ class FreeSizesTest : public testing::Test {
     return session_.Run({{"x", x}, {"mask", Filled(mask, 2)}}, {"y", "length"});
   }
 
-  void Check(int64_t batch, int64_t length, std::optional<Shape> mask = std::nullopt) {
+  void Check(int64_t batch, int64_t length, const std::optional<Shape>& mask = std::nullopt) {
     std::vector<int32_t> expected(batch * length);
     for (int64_t i = 0; i < batch * length; ++i)
       expected[i] = static_cast<int32_t>(2 * (7 + i % length + length));

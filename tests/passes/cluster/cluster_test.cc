@@ -9,8 +9,6 @@
 namespace planish {
 namespace {
 
-using testing::HasSubstr;
-
 class ClusterTest : public PassTest, public testing::WithParamInterface<JitLevel> {
  protected:
   ClusterTest() {
