@@ -28,6 +28,7 @@ _FOLDERS = {
         "cpu",
         "options",
         "model",
+        "edit",
         "session",
         "export",
         "report",

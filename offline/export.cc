@@ -229,6 +229,12 @@ absl::StatusOr<Model> ExportedModel::ToModel() && {
   return std::move(model);
 }
 
+absl::StatusOr<std::map<std::string, Tensor>> RestoredVariables(Model model) {
+  ResourceTable resources;
+  RETURN_IF_ERROR(Restore(model, resources));
+  return RemainingVariables(model.module, resources);
+}
+
 absl::StatusOr<ExportedModel> ExportModel(Model model, const ExportRequest& request,
                                           const OptimizerOptions& options,
                                           const PipelineExtensions& extensions) {

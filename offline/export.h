@@ -38,6 +38,9 @@ struct ExportedModel {
   OptimizationReport report;
 };
 
+// What the setup runs with feeds give the variables, as ExportedModel::variables has them.
+absl::StatusOr<std::map<std::string, Tensor>> RestoredVariables(Model model);
+
 // A setup run with feeds is taken to restore a checkpoint, and is made now. One without feeds is
 // an initializer, and goes into the result with the assets that it needs.
 absl::StatusOr<ExportedModel> ExportModel(Model model, const ExportRequest& request,

@@ -6,6 +6,7 @@ import shutil
 import sysconfig
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from nanobind.stubgen import StubGen
 
@@ -29,15 +30,20 @@ _POSITIONAL = ("config", "threads")
 
 _OPTION_TYPES = '''"""Generated from the table of options."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
+from planish._plugins import CustomOp, Pass
 from planish._types import Names, PathLike
 
 
 class Options(TypedDict, total=False):
     """Each means what the command line's flag for it does."""
 
+    custom_passes: Sequence[Pass] | None
+    "Passes that run once each, before the built-in ones that simplify"
+    custom_ops: Sequence[CustomOp] | None
+    "Ops that loading replaces by their decompositions"
 '''
 
 
@@ -56,9 +62,15 @@ def stub_of(module: ModuleType) -> str:
     return generator.get()
 
 
+def annotation_of(option: Any) -> str:
+    if option.name == "passes":
+        return "Names | Sequence[str | Pass] | None"
+    return _ANNOTATIONS[option.type.name]
+
+
 def option_types_of(module: ModuleType) -> str:
     return _OPTION_TYPES + "".join(
-        f"    {option.name}: {_ANNOTATIONS[option.type.name]}\n    {option.help!r}\n"
+        f"    {option.name}: {annotation_of(option)}\n    {option.help!r}\n"
         for option in module.options()
         if option.name not in _POSITIONAL
     )

@@ -78,7 +78,7 @@ absl::StatusOr<PassList> ChoosePasses(PassList list, const OptimizerOptions& opt
     for (const Pass& pass : *custom_passes) {
       if (Find(list, pass.name).ok())
         return InvalidArgument("two passes are named '", pass.name, "'");
-      list.simplifying.push_back(pass);
+      list.opening.push_back(pass);
     }
   }
   for (const std::string& name : options.disabled_passes)

@@ -111,9 +111,12 @@ absl::StatusOr<OptimizationReport> Specialize(Module& module,
   ASSIGN_OR_RETURN(PassList passes, PassesFor(context, Purpose::kSession));
   PassManager manager(module, context);
   RETURN_IF_ERROR(BindShapes(module.main, parameter_shapes));
-  // One has had its budget, and the other would undo the copies that specializing makes.
-  std::erase_if(passes.simplifying, [](const Pass& pass) {
-    return pass.name == kInlineFunctionsPass || pass.name == kMergeFunctionsPass;
+  // Inlining has had its budget, and merging would undo the copies that specializing makes. A
+  // custom pass, which an order may have put here, has had its one run.
+  std::erase_if(passes.simplifying, [&](const Pass& pass) {
+    return pass.name == kInlineFunctionsPass || pass.name == kMergeFunctionsPass ||
+           (context.custom_passes != nullptr &&
+            std::ranges::count(*context.custom_passes, pass.name, &Pass::name) > 0);
   });
   std::ranges::move(passes.specializing, std::back_inserter(passes.simplifying));
   RETURN_IF_ERROR(Simplify(manager, passes.simplifying, context.options));

@@ -79,8 +79,7 @@ absl::Status SelectionOptimizer::Specialize(Module& module, absl::Span<const Sha
 
 bool SelectionOptimizer::MayCompileWhole() const {
   return options_.jit_level() != JitLevel::kOff &&
-         options_.RunsPass(std::string(kClusterPass), true) && !options_.strict_math &&
-         extensions_.passes.empty();
+         options_.RunsPass(std::string(kClusterPass), true) && !options_.strict_math;
 }
 
 Reuse SelectionOptimizer::reuse() const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <type_traits>
 
 #include "core/limits.h"
 
@@ -40,9 +39,7 @@ std::optional<v1::Attr> ToPublic(const Attr& attr) {
 struct AttrConverter {
   using Result = absl::StatusOr<Attr>;
 
-  Result operator()(int64_t number) const {
-    return wanted == AttrKind::kFloat ? Attr(static_cast<float>(number)) : Attr(number);
-  }
+  Result operator()(int64_t number) const { return Attr(number); }
   Result operator()(double number) const { return Attr(static_cast<float>(number)); }
   Result operator()(bool flag) const { return Attr(flag); }
   Result operator()(const std::string& text) const { return Attr(text); }
@@ -53,15 +50,10 @@ struct AttrConverter {
   }
   template <typename T>
   Result operator()(const std::vector<T>& values) const {
-    if constexpr (std::is_same_v<T, int64_t>) {
-      if (wanted == AttrKind::kShape) return FromPublic(values);
-    }
     Attr::List list;
     for (const T& value : values) list.push_back(*(*this)(value));
     return Attr(std::move(list));
   }
-
-  AttrKind wanted;
 };
 
 }  // namespace
@@ -92,6 +84,15 @@ absl::StatusOr<Tensor> FromPublic(const v1::Tensor& tensor) {
   return Tensor::Wrap(type.dtype, type.shape, const_cast<void*>(tensor.raw()));
 }
 
+absl::StatusOr<std::map<std::string, Tensor>> FromPublic(
+    const std::map<std::string, v1::Tensor>& tensors) {
+  std::map<std::string, Tensor> borrowed;
+  for (const auto& [name, tensor] : tensors) {
+    ASSIGN_OR_RETURN(borrowed[name], WithContext(FromPublic(tensor), "'", name, "'"));
+  }
+  return borrowed;
+}
+
 v1::TensorInfo ToPublic(std::string name, const TensorType& type) {
   v1::TensorInfo info{std::move(name), ToPublic(type.dtype)};
   if (type.shape.has_rank()) info.shape = ToPublic(type.shape);
@@ -106,13 +107,11 @@ v1::Attrs ToPublic(const AttrMap& attrs) {
   return converted;
 }
 
-absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs, const Signature& signature) {
+absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs) {
   AttrMap converted;
   for (const auto& [name, attr] : attrs) {
-    const AttrSpec* spec = signature.FindAttr(name);
-    const AttrConverter converter{spec != nullptr ? spec->kind : AttrKind::kOpaque};
     ASSIGN_OR_RETURN(Attr value,
-                     WithContext(std::visit(converter, attr), "attribute '", name, "'"));
+                     WithContext(std::visit(AttrConverter(), attr), "attribute '", name, "'"));
     converted.Set(name, std::move(value));
   }
   return converted;

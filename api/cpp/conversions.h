@@ -1,13 +1,13 @@
 // Between the public types and the private ones of the same names.
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 
 #include "api/cpu/guard.h"
 #include "core/tensor.h"
 #include "graph/attr.h"
-#include "graph/signature.h"
 #include "planish/custom_op.h"
 #include "planish/model.h"
 
@@ -39,11 +39,15 @@ v1::Tensor ToPublic(const Tensor& tensor);
 // The result borrows the elements, so `tensor` must outlive it.
 absl::StatusOr<Tensor> FromPublic(const v1::Tensor& tensor);
 
+// Borrows the elements too.
+absl::StatusOr<std::map<std::string, Tensor>> FromPublic(
+    const std::map<std::string, v1::Tensor>& tensors);
+
 v1::TensorInfo ToPublic(std::string name, const TensorType& type);
 
 // Leaves out the attributes that have no public form.
 v1::Attrs ToPublic(const AttrMap& attrs);
-// The signature tells a shape from a list, and a float from an integer.
-absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs, const Signature& signature);
+// Only edit::FitAttrs can tell a shape from a list, and a float from an integer.
+absl::StatusOr<AttrMap> FromPublic(const v1::Attrs& attrs);
 
 }  // namespace planish

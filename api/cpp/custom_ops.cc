@@ -4,23 +4,12 @@
 #include <utility>
 
 #include "api/cpp/conversions.h"
+#include "api/edit/user_code.h"
 #include "ops/builtin_ops.h"
 #include "ops/support/elementwise.h"
 
 namespace planish {
 namespace {
-
-// The host's code may throw anything.
-template <typename Work>
-absl::Status CallHost(Work work) {
-  try {
-    return work();
-  } catch (const std::exception& error) {
-    return absl::UnknownError(absl::StrCat("it threw: ", error.what()));
-  } catch (...) {
-    return absl::UnknownError("it threw an exception");
-  }
-}
 
 // What is the same in every run of one kernel.
 struct Use {
@@ -100,27 +89,29 @@ absl::Status InferShapes(const v1::CustomOp& custom, OpContext& op) {
 
 absl::Status Compute(const v1::CustomOp& custom, const Use& use, const KernelArgs& args) {
   Call call(use, args, /*allocates=*/!custom.shapes && !custom.is_elementwise);
-  RETURN_IF_ERROR(CallHost([&] { return FromPublic(custom.compute(call)); }));
+  RETURN_IF_ERROR(edit::Catching([&] { return FromPublic(custom.compute(call)); }));
   if (std::ranges::all_of(args.outputs(), &Tensor::has_value)) return absl::OkStatus();
   return InvalidArgument("it left an output unallocated");
 }
 
 OpSpec SpecOf(const v1::CustomOp& op) {
   const auto custom = std::make_shared<const v1::CustomOp>(op);
-  OpSpec spec = {
-      .signature = op.signature,
-      .traits = op.is_stateful ? kStateful : Traits{0},
-      .shape =
-          [custom](OpContext& use) { return CallHost([&] { return InferShapes(*custom, use); }); },
-      .kernel = [custom](const KernelSetup& setup) -> absl::StatusOr<Kernel> {
-        Use use(setup);
-        if (custom->is_elementwise)
-          std::ranges::fill(use.input_shapes, ToPublic(setup.output_shape()));
-        Kernel kernel{[custom, use = std::move(use)](const KernelArgs& args) {
-          return Compute(*custom, use, args);
-        }};
-        return custom->is_elementwise ? OnBroadcastInputs(setup, std::move(kernel)) : kernel;
-      }};
+  OpSpec spec = {.signature = op.signature,
+                 .traits = op.is_stateful ? kStateful : Traits{0},
+                 .shape =
+                     [custom](OpContext& use) {
+                       return edit::Catching([&] { return InferShapes(*custom, use); });
+                     },
+                 .kernel = [custom](const KernelSetup& setup) -> absl::StatusOr<Kernel> {
+                   Use use(setup);
+                   if (custom->is_elementwise)
+                     std::ranges::fill(use.input_shapes, ToPublic(setup.output_shape()));
+                   Kernel kernel{[custom, use = std::move(use)](const KernelArgs& args) {
+                     return Compute(*custom, use, args);
+                   }};
+                   return custom->is_elementwise ? OnBroadcastInputs(setup, std::move(kernel))
+                                                 : kernel;
+                 }};
   // It does not become kInfallible, since `compute` may return an error for any values.
   if (op.is_elementwise) {
     spec.traits |= kElementwise;
@@ -133,10 +124,12 @@ OpSpec SpecOf(const v1::CustomOp& op) {
 
 absl::StatusOr<std::shared_ptr<const OpRegistry>> OpsWith(const std::vector<v1::CustomOp>& custom) {
   using Registry = std::shared_ptr<const OpRegistry>;
-  if (custom.empty()) return Registry(Registry(), &BuiltinOps());
+  const auto has_kernel = [](const v1::CustomOp& op) { return !op.decomposition; };
+  if (std::ranges::none_of(custom, has_kernel)) return Registry(Registry(), &BuiltinOps());
   const auto table = std::make_shared<OpTable>();
   AddBuiltinOps(*table);
   for (const v1::CustomOp& op : custom) {
+    if (!has_kernel(op)) continue;
     if (!op.compute) return InvalidArgument("custom op ", op.signature, " has no `compute`");
     if (op.is_elementwise && (op.shapes || op.is_stateful)) {
       return InvalidArgument("custom op ", op.signature,

@@ -10,6 +10,7 @@
 
 namespace planish {
 
+// Leaves out those that have a decomposition.
 absl::StatusOr<std::shared_ptr<const OpRegistry>> OpsWith(const std::vector<v1::CustomOp>& custom);
 
 }  // namespace planish

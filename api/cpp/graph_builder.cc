@@ -7,6 +7,7 @@
 #include "api/cpp/conversions.h"
 #include "api/cpp/custom_ops.h"
 #include "api/cpp/model_impl.h"
+#include "api/edit/fitting.h"
 #include "formats/tensorflow/graph_def/conventions.h"
 #include "graph/builder.h"
 #include "graph/names.h"
@@ -16,6 +17,10 @@ namespace planish::v1 {
 
 struct GraphBuilder::Impl {
   absl::Status Start(const std::vector<CustomOp>& custom_ops) {
+    for (const CustomOp& op : custom_ops) {
+      if (op.decomposition)
+        return InvalidArgument("custom op ", op.signature, ": only loading a model decomposes it");
+    }
     ASSIGN_OR_RETURN(ops, OpsWith(custom_ops));
     module.emplace(*ops).producer_version = kGraphDefVersion;
     return absl::OkStatus();
@@ -37,10 +42,11 @@ struct GraphBuilder::Impl {
       is_control ? controls.push_back(source->second)
                  : values.push_back(source->second->output(tensor.port));
     }
-    ASSIGN_OR_RETURN(AttrMap converted,
-                     WithContext(FromPublic(attrs, definition->signature), "node '", name, "'"));
+    ASSIGN_OR_RETURN(AttrMap converted, WithContext(FromPublic(attrs), "node '", name, "'"));
+    ASSIGN_OR_RETURN(converted, WithContext(edit::FitAttrs(converted, definition->signature),
+                                            "node '", name, "'"));
     ASSIGN_OR_RETURN(
-        Node * node,
+        planish::Node * node,
         planish::GraphBuilder(*ops, module->main).Add(op, name, values, std::move(converted)));
     node->AddControlInputs(controls);
     nodes[name] = node;
@@ -58,7 +64,7 @@ struct GraphBuilder::Impl {
   absl::Status status;
   std::shared_ptr<const OpRegistry> ops;
   std::optional<Module> module;
-  absl::flat_hash_map<std::string, Node*> nodes;
+  absl::flat_hash_map<std::string, planish::Node*> nodes;
   NameUniquer names;
 };
 

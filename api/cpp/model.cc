@@ -21,6 +21,13 @@ std::map<std::string, TensorInfo> Describe(const std::vector<Endpoint>& endpoint
   return infos;
 }
 
+absl::StatusOr<std::optional<VerifyRequest>> VerifyRequestOf(const Options& options) {
+  if (!options.verify) return std::nullopt;
+  ASSIGN_OR_RETURN(const auto inputs,
+                   WithContext(FromPublic(options.verify->inputs), "Verify::inputs"));
+  return VerifyRequest::On({inputs.begin(), inputs.end()}, options.verify->tolerance);
+}
+
 }  // namespace
 
 Model Model::Impl::Make(std::shared_ptr<const OpRegistry> ops, LoadedModel loaded, bool is_whole) {
@@ -36,8 +43,9 @@ Result<Model> Model::Impl::Load(const LoadOptions& options, Loader load) {
     ASSIGN_OR_RETURN(std::shared_ptr<const OpRegistry> ops, OpsWith(options.custom_ops));
     ASSIGN_OR_RETURN(const Settings settings, FromPublic(options));
     ASSIGN_OR_RETURN(LoadedModel loaded,
-                     Cancellable(Cancellation(options.timeout_seconds, options.cancel),
-                                 [&] { return load(*ops, settings.load); }));
+                     Cancellable(Cancellation(options.timeout_seconds, options.cancel), [&] {
+                       return settings.plugins.Expand(load(*ops, settings.load));
+                     }));
     return Make(std::move(ops), std::move(loaded));
   });
 }
@@ -69,13 +77,13 @@ Result<Model> Model::Optimize(const Part& part, const Options& options, std::str
   return PublicResult<Model>([&]() -> absl::StatusOr<Model> {
     ASSIGN_OR_RETURN(const Settings settings, FromPublic(options));
     const Choice choice{part.signatures, part.feeds, part.fetches};
-    OptimizationReport done;
-    ASSIGN_OR_RETURN(LoadedModel optimized,
+    ASSIGN_OR_RETURN(const std::optional<VerifyRequest> verify, VerifyRequestOf(options));
+    ASSIGN_OR_RETURN(OptimizedModel optimized,
                      Cancellable(Cancellation(settings.timeout_seconds, options.cancel), [&] {
-                       return OptimizeModel(impl_->loaded, choice, settings, done);
+                       return OptimizeModel(impl_->loaded, choice, settings, verify);
                      }));
-    if (report != nullptr) *report = Json::Object(DescribeOptimization(done)).ToString();
-    return Impl::Make(impl_->ops, std::move(optimized),
+    if (report != nullptr) *report = DescribeOptimized(optimized).ToString();
+    return Impl::Make(impl_->ops, std::move(optimized.loaded),
                       impl_->is_whole && KeepsAll(choice, settings));
   });
 }

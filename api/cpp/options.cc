@@ -9,6 +9,7 @@
 
 #include "api/cpp/conversions.h"
 #include "api/cpp/host_threads.h"
+#include "api/cpp/plugins.h"
 #include "api/options/resolve.h"
 #include "core/option_names.h"
 
@@ -54,12 +55,8 @@ Value ValueOf(v1::Precision precision, OptionType /*type*/) {
 }
 
 Value ValueOf(const std::map<std::string, v1::Tensor>& values, OptionType type) {
-  std::vector<std::pair<std::string, Tensor>> arrays;
-  for (const auto& [name, value] : values) {
-    ASSIGN_OR_RETURN(Tensor borrowed, WithContext(FromPublic(value), "'", name, "'"));
-    arrays.emplace_back(name, std::move(borrowed));
-  }
-  if (type == OptionType::kSamples) return Samples{std::move(arrays)};
+  ASSIGN_OR_RETURN(auto arrays, FromPublic(values));
+  if (type == OptionType::kSamples) return Samples{{arrays.begin(), arrays.end()}};
   std::vector<Pin> pins;
   pins.reserve(arrays.size());
   for (auto& [name, value] : arrays) pins.push_back({name, std::move(value)});
@@ -92,6 +89,7 @@ bool IsSet(const Field& field) {
 
 template <typename Struct>
 absl::StatusOr<Settings> Resolve(const Struct& options) {
+  ASSIGN_OR_RETURN(Plugins plugins, PluginsOf(options));
   std::vector<GivenOption> given;
   for (const Option& option : AllOptions()) {
     const auto read = [&]<typename Member>(Member member) -> absl::Status {
@@ -105,7 +103,7 @@ absl::StatusOr<Settings> Resolve(const Struct& options) {
     };
     RETURN_IF_ERROR(std::visit(read, option.field));
   }
-  return ResolveOptions(std::move(given), Dialect::kCpp);
+  return ResolveOptions(std::move(given), Dialect::kCpp, std::move(plugins));
 }
 
 }  // namespace

@@ -123,7 +123,7 @@ const Node* FindFilledTable(const Model& exported) {
 bool KeepsAll(const Choice& choice, const Settings& settings) {
   const OptimizerOptions& options = settings.session.optimizer;
   return choice.signatures.empty() && choice.feeds.empty() && choice.fetches.empty() &&
-         settings.pins.empty() && settings.shapes.empty() &&
+         settings.pins.empty() && settings.shapes.empty() && settings.plugins.passes.empty() &&
          std::ranges::count(options.enabled_passes, kDropAssertsPass) == 0 &&
          std::ranges::count(options.pass_order, kDropAssertsPass) == 0;
 }
@@ -170,8 +170,9 @@ absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat form
 
 absl::StatusOr<ExportedModel> ExportWithin(const Settings& settings, Model model,
                                            ExportRequest& request,
-                                           const PipelineExtensions& extensions) {
+                                           const PipelineExtensions& watchers) {
   const OptimizerOptions& options = settings.session.optimizer;
+  const PipelineExtensions extensions = settings.plugins.AddedTo(watchers);
   // Only a model with a setup run has variables to freeze.
   std::optional<Model> original;
   if (!model.setup.empty()) original = model.Clone();

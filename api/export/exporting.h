@@ -18,7 +18,7 @@ absl::StatusOr<ExportRequest> MakeRequest(const Choice& choice, ModelFormat form
 // As ExportModel, but with more constants than `max_frozen_bytes` the request keeps variables.
 absl::StatusOr<ExportedModel> ExportWithin(const Settings& settings, Model model,
                                            ExportRequest& request,
-                                           const PipelineExtensions& extensions = {});
+                                           const PipelineExtensions& watchers = {});
 
 // Fails if the format can't hold the model's state. A GraphDef gains nodes for the chosen keys.
 absl::Status FitToFormat(ExportedModel& exported, const ExportRequest& request,

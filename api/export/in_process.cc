@@ -17,19 +17,25 @@ Settings NoPasses() { return {.session = {.optimizer = {.opt_level = OptLevel::k
 
 }  // namespace
 
-absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choice& choice,
-                                          const Settings& settings, OptimizationReport& report) {
+absl::StatusOr<OptimizedModel> OptimizeModel(const LoadedModel& loaded, const Choice& choice,
+                                             const Settings& settings,
+                                             const std::optional<VerifyRequest>& verify) {
   Model model = loaded.model.Clone();
   RETURN_IF_ERROR(ApplyPins(settings, choice.signatures, model));
   const bool is_bare = model.signatures.empty() && model.tags.empty();
   ASSIGN_OR_RETURN(
       ExportRequest request,
       MakeRequest(choice, is_bare ? ModelFormat::kGraphDef : ModelFormat::kSavedModel, model));
+  std::optional<Model> original;
+  if (verify) original = model.Clone();
   ASSIGN_OR_RETURN(ExportedModel exported, ExportWithin(settings, std::move(model), request));
-  report = exported.report;
+  OptimizationReport report = exported.report;
   ASSIGN_OR_RETURN(Model optimized, std::move(exported).ToModel());
-  LoadedModel result{std::move(optimized), loaded.source};
-  result.source.is_compiled = false;
+  OptimizedModel result{{std::move(optimized), loaded.source}, std::move(report)};
+  result.loaded.source.is_compiled = false;
+  if (!verify) return result;
+  const Verifier verifier{*std::move(original), request, result.loaded.model.signatures};
+  ASSIGN_OR_RETURN(result.verified, verifier.Check(result.loaded.model, choice, settings, *verify));
   return result;
 }
 

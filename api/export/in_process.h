@@ -1,10 +1,13 @@
 // Optimizing and saving, as the libraries offer them. Each works on a copy of the model.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "api/export/destination.h"
+#include "api/export/verifier.h"
 #include "api/model/choice.h"
 #include "api/options/settings.h"
 #include "formats/load_model.h"
@@ -13,9 +16,17 @@
 
 namespace planish {
 
-// Pins and optimizes. The result can run, or be saved later.
-absl::StatusOr<LoadedModel> OptimizeModel(const LoadedModel& loaded, const Choice& choice,
-                                          const Settings& settings, OptimizationReport& report);
+struct OptimizedModel {
+  // It can run, or be saved later.
+  LoadedModel loaded;
+  OptimizationReport report;
+  std::vector<VerifiedSignature> verified;
+};
+
+// Pins and optimizes.
+absl::StatusOr<OptimizedModel> OptimizeModel(const LoadedModel& loaded, const Choice& choice,
+                                             const Settings& settings,
+                                             const std::optional<VerifyRequest>& verify = {});
 
 // Pins and optimizes for writing. For a GraphDef the variables are frozen, whatever the level.
 absl::StatusOr<ExportedModel> ExportAs(ModelFormat format, const LoadedModel& loaded,

@@ -19,7 +19,9 @@ struct Recipe {
   std::vector<Pass> passes;
 };
 
-inline Recipe RecipeOf(const Settings& settings) { return {settings.session}; }
+inline Recipe RecipeOf(const Settings& settings) {
+  return {settings.session, settings.plugins.passes};
+}
 
 // The names of the passes that run, in their order.
 absl::StatusOr<std::vector<std::string>> PassesUnder(const Recipe& recipe);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -38,8 +39,10 @@ absl::Status Apply(const GivenOption& given, Settings& settings) {
   return option->set(value, settings);
 }
 
-absl::Status CheckPassesCanRun(const OptimizerOptions& options) {
-  return ChoosePasses(BuiltinPasses(options), options, nullptr, Purpose::kSession).status();
+absl::Status CheckPassesCanRun(const Settings& settings) {
+  const OptimizerOptions& options = settings.session.optimizer;
+  return ChoosePasses(BuiltinPasses(options), options, &settings.plugins.passes, Purpose::kSession)
+      .status();
 }
 
 // No setter can tell whether another option was given.
@@ -72,13 +75,15 @@ absl::Status CheckValue(const GivenOption& given) {
   return Apply(given, unused);
 }
 
-absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect dialect) {
+absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect dialect,
+                                        Plugins plugins) {
   std::ranges::stable_sort(given, {}, &GivenOption::option);
-  Settings settings{.dialect = dialect};
+  Settings settings{.dialect = dialect, .plugins = std::move(plugins)};
+  if (!settings.plugins.passes.empty()) RETURN_IF_ERROR(CheckPassesCanRun(settings));
   for (const GivenOption& each : given) {
     absl::Status status = Apply(each, settings);
     // Checking after each option blames the one that contradicts those before it.
-    if (status.ok()) status = CheckPassesCanRun(settings.session.optimizer);
+    if (status.ok()) status = CheckPassesCanRun(settings);
     const auto* config = std::get_if<Config>(&each.value);
     const bool names_its_file = config != nullptr && !config->path.empty();
     RETURN_IF_ERROR(names_its_file ? status : WithContext(status, each.option->SpelledIn(dialect)));

@@ -20,6 +20,7 @@ absl::Status CheckValue(const GivenOption& given);
 
 // The order of different options does not matter. If one is given twice, its lists are joined, and
 // any other value is replaced. An error begins with the option, as `dialect` spells it.
-absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect dialect);
+absl::StatusOr<Settings> ResolveOptions(std::vector<GivenOption> given, Dialect dialect,
+                                        Plugins plugins = {});
 
 }  // namespace planish

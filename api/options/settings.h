@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "api/options/plugins.h"
 #include "core/options.h"
 #include "core/tensor.h"
 #include "formats/load_model.h"
@@ -60,6 +61,7 @@ struct Settings {
   // The `timeout` option, which bounds loading and optimizing too. A config's timeout does not, and
   // is only in `session`.
   std::optional<double> timeout_seconds;
+  Plugins plugins;
 };
 
 }  // namespace planish

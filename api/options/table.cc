@@ -52,12 +52,13 @@ absl::StatusOr<T> Parse(absl::StatusOr<T> (*parse)(absl::string_view), const std
   return *meaning;
 }
 
-absl::StatusOr<std::string> ParsePassName(absl::string_view word) {
-  const std::vector<absl::string_view> names = BuiltinPasses({}).Names();
+absl::StatusOr<std::string> ParsePassName(absl::string_view word, const Plugins& plugins) {
+  std::vector<absl::string_view> names = BuiltinPasses({}).Names();
+  for (const Pass& pass : plugins.passes) names.push_back(pass.name);
   std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(word));
   if (std::ranges::count(names, name) > 0) return name;
   const std::string near = SuggestNames(name, names);
-  return InvalidArgument("is not a pass that can be chosen",
+  return InvalidArgument("'", word, "' is not a pass that can be chosen",
                          near.empty() ? "; 'planish passes' lists them" : near);
 }
 
@@ -77,7 +78,7 @@ Option::Setter SwitchesOn(bool OptimizerOptions::* flag, absl::string_view pass)
 Option::Setter AddsPassesTo(Strings OptimizerOptions::* list) {
   return Takes<Strings>([list](const Strings& words, Settings& settings) -> absl::Status {
     for (const std::string& word : words) {
-      ASSIGN_OR_RETURN(const std::string pass, Parse(ParsePassName, word));
+      ASSIGN_OR_RETURN(const std::string pass, ParsePassName(word, settings.plugins));
       Allow(pass, settings);
       (settings.session.optimizer.*list).push_back(pass);
     }

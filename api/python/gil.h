@@ -50,13 +50,15 @@ auto ParkAtExit(Call call) {
 }
 
 // Calls a function that is written in Python, which may give up the GIL at any point.
-template <typename... Arguments>
-nb::object CallPython(const char* module, const char* function, const Arguments&... arguments) {
-  const nb::object callee = nb::module_::import_(module).attr(function);
-  const nb::tuple tuple = nb::make_tuple(arguments...);
-  PyObject* result = ParkAtExit([&] { return PyObject_CallObject(callee.ptr(), tuple.ptr()); });
+inline nb::object CallObject(nb::handle callee, const nb::tuple& arguments) {
+  PyObject* result = ParkAtExit([&] { return PyObject_CallObject(callee.ptr(), arguments.ptr()); });
   if (result == nullptr) throw nb::python_error();
   return nb::steal(result);
+}
+
+template <typename... Arguments>
+nb::object CallPython(const char* module, const char* function, const Arguments&... arguments) {
+  return CallObject(nb::module_::import_(module).attr(function), nb::make_tuple(arguments...));
 }
 
 // `work` touches no Python object, and returns a Status or a StatusOr, whose error is raised.

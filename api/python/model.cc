@@ -18,13 +18,17 @@ namespace planish::python {
 namespace {
 
 LoadedModel Load(const std::string& path, const Settings& settings) {
-  return WithoutGil([&] { return LoadModel(path, BuiltinOps(), settings.load); },
-                    settings.timeout_seconds);
+  return WithoutGil(
+      [&] { return settings.plugins.Expand(LoadModel(path, BuiltinOps(), settings.load)); },
+      settings.timeout_seconds);
 }
 
 LoadedModel Parse(std::string bytes, const Settings& settings) {
-  return WithoutGil([&] { return ParseModel(std::move(bytes), BuiltinOps(), settings.load); },
-                    settings.timeout_seconds);
+  return WithoutGil(
+      [&] {
+        return settings.plugins.Expand(ParseModel(std::move(bytes), BuiltinOps(), settings.load));
+      },
+      settings.timeout_seconds);
 }
 
 struct Optimized {
@@ -72,8 +76,9 @@ void BindModel(nb::module_& module) {
              return Destination{path, overwrite, "overwrite=True"};
            }),
            "path"_a, "overwrite"_a);
-  nb::class_<LoadedModel>(module, "Model")
-      .def_static("load", Load, "path"_a, "settings"_a)
+  nb::class_<LoadedModel> model(module, "Model");
+  BindModelEdits(model);
+  model.def_static("load", Load, "path"_a, "settings"_a)
       .def_static("parse", Parse, "contents"_a, "settings"_a)
       .def("optimize", Optimize, "choice"_a, "settings"_a, "destination"_a.none(),
            "Returns the GraphDef, unless there is a destination, and the report as JSON.");

@@ -7,6 +7,7 @@
 #include "api/cpu/check.h"
 #include "api/python/bindings.h"
 #include "api/python/gil.h"
+#include "api/python/plugins.h"
 #include "core/limits.h"
 #include "core/version.h"
 
@@ -24,9 +25,12 @@ int Main(const std::vector<std::string>& words) {
   std::vector<const char*> pointers;
   pointers.reserve(words.size());
   for (const std::string& word : words) pointers.push_back(word.c_str());
-  return WithoutGil([&]() -> absl::StatusOr<int> {
-    return cli::Main(static_cast<int>(pointers.size()), pointers.data());
+  const int exit_status = WithoutGil([&]() -> absl::StatusOr<int> {
+    return cli::Main(static_cast<int>(pointers.size()), pointers.data(), LoadPluginFiles);
   });
+  // A plug-in has raised it, and its author needs the traceback.
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return exit_status;
 }
 
 }  // namespace
@@ -43,6 +47,9 @@ NB_MODULE(_native, module) {
   module.def(
       "set_limit", [](const std::string& name, int64_t value) { OrRaise(SetLimit(name, value)); },
       "name"_a, "value"_a, "Changes a bound on what any model in this process may take.");
+  BindFormulas(module);
+  BindGraph(module);
+  BindPlugins(module);
   BindOptions(module);
   BindModel(module);
   BindCompile(module);

@@ -63,7 +63,7 @@ OptionValue ToValue(const Option& option, nb::handle value) {
   }
 }
 
-Settings Resolve(const nb::typed<nb::dict, nb::str, nb::any>& values) {
+Settings Resolve(const nb::typed<nb::dict, nb::str, nb::any>& values, const Plugins* plugins) {
   std::vector<GivenOption> given;
   for (const auto [key, value] : values) {
     const auto name = nb::cast<std::string>(key);
@@ -75,7 +75,8 @@ Settings Resolve(const nb::typed<nb::dict, nb::str, nb::any>& values) {
       throw nb::type_error(absl::StrCat(name, " can't be ", nb::repr(value).c_str()).c_str());
     }
   }
-  return OrRaise(ResolveOptions(std::move(given), Dialect::kPython));
+  return OrRaise(ResolveOptions(std::move(given), Dialect::kPython,
+                                plugins != nullptr ? *plugins : Plugins()));
 }
 
 std::vector<Option> Options() { return {AllOptions().begin(), AllOptions().end()}; }
@@ -105,7 +106,8 @@ void BindOptions(nb::module_& module) {
       .def_prop_ro("steers_optimizer", &Option::SteersOptimizer)
       .def_ro("is_local", &Option::is_local);
   module.def("options", Options);
-  nb::class_<Settings>(module, "Settings").def(nb::new_(&Resolve), "values"_a);
+  nb::class_<Settings>(module, "Settings")
+      .def(nb::new_(&Resolve), "values"_a, "plugins"_a.none() = nb::none());
 }
 
 }  // namespace planish::python

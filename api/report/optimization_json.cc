@@ -18,6 +18,24 @@ Json::Members DescribeOptimization(const OptimizationReport& report) {
           {"converged", report.converged},       {"passes", Json::Array(passes)}};
 }
 
+Json DescribeVerified(const std::vector<VerifiedSignature>& verified) {
+  std::vector<Json> items;
+  items.reserve(verified.size());
+  for (const auto& [key, verification] : verified) {
+    items.push_back(Json::Object({{"signature", key},
+                                  {"outputs", verification.compared},
+                                  {"random_outputs", verification.random},
+                                  {"largest_difference", verification.largest_difference}}));
+  }
+  return Json::Array(items);
+}
+
+Json DescribeOptimized(const OptimizedModel& optimized) {
+  Json::Members report = DescribeOptimization(optimized.report);
+  report.emplace_back("verified", DescribeVerified(optimized.verified));
+  return Json::Object(report);
+}
+
 std::vector<NameInGraph> UnwrittenNames(const Model& exported, ModelFormat format) {
   std::vector<NameInGraph> names;
   if (format != ModelFormat::kGraphDef) return names;

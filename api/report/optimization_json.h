@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "api/export/in_process.h"
 #include "formats/load_model.h"
 #include "formats/report/json.h"
 #include "offline/export.h"
@@ -12,6 +13,9 @@
 namespace planish {
 
 Json::Members DescribeOptimization(const OptimizationReport& report);
+Json DescribeVerified(const std::vector<VerifiedSignature>& verified);
+// The fields of DescribeOptimization, with `verified`.
+Json DescribeOptimized(const OptimizedModel& optimized);
 
 struct NameInGraph {
   // "input", "output", "asset" or "init"

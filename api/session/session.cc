@@ -20,14 +20,17 @@ absl::StatusOr<std::unique_ptr<Session>> StartSession(Model model, const ModelSo
     ASSIGN_OR_RETURN(compiler, MakeAotCompiler(*source.container, *code, std::move(compiler),
                                                options.optimizer));
   }
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<Session> session,
-      Session::Load(std::move(model), options, std::move(compiler), std::move(extensions)));
+  ASSIGN_OR_RETURN(std::unique_ptr<Session> session,
+                   Session::Load(std::move(model), options, std::move(compiler),
+                                 settings.plugins.AddedTo(std::move(extensions))));
   if (!settings.cache.path.empty()) session->UseCache(settings.cache);
   return session;
 }
 
 absl::StatusOr<ModelSession> OpenSession(const LoadedModel& loaded, Settings settings) {
+  // They would run in the middle of a request.
+  if (!settings.plugins.passes.empty())
+    return InvalidArgument("a session runs no custom pass; optimize the model with it first");
   Model model = loaded.model.Clone();
   RETURN_IF_ERROR(ApplyPins(settings, {}, model));
   ModelSession opened{.signatures = SignaturesOf(model)};

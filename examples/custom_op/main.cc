@@ -1,32 +1,42 @@
 // Runs model.pbtxt, which uses an op that this program brings.
 
-#include <iostream>
-#include <string>
-#include <utility>
-#include <vector>
+#include <planish/planish.h>
 
-#include "core/status.h"
-#include "examples/custom_op/soft_shrink.h"
-#include "formats/tensorflow/graph_def/graph_def.h"
-#include "graph/text/attr_syntax.h"
-#include "jit/compiler.h"
-#include "ops/builtin_ops.h"
-#include "runtime/session.h"
+#include <iostream>
+#include <variant>
+#include <vector>
 
 namespace {
 
-absl::Status Run(const std::string& path) {
-  planish::OpTable ops;
-  planish::AddBuiltinOps(ops);
-  ops.Add(example::SoftShrinkOp());
-  RETURN_IF_ERROR(ops.status());
+using planish::Op;
 
-  ASSIGN_OR_RETURN(planish::Module module, planish::ReadGraphDef(path, ops.registry()));
-  planish::Session session(std::move(module), {}, planish::MakeJitCompiler());
-  const planish::Tensor x = planish::Tensor::Vector<float>({2, 3, 4, 1});
-  ASSIGN_OR_RETURN(const std::vector<planish::Tensor> outputs, session.Run({{"x", x}}, {"y"}));
-  std::cout << "y = " << planish::PrintTensor(outputs[0]) << "\n";
-  return absl::OkStatus();
+std::vector<planish::Expr> SoftShrink(const std::vector<planish::Value>& inputs,
+                                      const planish::Attrs& attrs) {
+  const planish::Value& x = inputs[0];
+  const double lower = std::get<double>(attrs.at("lower"));
+  const double upper = std::get<double>(attrs.at("upper"));
+  return {x - Op("Minimum", {Op("Maximum", {x, lower}), upper})};
+}
+
+planish::Status Run(const char* path) {
+  planish::CustomOp soft_shrink;
+  soft_shrink.signature = R"("Addons>Softshrink"(features: T) -> (activations: T)
+                             {lower: float = -0.5, upper: float = 0.5})";
+  soft_shrink.decomposition = SoftShrink;
+  planish::LoadOptions options;
+  options.custom_ops = {soft_shrink};
+
+  const auto model = planish::Model::Load(path, options);
+  if (!model.ok()) return model.status();
+  const auto session = planish::Session::Create(*model);
+  if (!session.ok()) return session.status();
+  const auto outputs = session->Run({{"x", {{4}, std::vector<float>{2, 3, 4, 1}}}}, {"y"});
+  if (!outputs.ok()) return outputs.status();
+  const planish::Tensor& y = outputs->front();
+  std::cout << "y =";
+  for (int i = 0; i < y.size(); ++i) std::cout << " " << y.data<float>()[i];
+  std::cout << "\n";
+  return {};
 }
 
 }  // namespace
@@ -36,7 +46,7 @@ int main(int argc, char** argv) {
     std::cerr << "Usage: custom_op MODEL\n";
     return 2;
   }
-  const absl::Status status = Run(argv[1]);
+  const planish::Status status = Run(argv[1]);
   if (!status.ok()) std::cerr << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

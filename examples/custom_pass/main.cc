@@ -1,26 +1,43 @@
-// Optimizes a GraphDef with the built-in passes and one that this program brings.
+// Gives a BERT the tanh form of GELU.
 
+#include <planish/planish.h>
+
+#include <cmath>
 #include <iostream>
-#include <string>
-#include <utility>
-
-#include "core/status.h"
-#include "examples/custom_pass/cap_activations.h"
-#include "formats/tensorflow/graph_def/graph_def.h"
-#include "offline/export.h"
-#include "ops/builtin_ops.h"
+#include <vector>
 
 namespace {
 
-absl::Status Optimize(const std::string& input, const std::string& output) {
-  ASSIGN_OR_RETURN(planish::Module module, planish::ReadGraphDef(input, planish::BuiltinOps()));
-  ASSIGN_OR_RETURN(const planish::ExportedModel exported,
-                   planish::ExportModel({std::move(module)}, {}, planish::OptimizerOptions::Best(),
-                                        {.passes = {example::CapActivationsPass()}}));
-  for (const planish::PassStatistics& pass : exported.report.passes) {
-    std::cout << pass.name << " removed " << pass.nodes_removed << " nodes\n";
-  }
-  return planish::WriteGraphDef(exported.model.module, output);
+using planish::Expr;
+using planish::Op;
+
+Expr Exact(const Expr& x) { return 0.5 * x * Op("Erfc", {-x * std::sqrt(0.5)}); }
+
+Expr TanhForm(const Expr& x) {
+  return 0.5 * x * (1 + Op("Tanh", {0.7978846 * (x + 0.044715 * x * x * x)}));
+}
+
+planish::Status Rewrite(const char* input, const char* output) {
+  planish::Verify verify;
+  verify.inputs = {{"input_ids", {{1, 6}, std::vector{101, 7592, 1010, 2088, 999, 102}}},
+                   {"attention_mask", {{1, 6}, std::vector(6, 1)}},
+                   {"token_type_ids", {{1, 6}, std::vector(6, 0)}}};
+  verify.tolerance = 1e-2;
+  planish::Options options;
+  options.custom_passes = {{"tanh-gelu", {{"exact", Exact, TanhForm}}}};
+  options.passes = {"tanh-gelu"};
+  options.verify = verify;
+
+  const auto model = planish::Model::Load(input);
+  if (!model.ok()) return model.status();
+  const auto edited = model->Optimize({}, options);
+  if (!edited.ok()) return edited.status();
+  planish::CompareOptions measuring;
+  measuring.inputs = verify.inputs;
+  const auto comparison = edited->Compare(*model, measuring);
+  if (!comparison.ok()) return comparison.status();
+  std::cout << comparison->summary << "\n";
+  return edited->Save(output);
 }
 
 }  // namespace
@@ -30,7 +47,7 @@ int main(int argc, char** argv) {
     std::cerr << "Usage: custom_pass MODEL OUTPUT\n";
     return 2;
   }
-  const absl::Status status = Optimize(argv[1], argv[2]);
+  const planish::Status status = Rewrite(argv[1], argv[2]);
   if (!status.ok()) std::cerr << status.message() << "\n";
   return status.ok() ? 0 : 1;
 }

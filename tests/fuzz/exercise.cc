@@ -26,11 +26,11 @@ OptimizerOptions PickOptions(absl::string_view input) {
 }
 
 absl::Status Export(const LoadedModel& loaded) {
-  OptimizationReport report;
-  ASSIGN_OR_RETURN(const LoadedModel optimized, OptimizeModel(loaded, {}, {}, report));
-  const absl::Status as_graph_def = SerializeAsGraphDef(optimized).status();
+  ASSIGN_OR_RETURN(const OptimizedModel optimized, OptimizeModel(loaded, {}, {}));
+  const absl::Status as_graph_def = SerializeAsGraphDef(optimized.loaded).status();
   // A model with state needs a format that can hold it.
-  return absl::IsInvalidArgument(as_graph_def) ? PackModel(optimized).status() : as_graph_def;
+  return absl::IsInvalidArgument(as_graph_def) ? PackModel(optimized.loaded).status()
+                                               : as_graph_def;
 }
 
 absl::StatusOr<Tensor> InputOf(TensorType type) {

@@ -30,6 +30,8 @@ struct Arguments : Choice {
   // The flags that come from the table of options, and the files that their values name.
   std::vector<GivenOption> options;
   std::vector<std::string> option_files;
+  // The files of --plugin.
+  std::vector<std::string> plugins;
   // What those flags add up to. It is set before the command runs.
   Settings settings;
 

@@ -16,16 +16,8 @@ namespace planish::cli {
 namespace {
 
 Json ToJson(const Export& written) {
-  std::vector<Json> verified;
-  verified.reserve(written.verified.size());
-  for (const auto& [key, verification] : written.verified) {
-    verified.push_back(Json::Object({{"signature", key},
-                                     {"outputs", verification.compared},
-                                     {"random_outputs", verification.random},
-                                     {"largest_difference", verification.largest_difference}}));
-  }
   Json::Members report = DescribeExport(written.exported, written.format);
-  report.emplace_back("verified", Json::Array(verified));
+  report.emplace_back("verified", DescribeVerified(written.verified));
   return Json::Object(report);
 }
 

@@ -14,7 +14,8 @@ namespace planish::cli {
 absl::Status Passes(const Arguments& arguments) {
   const OptimizerOptions& options = arguments.settings.session.optimizer;
   ASSIGN_OR_RETURN(const PassList list,
-                   ChoosePasses(BuiltinPasses(options), options, nullptr, Purpose::kSession));
+                   ChoosePasses(BuiltinPasses(options), options, &arguments.settings.plugins.passes,
+                                Purpose::kSession));
   std::vector<Row> rows = {{"Pass", "Runs", "Rounding", "In exports", "What it does"}};
   std::vector<Json> items;
   const auto yes_or_no = [](bool answer) { return answer ? "yes" : "no"; };

@@ -84,7 +84,10 @@ void AddOptionFlag(CLI::App& app, const Option& option, Arguments& arguments) {
   }
   const auto accept = [&](const std::string& text) -> absl::Status {
     ASSIGN_OR_RETURN(OptionValue value, ParseValue(option, text, arguments));
-    return CheckValue(arguments.options.emplace_back(GivenOption{&option, std::move(value)}));
+    arguments.options.push_back({&option, std::move(value)});
+    // A word may name a pass of a plug-in, which is not loaded yet.
+    if (option.type == kWords && !arguments.plugins.empty()) return absl::OkStatus();
+    return CheckValue(arguments.options.back());
   };
   CLI::Option* added = AddValueFlag(app, flag, std::string(option.operand), help, accept);
   if (IsList(option.type)) AllowRepeats(added);

@@ -202,6 +202,9 @@ void AddCommand(CLI::App& program, const Command& command, Arguments& arguments)
     app.add_flag("--overwrite", arguments.overwrite,
                  "Replace an output that holds what the new one would not");
   }
+  AllowRepeats(AddNames(app, "--plugin", "A Python file of passes and ops, for the wheel's command",
+                        arguments.plugins)
+                   ->type_name("FILE.py"));
   command.add_own_flags(app, arguments);
   AddOptionFlags(app, command.task, arguments);
 }

@@ -41,9 +41,10 @@ absl::StatusOr<Baseline> ChooseBaseline(const Arguments& arguments, const Model&
     std::erase_if(baseline.options,
                   [](const GivenOption& given) { return given.option->SteersOptimizer(); });
     baseline.options.insert(baseline.options.end(), own->begin(), own->end());
-    ASSIGN_OR_RETURN(
-        baseline.settings,
-        WithContext(ResolveOptions(baseline.options, Dialect::kCommandLine), "the baseline"));
+    ASSIGN_OR_RETURN(baseline.settings,
+                     WithContext(ResolveOptions(baseline.options, Dialect::kCommandLine,
+                                                {.expander = arguments.settings.plugins.expander}),
+                                 "the baseline"));
   }
   if (!is_config && !arguments.against.empty()) baseline.model = arguments.against;
   // A stream can be read only once.

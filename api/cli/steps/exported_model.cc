@@ -5,6 +5,7 @@
 
 #include "api/cli/output/watchers.h"
 #include "api/cli/steps/files.h"
+#include "api/cli/steps/inputs.h"
 #include "api/cli/steps/loading.h"
 #include "api/export/exporting.h"
 #include "api/export/writing.h"
@@ -12,6 +13,14 @@
 
 namespace planish::cli {
 namespace {
+
+VerifyRequest VerifyRequestOf(const Arguments& arguments) {
+  const auto bind = [&](const Module& module, const Interface& interface,
+                        std::vector<Endpoint> outputs) {
+    return BindInputs(arguments, module, interface, std::move(outputs), MissingValues::kGenerate);
+  };
+  return {bind, !arguments.inputs.empty() || !arguments.input_files.empty(), arguments.tolerance};
+}
 
 // With --verify it fills `verifier` too.
 absl::StatusOr<ExportedModel> Optimize(const Arguments& arguments, ModelFormat format, Model model,
@@ -43,7 +52,9 @@ absl::StatusOr<Export> WriteOptimized(const Arguments& arguments) {
                   arguments.model));
   std::vector<VerifiedSignature> verified;
   const auto verify = [&](const Model& written) -> absl::Status {
-    ASSIGN_OR_RETURN(verified, WithContext(verifier->Check(arguments, written), arguments.model));
+    ASSIGN_OR_RETURN(verified, WithContext(verifier->Check(written, arguments, arguments.settings,
+                                                           VerifyRequestOf(arguments)),
+                                           arguments.model));
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(WriteExport(exported, arguments, format, loaded.source, destination,

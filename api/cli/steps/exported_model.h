@@ -3,7 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "api/cli/arguments/arguments.h"
-#include "api/cli/steps/verify.h"
+#include "api/export/verifier.h"
 #include "formats/load_model.h"
 #include "offline/export.h"
 

@@ -24,6 +24,8 @@ absl::StatusOr<LoadedModel> Load(const Arguments& arguments, bool as_written) {
   LoadOptions options = arguments.settings.load;
   options.as_written = as_written;
   ASSIGN_OR_RETURN(LoadedModel loaded, LoadFileOrStream(arguments.model, options));
+  ASSIGN_OR_RETURN(
+      loaded, WithContext(arguments.settings.plugins.Expand(std::move(loaded)), arguments.model));
   RETURN_IF_ERROR(WithContext(ApplyPins(arguments.settings, arguments.signatures, loaded.model),
                               arguments.model));
   return loaded;

@@ -3,20 +3,15 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "planish/attr.h"
+#include "planish/graph.h"
 #include "planish/status.h"
 #include "planish/tensor.h"
 
 namespace planish::v1 {
-
-// A shape is a list of integers.
-using Attr = std::variant<int64_t, double, bool, std::string, DType, Tensor, std::vector<int64_t>,
-                          std::vector<double>, std::vector<std::string>, std::vector<DType>>;
-using Attrs = std::map<std::string, Attr>;
 
 // One run of a custom op. What it gives is valid until that returns.
 class OpCall {
@@ -68,6 +63,9 @@ struct CustomOp {
   // no `shapes`: the inputs are broadcast as in NumPy, and `compute` gets all in the output's
   // shape.
   bool is_elementwise = false;
+  // In place of all but the signature: the outputs as formulas over built-in ops. Loading a model
+  // puts them where the op was, so they are optimized, compiled and saved like the rest.
+  std::function<std::vector<Expr>(const std::vector<Value>& inputs, const Attrs&)> decomposition;
 };
 
 }  // namespace planish::v1

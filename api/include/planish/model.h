@@ -12,6 +12,7 @@
 
 #include "planish/comparison.h"
 #include "planish/custom_op.h"
+#include "planish/graph.h"
 #include "planish/options.h"
 #include "planish/status.h"
 #include "planish/tensor.h"
@@ -69,11 +70,26 @@ class Model {
   static Result<Model> Parse(std::string_view bytes, const LoadOptions& options = {});
   // What `planish compile` wrote, with its code. Trust the file as you would a shared library.
   static Result<Model> LoadCompiled(const std::string& path, const LoadOptions& options = {});
+  // The text form, which holds the graphs but no signatures, variables' values or assets.
+  static Result<Model> FromText(std::string_view text, const LoadOptions& options = {});
+  // Feeds the default signature of `second` from that of `first`. `connections` gives, for an input
+  // key of the second, an output key of the first. By default equal keys connect, or else the only
+  // output and the only input.
+  static Result<Model> Join(const Model& first, const Model& second,
+                            const std::map<std::string, std::string>& connections = {});
 
   // A bare graph's likely inputs and outputs make its "serving_default".
   const std::map<std::string, Signature>& signatures() const;
   // With those of its functions.
   int64_t node_count() const;
+  Result<std::string> ToText() const;
+
+  // The main graph of a copy that shares the weights.
+  Result<Graph> Edit() const;
+  // The values that a session starts with, by the variable's node. They are not copied.
+  Result<std::map<std::string, Tensor>> Variables() const;
+  // A model in which these variables start with copies of these values.
+  Result<Model> WithVariables(const std::map<std::string, Tensor>& values) const;
 
   // A session optimizes by itself; this is for saving the result. `report` gets JSON.
   Result<Model> Optimize(const Part& part = {}, const Options& options = {},
@@ -87,6 +103,7 @@ class Model {
   Result<Comparison> Compare(const Model& against, const CompareOptions& options = {}) const;
 
  private:
+  friend class Graph;
   friend class GraphBuilder;
   friend class Session;
   struct Impl;

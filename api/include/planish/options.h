@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "planish/pass.h"
 #include "planish/status.h"
 #include "planish/tensor.h"
 
@@ -25,6 +26,14 @@ struct ThreadPool {
   // Runs the task some time, on any thread. No run waits for a task that has not started, so the
   // pool's own threads may call the session.
   std::function<void(std::function<void()> task)> schedule;
+};
+
+// Runs the original and the optimized model, and fails, naming the pass, if their results differ.
+struct Verify {
+  // For the default signature. Without any, each signature runs on generated ones.
+  std::map<std::string, Tensor> inputs = {};
+  // Of an output's largest value. The default is 1e-4, and under strict math the same bits.
+  std::optional<double> tolerance = std::nullopt;
 };
 
 // Each field means what the command line's flag of that name does.
@@ -70,6 +79,10 @@ struct Options {
   // In place of `precision`. Each row of a tensor is a sample of its input.
   std::optional<double> max_error;
   std::map<std::string, Tensor> samples;
+  // These two are for Model::Optimize. The host's passes run once each, before the built-in ones
+  // that simplify, unless `passes` gives them another place.
+  std::vector<Pass> custom_passes;
+  std::optional<Verify> verify;
 };
 
 // Changes a bound on what any model in this process may take, such as "total_bytes" or "nodes".

@@ -1,5 +1,6 @@
 """Makes arrays of the feeds that the extension can't read where they are."""
 
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,14 @@ def as_either(feed: str, value: Any) -> NDArray[Any]:
     """For a feed whose dtype is not known."""
     is_text = _as_array(feed, value).dtype.kind in "OSU"
     return as_strings(feed, value) if is_text else as_numbers(feed, value)
+
+
+def as_constant(value: Any) -> NDArray[Any]:
+    """For an operand in a formula."""
+    try:
+        return as_either("", value)
+    except InvalidArgumentError:
+        raise TypeError(f"{reprlib.repr(value)} is neither a formula nor a constant") from None
 
 
 def _as_array(feed: str, value: Any) -> NDArray[Any]:

@@ -81,7 +81,7 @@ def compare(
 
 
 def _settings(options: Mapping[str, Any]) -> _native.Settings:
-    return _native.Settings(_options.plain_values(options))
+    return _options.settings(_options.plain_values(options))
 
 
 def _named(inputs: Mapping[str, Any] | None) -> list[tuple[str, Any]] | None:

@@ -46,7 +46,7 @@ def optimize(model: Source, output: PathLike | None = None, **options: Any) -> A
     overwrite = bool(options.pop("overwrite", False))
     kept = (listed(options.pop(key, None)) for key in ("signatures", "feeds", "fetches"))
     choice = _native.Choice(*kept)
-    settings = _native.Settings(_options.plain_values(options))
+    settings = _options.settings(_options.plain_values(options))
     destination = None if output is None else _native.Destination(os.fsencode(output), overwrite)
     graph_def, done = _options.load(model, settings).optimize(choice, settings, destination)
     if report is not None:

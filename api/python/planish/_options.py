@@ -6,20 +6,24 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from planish import _native
+from planish import _native, _plugins
 from planish._errors import NotFoundError
 from planish._native import OptionType
-from planish._types import PathLike, Source, bytes_of, listed, name_of
+from planish._types import Loaded, PathLike, Source, bytes_of, listed, name_of
 
 _TABLE = {option.name: option for option in _native.options()}
+# They hold the user's code, which has no plain form.
+_PLUGINS = ("custom_passes", "custom_ops")
 
 
 def plain_values(options: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
-    for name, value in options.items():
-        if name not in _TABLE:
+    for name, value in _with_passes_by_name(options).items():
+        if name in _PLUGINS:
+            values[name] = value
+        elif name not in _TABLE:
             raise TypeError(f"there is no option {name!r}; there are {', '.join(_TABLE)}")
-        if value is not None:
+        elif value is not None:
             try:
                 values[name] = _TO_PLAIN[_TABLE[name].type](value)
             except TypeError as error:
@@ -27,20 +31,49 @@ def plain_values(options: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
+def settings(values: Mapping[str, Any]) -> _native.Settings:
+    """What the result of `plain_values` adds up to."""
+    plugins = _plugins.pack(*(values.get(name) or () for name in _PLUGINS))
+    return _native.Settings(
+        {name: values[name] for name in values if name not in _PLUGINS}, plugins
+    )
+
+
 def portable(values: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves out the options that loading has applied, or that concern this machine's files."""
-    return {name: value for name, value in values.items() if not _TABLE[name].is_local}
+    return {
+        name: value
+        for name, value in values.items()
+        if name in _TABLE and not _TABLE[name].is_local
+    }
 
 
 def without_optimizer(options: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves out the options that say how to optimize."""
-    return {name: value for name, value in options.items() if not _TABLE[name].steers_optimizer}
+    steering = {"custom_passes", *(name for name, each in _TABLE.items() if each.steers_optimizer)}
+    return {name: value for name, value in options.items() if name not in steering}
 
 
 def load(model: Source, settings: _native.Settings) -> _native.Model:
+    if isinstance(model, Loaded):
+        return model._loaded
     if isinstance(model, str | os.PathLike):
         return _native.Model.load(os.fsencode(model), settings)
     return _native.Model.parse(bytes_of(model, "a model"), settings)
+
+
+def _with_passes_by_name(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A Pass that stands in the order of `passes` is one of the `custom_passes` too."""
+    order = options.get("passes")
+    if isinstance(order, _plugins.Pass):
+        order = [order]
+    if not isinstance(order, list | tuple):
+        return options
+    own = [
+        *(options.get("custom_passes") or ()),
+        *(p for p in order if isinstance(p, _plugins.Pass)),
+    ]
+    return {**options, "custom_passes": list({id(each): each for each in own}.values())}
 
 
 def _number(value: Any) -> float:

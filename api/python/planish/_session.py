@@ -60,7 +60,7 @@ class Session:
     ) -> None:
         values = _options.plain_values({"config": config, "threads": threads, **options})
         self._options = _options.portable(values)
-        settings = _native.Settings(values)
+        settings = _options.settings(values)
         self._start(_options.load(model, settings), settings)
         self._precisions: dict[str, Any] | None = json.loads(self._open().precisions)
         self._calibrations = _native.save_calibrations(self._open())

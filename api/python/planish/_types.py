@@ -1,8 +1,12 @@
 """What several functions take as arguments."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable
+
+from planish import _native
 
 PathLike = str | os.PathLike[str]
 Names = str | Iterable[str]
@@ -15,7 +19,13 @@ class Message(Protocol):
     def SerializeToString(self) -> bytes: ...
 
 
-Source = PathLike | bytes | Message
+class Loaded:
+    """The base of planish.Model, for the modules that it imports."""
+
+    _loaded: _native.Model
+
+
+Source = PathLike | bytes | Message | Loaded
 
 
 def name_of(tensor: Any) -> str:

@@ -78,10 +78,9 @@ absl::StatusOr<std::string> Serialize(const Model& model,
 absl::Status WriteParts(const Model& model, const std::map<std::string, Tensor>& variables,
                         const ModelSource& source, const fs::path& folder) {
   ASSIGN_OR_RETURN(std::string graph, Serialize(model, variables, source));
-  if (source.format == ModelFormat::kContainer) {
-    RETURN_IF_ERROR(UnpackAssets(model, folder));
-  } else if (!model.files.graph.empty() &&
-             (source.format == ModelFormat::kSavedModel || !model.assets.empty())) {
+  RETURN_IF_ERROR(UnpackAssets(model, folder));
+  if (source.format != ModelFormat::kContainer && !model.files.graph.empty() &&
+      (source.format == ModelFormat::kSavedModel || !model.assets.empty())) {
     RETURN_IF_ERROR(CopyAssets(model, "assets", folder));
     RETURN_IF_ERROR(CopyAssets(model, "assets.extra", folder));
   }

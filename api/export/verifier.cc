@@ -1,13 +1,13 @@
-#include "api/cli/steps/verify.h"
+#include "api/export/verifier.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "api/cli/steps/inputs.h"
 #include "api/model/interface.h"
 #include "core/status.h"
 #include "graph/names.h"
 
-namespace planish::cli {
+namespace planish {
 namespace {
 
 constexpr double kDefaultTolerance = 1e-4;
@@ -32,13 +32,13 @@ TensorType DeclaredType(const Endpoint& input, const Graph& graph) {
   return exists ? node->output(name.port)->type() : input.type;
 }
 
-absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& original,
-                                const EntryPoint& exported, const EntryPoint& written) {
-  ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(arguments, original));
+absl::StatusOr<Trial> MakeTrial(const Choice& choice, const VerifyRequest& verify,
+                                const Model& original, const EntryPoint& exported,
+                                const EntryPoint& written) {
+  ASSIGN_OR_RETURN(const Interface interface, ChooseInterface(choice, original));
   const Graph& graph = original.module.main;
-  ASSIGN_OR_RETURN(const std::vector<Endpoint> outputs, interface.Fetches(arguments, graph));
-  ASSIGN_OR_RETURN(const BoundRun run, BindInputs(arguments, original.module, interface, outputs,
-                                                  MissingValues::kGenerate));
+  ASSIGN_OR_RETURN(const std::vector<Endpoint> outputs, interface.Fetches(choice, graph));
+  ASSIGN_OR_RETURN(const BoundRun run, verify.bind(original.module, interface, outputs));
   Trial trial;
   for (const Endpoint& output : outputs) {
     trial.before.fetches.push_back(output.tensor);
@@ -52,34 +52,54 @@ absl::StatusOr<Trial> MakeTrial(const Arguments& arguments, const Model& origina
     trial.written.feeds.push_back(RenamedTensor(input.endpoint, written.inputs));
     types.push_back(DeclaredType(input.endpoint, graph));
   }
-  ASSIGN_OR_RETURN(trial.feeds, run.FitFeeds(types, arguments.words.inputs));
+  ASSIGN_OR_RETURN(trial.feeds, run.FitFeeds(types, choice.words.inputs));
   return trial;
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<VerifiedSignature>> Verifier::Check(const Arguments& arguments,
-                                                               const Model& written) const {
-  const OptimizerOptions& options = arguments.settings.session.optimizer;
+VerifyRequest VerifyRequest::On(std::vector<NamedTensor> inputs, std::optional<double> tolerance) {
+  const bool has_values = !inputs.empty();
+  const auto bind = [inputs = std::move(inputs)](
+                        const Module& module, const Interface& interface,
+                        std::vector<Endpoint> outputs) -> absl::StatusOr<BoundRun> {
+    std::vector<Input> given;
+    for (const auto& [name, value] : inputs) {
+      ASSIGN_OR_RETURN(Endpoint endpoint, interface.FindInput(name, module.main));
+      given.push_back({std::move(endpoint), value});
+    }
+    return BindRun(module, interface, std::move(given), std::move(outputs),
+                   inputs.empty() ? MissingValues::kGenerate : MissingValues::kFail);
+  };
+  return {bind, has_values, tolerance};
+}
+
+absl::StatusOr<std::vector<VerifiedSignature>> Verifier::Check(const Model& written,
+                                                               const Choice& choice,
+                                                               const Settings& settings,
+                                                               const VerifyRequest& verify) const {
+  if (!(verify.tolerance.value_or(0) >= 0))
+    return InvalidArgument("the tolerance must be 0 or more, not ", *verify.tolerance);
+  const OptimizerOptions& options = settings.session.optimizer;
   std::vector<std::string> keys = request.signatures;
-  // Given inputs are for the signature that `run` would choose.
-  if (keys.size() > 1 && (!arguments.inputs.empty() || !arguments.input_files.empty())) {
-    ASSIGN_OR_RETURN(const Interface chosen, ChooseInterface(arguments, original));
+  if (keys.size() > 1 && verify.has_values) {
+    ASSIGN_OR_RETURN(const Interface chosen, ChooseInterface(choice, original));
     keys = {chosen.signature};
   }
   if (keys.empty()) keys = {""};
   const auto replay = [&](std::shared_ptr<PassObserver> observer) {
-    return ExportModel(original.Clone(), request, options, {.observer = std::move(observer)})
+    return ExportModel(original.Clone(), request, options,
+                       settings.plugins.AddedTo({.observer = std::move(observer)}))
         .status();
   };
   std::vector<VerifiedSignature> verified;
   for (const std::string& key : keys) {
-    Arguments one = arguments;
+    Choice one = choice;
     if (!key.empty()) one.signatures = {key};
-    ASSIGN_OR_RETURN(Trial trial, MakeTrial(one, original, SignatureOf(signatures, key),
+    ASSIGN_OR_RETURN(Trial trial, MakeTrial(one, verify, original, SignatureOf(signatures, key),
                                             SignatureOf(written.signatures, key)));
-    if (arguments.tolerance || !options.strict_math)
-      trial.tolerance = arguments.tolerance.value_or(kDefaultTolerance);
+    if (verify.tolerance || !options.strict_math)
+      trial.tolerance = verify.tolerance.value_or(kDefaultTolerance);
     const absl::StatusOr<Verification> verification =
         VerifyOptimized(original, written, trial, replay);
     if (!verification.ok() && keys.size() > 1)
@@ -90,4 +110,4 @@ absl::StatusOr<std::vector<VerifiedSignature>> Verifier::Check(const Arguments& 
   return verified;
 }
 
-}  // namespace planish::cli
+}  // namespace planish
