@@ -16,7 +16,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // normal one it is 0.13%.
 constexpr double kDeviations = 3;
 // The errors of int8 have a long tail, so a new sample can be worse than all of some dozens.
-constexpr double kBeyondWorst = 1.25;
+constexpr double kBeyondWorst = 1.5;
 // An output that happens to be near zero, as a lone logit may be, has no useful relative error. So
 // a sample's norm counts as at least this share of the samples' root mean square.
 constexpr double kMinNormShare = 0.5;

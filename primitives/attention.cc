@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "primitives/builder.h"
@@ -26,13 +25,6 @@ constexpr double kSlackOfBound = 1.25;
 constexpr double kLostSquares = 0x1p-100;
 
 SymDims OneForEachRow(const SymDims& dims) { return Joined(dims.first(dims.size() - 1), {1}); }
-
-// 1 to `count`.
-Array Ordinals(Builder& b, int64_t count) {
-  std::vector<int32_t> ordinals(count);
-  std::iota(ordinals.begin(), ordinals.end(), 1);
-  return b.Constant(Tensor::Vector<int32_t>(ordinals));
-}
 
 Array ReduceAll(Builder& b, Opcode combiner, const Array& x) {
   return Builder::Reshape(b.Reduce(combiner, Builder::Reshape(x, {x.size()}), {0}), {});
@@ -83,7 +75,7 @@ Array Attention::MatMul(const Array& lhs, const Array& rhs) {
     return WeightedSum(found->second, lhs, rhs);
   const Array product = b_.Multiply(lhs, rhs);
   if (product.dims.is_constant() && lhs.dims.is_constant() &&
-      product.shape().back() >= kMinKeysToSkip &&
+      product.shape().back() >= kMinKeysToSkip && product.shape().back() <= Builder::kMaxCount &&
       product.shape()[product.rank() - 2] >= kMinQueriesToSkip) {
     scores_[product.id] = {lhs, rhs, b_.arithmetic_, product};
   }
@@ -173,7 +165,7 @@ Array Attention::VisibleKeys(const Scores& scores, const SymDims& masked_dims) {
   const Array least_maximum = b_.Reduce(kMax, worst, axes);
   const Array is_hidden =
       b_.Binary(kLess, b_.Binary(kSub, extreme(kMax), least_maximum), kVanishingLogit);
-  const Array ordinals = Ordinals(b_, worst.shape().back());
+  const Array ordinals = b_.Counting(1, worst.shape().back());
   const Array visible =
       b_.Reduce(kMax, b_.Select(is_hidden, b_.Scalar(DType::kInt32, 0), ordinals), axes);
   return Builder::Reshape(b_.Broadcast(visible, OneForEachRow(masked_dims)),
@@ -182,7 +174,8 @@ Array Attention::VisibleKeys(const Scores& scores, const SymDims& masked_dims) {
 
 // A sum that stops early is within the bound, so its key stays hidden.
 Array Attention::VisibleLogits(const Scores& scores, const Array& visible) {
-  const Array is_visible = b_.Binary(kLessEqual, Ordinals(b_, scores.keys.shape().back()), visible);
+  const Array is_visible =
+      b_.Binary(kLessEqual, b_.Counting(1, scores.keys.shape().back()), visible);
   const Array all_terms = b_.SizeValue(DType::kInt32, scores.queries.dims.back());
   const Array limits = b_.Select(is_visible, all_terms, b_.Scalar(DType::kInt32, 0));
 

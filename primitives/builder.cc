@@ -89,6 +89,13 @@ Array Builder::Iota(const SymInt& start, const SymInt& count) {
   return Emit(prim::Iota{start}, {}, DType::kInt64, {count});
 }
 
+Array Builder::Counting(int32_t start, int64_t count) {
+  if (count > kMaxCount) Refuse("so long an axis is not compiled");
+  std::vector<int32_t> numbers(std::min(count, kMaxCount));
+  std::iota(numbers.begin(), numbers.end(), start);
+  return Reshape(Constant(Tensor::Vector<int32_t>(numbers)), {count});
+}
+
 std::optional<SymDims> Builder::KnownSizes(const Array& x) {
   if (!status_.ok() || !IsIndexType(x.dtype) || x.size() == 0) return std::nullopt;
   if (const auto* constant = program_[x.id].As<prim::Constant>()) return constant->value.ToInts();

@@ -57,6 +57,10 @@ class Builder {
   // `count` int64 numbers from `start` on.
   Array Iota(const SymInt& start, const SymInt& count);
 
+  // `count` int32 numbers from `start` on. They are a constant, hence the limit.
+  static constexpr int64_t kMaxCount = 1 << 20;
+  Array Counting(int32_t start, int64_t count);
+
   // The elements of an array of integers, if they follow from constants and sizes alone.
   std::optional<SymDims> KnownSizes(const Array& x);
   // The size's value. If it is free, the op is refused.

@@ -9,13 +9,13 @@ namespace planish::prim {
 namespace {
 
 constexpr auto kNames = std::to_array<absl::string_view>(
-    {"neg",           "abs",  "not",        "sqrt",        "floor",    "ceil",
-     "round_to_even", "exp",  "expm1",      "log",         "log1p",    "tanh",
-     "logistic",      "erf",  "erfc",       "coarse_erfc", "convert",  "bitcast",
-     "to_int32",      "add",  "sub",        "mul",         "div",      "rem",
-     "max",           "min",  "and",        "or",          "xor",      "equal",
-     "not_equal",     "less", "less_equal", "dot_int16",   "dot_int8", "dot_bfloat16",
-     "select"});
+    {"neg",           "abs",          "not",       "sqrt", "floor",      "ceil",
+     "round_to_even", "exp",          "expm1",     "log",  "log1p",      "tanh",
+     "logistic",      "sin",          "cos",       "erf",  "erfc",       "coarse_erfc",
+     "convert",       "bitcast",      "to_int32",  "add",  "sub",        "mul",
+     "div",           "rem",          "max",       "min",  "and",        "or",
+     "xor",           "equal",        "not_equal", "less", "less_equal", "dot_int16",
+     "dot_int8",      "dot_bfloat16", "select"});
 static_assert(kNames.size() == static_cast<size_t>(Opcode::kSelect) + 1);
 
 }  // namespace
@@ -45,7 +45,8 @@ int Arity(Opcode opcode) {
 bool Supports(Opcode opcode, DType dtype) {
   if (Is16BitFloat(dtype)) return opcode == Opcode::kConvert || opcode == Opcode::kSelect;
   if (IsQuantized(dtype)) return opcode == Opcode::kBitcast;
-  if (IsMathFunction(opcode)) return dtype == DType::kFloat32;
+  if (IsMathFunction(opcode))
+    return opcode < Opcode::kErf ? IsFloat(dtype) : dtype == DType::kFloat32;
   if (IsDot(opcode)) return dtype == DType::kInt32;
   switch (opcode) {
     case Opcode::kToInt32:

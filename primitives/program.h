@@ -22,13 +22,17 @@ enum class Opcode {
   kFloor,
   kCeil,
   kRoundToEven,
-  // Within a few ULPs, for float32 only.
+  // Within a few ULPs.
   kExp,
   kExpm1,
   kLog,
   kLog1p,
   kTanh,
   kLogistic,
+  // Of angles up to kMaxAngle, infinity and NaN.
+  kSin,
+  kCos,
+  // For float32 only.
   kErf,
   kErfc,
   // Far cheaper. Its logarithm is within 3e-4 (1 + x^4) of erfc's.
@@ -66,6 +70,8 @@ enum class Opcode {
 
   kSelect,
 };
+
+inline constexpr double kMaxAngle = 0x1p40;
 
 // An instruction's position in its program. It stands for the instruction's result, a dense array.
 using Id = int;

@@ -78,6 +78,10 @@ Value* FloatUnary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* x) {
       return Tanh(vector).value();
     case kLogistic:
       return Logistic(vector).value();
+    case kSin:
+      return Sin(vector).value();
+    case kCos:
+      return Cos(vector).value();
     case kErf:
       return Erf(vector).value();
     case kErfc:

@@ -1,7 +1,6 @@
 // LLVM vectors with operators, so that generated arithmetic reads like its formula.
 #pragma once
 
-#include "absl/types/span.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace planish::jit {
@@ -64,25 +63,38 @@ class Vector {
   }
 
   // Coefficients come lowest power first.
-  Vector Polynomial(absl::Span<const float> coefficients) const {
+  template <typename Coefficients>
+  Vector Polynomial(const Coefficients& coefficients) const {
     Vector sum = Splat(coefficients.back());
     for (size_t i = coefficients.size() - 1; i-- > 0;)
       sum = MulAdd(sum, *this, Splat(coefficients[i]));
     return sum;
   }
 
-  // Between float32 and int32.
-  Vector Bits() const { return With(ir_->CreateBitCast(value_, Retyped(ir_->getInt32Ty()))); }
+  bool is_wide() const { return value_->getType()->getScalarSizeInBits() == 64; }
+  // Between floats and integers of their size.
+  Vector Bits() const { return BitcastTo(is_wide() ? ir_->getInt64Ty() : ir_->getInt32Ty()); }
   Vector FloatFromBits() const {
-    return With(ir_->CreateBitCast(value_, Retyped(ir_->getFloatTy())));
+    return BitcastTo(is_wide() ? ir_->getDoubleTy() : ir_->getFloatTy());
   }
-  Vector ToFloat() const { return With(ir_->CreateSIToFP(value_, Retyped(ir_->getFloatTy()))); }
+  Vector ToFloat64() const { return With(ir_->CreateFPCast(value_, Retyped(ir_->getDoubleTy()))); }
+  // Rounds floats, or truncates integers, to the size of the other's elements.
+  Vector NarrowedLike(Vector other) const {
+    return With(is_float() ? ir_->CreateFPCast(value_, other.value_->getType())
+                           : ir_->CreateTrunc(value_, other.Bits().value_->getType()));
+  }
+  Vector HasBit(int bit) const {
+    return With(ir_->CreateIsNotNull(ir_->CreateAnd(value_, uint64_t{1} << bit)));
+  }
 
  private:
   bool is_float() const { return value_->getType()->isFPOrFPVectorTy(); }
   Vector With(llvm::Value* value) const { return {*ir_, value}; }
   llvm::Type* Retyped(llvm::Type* element) const {
     return value_->getType()->getWithNewType(element);
+  }
+  Vector BitcastTo(llvm::Type* element) const {
+    return With(ir_->CreateBitCast(value_, Retyped(element)));
   }
   Vector Call(llvm::Intrinsic::ID intrinsic, llvm::ArrayRef<llvm::Value*> arguments) const {
     return With(ir_->CreateIntrinsic(intrinsic, {value_->getType()}, arguments));

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <span>
 
 namespace planish::jit {
 namespace {
@@ -24,66 +25,144 @@ constexpr std::array kCoarseExp2 = {0.99992806f, 0.69326097f, 0.24261113f, 0.055
 constexpr std::array kCoarseLog2Erfc = {-0.00020463868f, -1.6227969f,  -0.9384621f,
                                         -0.12269887f,    0.016767833f, -0.0008765592f};
 
+// The coefficients of x^first, x^(first + step) and so on: `sign` over their factorials. With a
+// step of 2 the signs alternate.
+template <size_t kCount>
+constexpr std::array<double, kCount> TaylorSeries(int first, int step, double sign = 1) {
+  std::array<double, kCount> coefficients{};
+  double factorial = 1;
+  for (int i = 0, n = 1; i < static_cast<int>(kCount); ++i) {
+    for (; n <= first + i * step; ++n) factorial *= n;
+    coefficients[i] = (step == 2 && i % 2 == 1 ? -sign : sign) / factorial;
+  }
+  return coefficients;
+}
+
+constexpr std::array kWideExpm1Tail = TaylorSeries<12>(2, 1);
+constexpr std::array kSinTail = TaylorSeries<8>(3, 2, -1);
+constexpr std::array kCosTail = TaylorSeries<8>(2, 2, -1);
+// Float32 needs only so many of those.
+constexpr size_t kNarrowCircularTerms = 5;
+// 2 atanh(s) = 2 s + s^3 times this polynomial in s^2.
+constexpr std::array kAtanhTail = {2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11,
+                                   2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21};
+
 // ln 2 in two parts. The first is short, so its product with an exponent is exact.
 constexpr double kLn2High = 355.0 / 512;
-constexpr double kLn2Low = std::numbers::ln2 - kLn2High;
-constexpr int kMantissaBits = 23;
-constexpr int kExponentBias = 127;
-// Adding this rounds to an integer, and leaves it with the bias in the low bits of the sum.
-constexpr double kShifter = 1.5 * (1 << kMantissaBits) + kExponentBias;
+constexpr auto kLn2Low = static_cast<double>(std::numbers::ln2_v<long double> - kLn2High);
+// Each part is what those before it leave.
+constexpr std::array kHalfPi = {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54,
+                                -0x1.f1976b7ed8fbcp-110};
+
+struct FloatFormat {
+  explicit FloatFormat(Vector x)
+      : mantissa_bits(x.is_wide() ? 52 : 23), bias(x.is_wide() ? 1023 : 127) {}
+
+  // Adding this rounds to an integer, and leaves it with the bias in the low bits of the sum.
+  double shifter() const { return std::ldexp(1.5, mantissa_bits) + bias; }
+  // The largest whole number whose exponential is finite, and one whose exponential is 0.
+  double max_log() const { return std::floor((bias + 1) * std::numbers::ln2); }
+  double log_of_zero() const { return -std::ceil((bias + mantissa_bits) * std::numbers::ln2); }
+  // What is lost in rounding when it is added to 1, and the logarithm of that.
+  double negligible() const { return std::ldexp(1.0, -mantissa_bits - 2); }
+  double log_of_negligible() const { return std::floor(std::log(negligible())); }
+
+  int mantissa_bits;
+  int bias;
+};
 
 // For an exponent that a normal float can have, or one less, which gives 0. It carries the bias.
-Vector PowerOfTwo(Vector biased) { return (biased << kMantissaBits).FloatFromBits(); }
+Vector PowerOfTwo(Vector biased) {
+  return (biased << FloatFormat(biased).mantissa_bits).FloatFromBits();
+}
 
 // e^x = 2^n * e^r, for an integer n and a small r.
 struct ExpParts {
   explicit ExpParts(Vector x) : biased(x), r(x) {
-    const Vector shifter = x.Splat(kShifter);
+    const Vector shifter = x.Splat(FloatFormat(x).shifter());
     const Vector shifted = MulAdd(x, std::numbers::log2e, shifter);
     const Vector n = shifted - shifter;
     biased = shifted.Bits();
     r = MulAdd(n, -kLn2Low, MulAdd(n, -kLn2High, x));
   }
 
+  Vector Tail() const {
+    return r.is_wide() ? r.Polynomial(kWideExpm1Tail) : r.Polynomial(kExpm1Tail);
+  }
   Vector ExpOfR() const {
     const Vector one = r.Splat(1);
-    return MulAdd(MulAdd(r.Polynomial(kExpm1Tail), r, one), r, one);
+    return MulAdd(MulAdd(Tail(), r, one), r, one);
   }
-  Vector Expm1OfR() const { return MulAdd(r * r, r.Polynomial(kExpm1Tail), r); }
+  Vector Expm1OfR() const { return MulAdd(r * r, Tail(), r); }
 
   // n plus the bias, under high bits that PowerOfTwo shifts out.
   Vector biased;
   Vector r;
 };
 
-// For x up to 88, where 2^n is still finite.
+// For x up to max_log, where 2^n is still finite.
 Vector ExpWithoutOverflow(Vector x) {
-  const ExpParts parts(x.AtLeast(-88));
+  const ExpParts parts(x.AtLeast(-FloatFormat(x).max_log()));
   return parts.ExpOfR() * PowerOfTwo(parts.biased);
+}
+
+// log(1 + f) - f + addend, for 1 + f between sqrt(1/2) and sqrt(2).
+Vector Log1pTail(Vector f, Vector addend) {
+  if (!f.is_wide()) return MulAdd(f * f, f.Polynomial(kLog1pTail), addend);
+  const Vector s = f / (f + 2);
+  const Vector square = s * s;
+  return MulAdd(s, MulAdd(square, square.Polynomial(kAtanhTail), -f), addend);
+}
+
+// sin(x + quarter_turns * pi / 2). The angle is reduced in float64.
+Vector ShiftedSin(Vector x, int quarter_turns) {
+  Vector rest = x.ToFloat64();
+  const Vector shifter = rest.Splat(0x1.8p52);
+  const Vector shifted = MulAdd(rest, 2 * std::numbers::inv_pi, shifter);
+  const Vector n = shifted - shifter;
+  for (const double part : std::span(kHalfPi).first(x.is_wide() ? 3 : 2))
+    rest = ExactMulAdd(n, n.Splat(-part), rest);
+
+  const Vector r = rest.NarrowedLike(x);
+  const Vector square = r * r;
+  const size_t terms = x.is_wide() ? kSinTail.size() : kNarrowCircularTerms;
+  const Vector sine = MulAdd(square * r, square.Polynomial(std::span(kSinTail).first(terms)), r);
+  const Vector cosine =
+      MulAdd(square, square.Polynomial(std::span(kCosTail).first(terms)), r.Splat(1));
+  const Vector quadrant = shifted.Bits().NarrowedLike(x) + quarter_turns;
+  const Vector unsigned_result = Select(quadrant.HasBit(0), cosine, sine);
+  return Select(quadrant.HasBit(1), -unsigned_result, unsigned_result);
 }
 
 }  // namespace
 
 Vector Exp(Vector x) {
-  const ExpParts parts(x.AtLeast(-104).AtMost(89));
-  // In two steps, since 2^128 overflows though some of its multiples don't.
-  const Vector sum = parts.biased + kExponentBias;
+  const FloatFormat format(x);
+  const ExpParts parts(x.AtLeast(format.log_of_zero()).AtMost(format.max_log() + 1));
+  // In two steps, since 2^n may overflow though some of its multiples don't.
+  const Vector sum = parts.biased + format.bias;
   const Vector half = sum >> 1;
   return parts.ExpOfR() * PowerOfTwo(half) * PowerOfTwo(sum - half);
 }
 
 Vector Expm1(Vector x) {
-  const ExpParts parts(x.AtLeast(-18).AtMost(89));
+  const FloatFormat format(x);
+  const ExpParts parts(x.AtLeast(format.log_of_negligible()).AtMost(format.max_log() + 1));
   const Vector half_scale = PowerOfTwo(parts.biased - 1);
-  return Select(x.Abs() < 0x1p-25, x, MulAdd(parts.Expm1OfR(), half_scale, half_scale - 0.5) * 2);
+  return Select(x.Abs() < format.negligible(), x,
+                MulAdd(parts.Expm1OfR(), half_scale, half_scale - 0.5) * 2);
 }
 
 Vector Log(Vector x) {
-  // x = 2^exponent * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
-  const Vector exponent = (x.Bits() - x.Splat(std::numbers::sqrt2 / 2).Bits()) >> kMantissaBits;
-  const Vector f = (x.Bits() - (exponent << kMantissaBits)).FloatFromBits() - 1;
-  const Vector n = exponent.ToFloat();
-  const Vector log = MulAdd(n, kLn2High, MulAdd(f * f, f.Polynomial(kLog1pTail), n * kLn2Low) + f);
+  // x = 2^exponent * (1 + f)
+  const FloatFormat format(x);
+  const Vector exponent =
+      (x.Bits() - x.Splat(std::numbers::sqrt2 / 2).Bits()) >> format.mantissa_bits;
+  const Vector f = (x.Bits() - (exponent << format.mantissa_bits)).FloatFromBits() - 1;
+  // AVX2 has no conversion from int64.
+  const Vector shifter = x.Splat(format.shifter());
+  const Vector n = (shifter.Bits() + exponent).FloatFromBits() - shifter;
+  const Vector log = MulAdd(n, kLn2High, Log1pTail(f, n * kLn2Low) + f);
   const Vector of_nonpositive = Select(x == 0, x.Splat(-INFINITY), x.Splat(NAN));
   return Select(x > 0, Select(x < INFINITY, log, x), of_nonpositive);
 }
@@ -95,17 +174,22 @@ Vector Log1p(Vector x) {
 }
 
 Vector Tanh(Vector x) {
-  const ExpParts parts(x.Abs().AtMost(10) * 2);
+  const ExpParts parts(x.Abs().AtMost(1 - FloatFormat(x).log_of_negligible() / 2) * 2);
   const Vector scale = PowerOfTwo(parts.biased);
   const Vector expm1 = MulAdd(parts.Expm1OfR(), scale, scale - 1);
   return (expm1 / (expm1 + 2)).WithSignOf(x);
 }
 
-// Below -88 the result is a denormal either way.
+// Below the limit the result is a denormal either way.
 Vector Logistic(Vector x) {
-  const ExpParts parts(-x.AtLeast(-88).AtMost(88));
+  const double limit = FloatFormat(x).max_log();
+  const ExpParts parts(-x.AtLeast(-limit).AtMost(limit));
   return 1 / MulAdd(parts.ExpOfR(), PowerOfTwo(parts.biased), x.Splat(1));
 }
+
+Vector Sin(Vector x) { return Select(x.Abs() < FloatFormat(x).negligible(), x, ShiftedSin(x, 0)); }
+
+Vector Cos(Vector x) { return ShiftedSin(x, 1); }
 
 Vector Erf(Vector x) {
   const Vector magnitude = x.Abs();
@@ -125,9 +209,10 @@ Vector Erfc(Vector x) {
 }
 
 Vector CoarseErfc(Vector x) {
-  const Vector exponent = x.Abs().Polynomial(kCoarseLog2Erfc).AtLeast(-kExponentBias);
-  const Vector shifted = exponent + kShifter;
-  const Vector fraction = exponent - (shifted - kShifter);
+  const FloatFormat format(x);
+  const Vector exponent = x.Abs().Polynomial(kCoarseLog2Erfc).AtLeast(-format.bias);
+  const Vector shifted = exponent + format.shifter();
+  const Vector fraction = exponent - (shifted - format.shifter());
   const Vector tail = fraction.Polynomial(kCoarseExp2) * PowerOfTwo(shifted.Bits());
   return Select(x < 0, 2 - tail, tail);
 }

@@ -1,6 +1,5 @@
 // OneHot: spreads each index over a new axis. One that is out of range turns nothing on.
 
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -13,9 +12,6 @@ namespace planish::array {
 namespace {
 
 using IndexTypes = TypeList<int8_t, uint8_t, int32_t, int64_t>;
-
-// A lowering holds each position along the new axis in a constant.
-constexpr int64_t kMaxLoweredDepth = int64_t{1} << 20;
 
 absl::Status OneHotShape(OpContext& op) {
   ASSIGN_OR_RETURN(const std::optional<int64_t> depth, ReadInt(op, 1, "depth"));
@@ -74,17 +70,12 @@ absl::StatusOr<Kernel> OneHotKernel(const KernelSetup& op) {
 std::vector<prim::Array> LowerOneHot(const LoweringContext& op) {
   prim::Builder& builder = op.builder();
   const auto [outer, depth, inner] = SpreadOf(op);
-  if (depth > kMaxLoweredDepth || !IsInteger(op.input_dtype(0))) {
-    builder.Refuse("this depth or type of index is not compiled");
-    return {};
-  }
-  std::vector<int32_t> positions(depth);
-  std::iota(positions.begin(), positions.end(), 0);
+  if (!IsInteger(op.input_dtype(0))) builder.Refuse("this type of index is not compiled");
   const DType common = op.input_dtype(0) == DType::kInt64 ? DType::kInt64 : DType::kInt32;
   const prim::Array is_on = builder.Binary(
       prim::Opcode::kEqual,
       builder.Convert(prim::Builder::Reshape(op.input(0), {outer, 1, inner}), common),
-      builder.Convert(builder.Constant(Tensor::Of<int32_t>({depth, 1}, positions)), common));
+      builder.Convert(prim::Builder::Reshape(builder.Counting(0, depth), {depth, 1}), common));
   return {builder.Select(is_on, op.input(2), op.input(3))};
 }
 

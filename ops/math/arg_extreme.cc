@@ -1,6 +1,7 @@
 // ArgMax and ArgMin: where the extreme element along an axis lies.
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 
@@ -90,20 +91,47 @@ absl::StatusOr<Kernel> ArgExtremeKernel(const OpContext& op) {
   }};
 }
 
-template <typename Better>
+// The best value, and then the first position that has it.
+template <prim::Opcode kBest>
+std::vector<prim::Array> LowerArgExtreme(const LoweringContext& op) {
+  using enum prim::Opcode;
+  prim::Builder& b = op.builder();
+  const DimSpan dims = op.input_shape(0).dims();
+  const int64_t axis = SearchedAxis(op)->front();
+  const int64_t extent = dims[axis];
+  const prim::Array x = prim::Builder::Reshape(
+      op.input(0), {Product(dims.first(axis)), extent, Product(dims.subspan(axis + 1))});
+  const double largest = x.dtype == DType::kFloat32   ? std::numeric_limits<float>::max()
+                         : x.dtype == DType::kFloat64 ? std::numeric_limits<double>::max()
+                                                      : INFINITY;
+  const prim::Array worst = b.Scalar(x.dtype, kBest == kMax ? -largest : largest);
+  const auto beats_worst = [&](const prim::Array& value) {
+    return kBest == kMax ? b.Binary(kLess, worst, value) : b.Binary(kLess, value, worst);
+  };
+  const prim::Array best = b.Reduce(kBest, b.Select(beats_worst(x), x, worst), {1});
+  const prim::Array positions = prim::Builder::Reshape(b.Counting(0, extent), {extent, 1});
+  const prim::Array first = b.Reduce(
+      kMin, b.Select(b.Binary(kEqual, x, best), positions, b.Scalar(DType::kInt32, INFINITY)), {1});
+  if (!IsInteger(op.output_dtype())) b.Refuse("the output must be an integer");
+  return {
+      b.Convert(b.Select(beats_worst(best), first, b.Scalar(DType::kInt32, 0)), op.output_dtype())};
+}
+
+template <typename Better, prim::Opcode kBest>
 OpSpec ArgExtremeOp(const char* name) {
   return {.signature = absl::StrCat(name, R"((input: T, static dimension: Tidx)
               -> (output: output_type) {Tidx: type = int32, output_type: type = int64})"),
           .traits = kLinearDims,
           .shape = ArgExtremeShape,
-          .kernel = ViaFloat32(ArgExtremeKernel<Better>)};
+          .kernel = ViaFloat32(ArgExtremeKernel<Better>),
+          .lower = LowerViaFloat32(LowerArgExtreme<kBest>)};
 }
 
 }  // namespace
 
 void RegisterArgExtremeOps(OpTable& ops) {
-  ops.Add(ArgExtremeOp<std::greater<>>("ArgMax"));
-  ops.Add(ArgExtremeOp<std::less<>>("ArgMin"));
+  ops.Add(ArgExtremeOp<std::greater<>, prim::Opcode::kMax>("ArgMax"));
+  ops.Add(ArgExtremeOp<std::less<>, prim::Opcode::kMin>("ArgMin"));
 }
 
 }  // namespace planish

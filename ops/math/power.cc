@@ -87,6 +87,31 @@ Array HalfPower(Builder& b, const Array& base) {
                   b.Unary(kAbs, b.Unary(kSqrt, base)));
 }
 
+// The exponential magnifies the logarithm's error, so both are taken in float64.
+Array Float32Power(Builder& b, const Array& base, const Array& exponent) {
+  const auto wide = [&](const Array& x) { return b.Convert(x, DType::kFloat64); };
+  const auto is_whole = [&](const Array& x) { return b.Binary(kEqual, b.Unary(kFloor, x), x); };
+  const auto both = [&](const Array& p, const Array& q) { return b.Binary(kAnd, p, q); };
+  const Array magnitude = b.Unary(kAbs, base);
+  const Array power = b.Convert(
+      b.Unary(kExp, b.Binary(kMul, wide(exponent), b.Unary(kLog, wide(magnitude)))), base.dtype);
+
+  const Array has_whole_exponent = is_whole(exponent);
+  const Array is_odd =
+      both(has_whole_exponent, b.Unary(kNot, is_whole(b.Binary(kMul, exponent, 0.5))));
+  const Array is_negative = both(is_odd, b.Binary(kLess, b.Bitcast(base, DType::kInt32), 0));
+  const Array is_complex =
+      both(b.Unary(kNot, has_whole_exponent),
+           both(b.Binary(kLess, base, 0), b.Binary(kLess, magnitude, INFINITY)));
+  // In these the product above may be 0 times infinity, or NaN.
+  const Array is_unit =
+      b.Binary(kOr, b.Binary(kOr, b.Binary(kEqual, exponent, 0), b.Binary(kEqual, base, 1)),
+               both(has_whole_exponent, b.Binary(kEqual, base, -1)));
+  const Array size = b.Select(is_unit, b.Scalar(base.dtype, 1),
+                              b.Select(is_complex, b.Scalar(base.dtype, NAN), power));
+  return b.Select(is_negative, b.Unary(kNeg, size), size);
+}
+
 std::vector<Array> LowerPow(const LoweringContext& op) {
   Builder& b = op.builder();
   const Array& base = op.input(0);
@@ -101,7 +126,8 @@ std::vector<Array> LowerPow(const LoweringContext& op) {
     // Inverting first keeps every intermediate in range whenever the result is.
     if (IsFloat(base.dtype)) return {WholePower(b, b.Binary(kDiv, 1, base), -whole)};
   }
-  b.Refuse("only a power with a small constant exponent is compiled");
+  if (base.dtype == DType::kFloat32) return {Float32Power(b, base, op.input(1))};
+  b.Refuse("a power of this type is compiled only with a small constant exponent");
   return {};
 }
 

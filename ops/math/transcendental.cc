@@ -52,6 +52,15 @@ Array LowerXTimesLog(Builder& b, const Array& x, const Array& y) {
                   b.Binary(kMul, x, b.Unary(kLogarithm, y)));
 }
 
+// Reducing a larger angle takes many more digits of pi, so it is left to the kernel.
+template <prim::Opcode kFunction>
+Array LowerCircular(Builder& b, const Array& x) {
+  const Array magnitude = b.Unary(kAbs, x);
+  b.Guard(b.Unary(kNot, b.Binary(kAnd, b.Binary(kLess, prim::kMaxAngle, magnitude),
+                                 b.Binary(kLess, magnitude, INFINITY))));
+  return b.Unary(kFunction, x);
+}
+
 }  // namespace
 
 void RegisterTranscendentalOps(OpTable& ops) {
@@ -69,8 +78,10 @@ void RegisterTranscendentalOps(OpTable& ops) {
   add("Erf", VECTORIZED(kFloat32, Erf) | FROM_LIBM(kFloat64, erf), LowerTo(kErf));
   add("Erfc", VECTORIZED(kFloat32, Erfc) | FROM_LIBM(kFloat64, erfc), LowerTo(kErfc));
   add("Tanh", VECTORIZED(kFloat32, Tanh) | FROM_LIBM(kFloat64 | kComplexes, tanh), LowerTo(kTanh));
-  add("Sin", VECTORIZED(kFloat32, Sin) | FROM_LIBM(kFloat64 | kComplexes, sin));
-  add("Cos", VECTORIZED(kFloat32, Cos) | FROM_LIBM(kFloat64 | kComplexes, cos));
+  add("Sin", VECTORIZED(kFloat32, Sin) | FROM_LIBM(kFloat64 | kComplexes, sin),
+      LowerTo(LowerCircular<kSin>));
+  add("Cos", VECTORIZED(kFloat32, Cos) | FROM_LIBM(kFloat64 | kComplexes, cos),
+      LowerTo(LowerCircular<kCos>));
   add("Tan", FROM_LIBM(kFloatsAndComplexes, tan));
   add("Asin", FROM_LIBM(kFloatsAndComplexes, asin));
   add("Acos", FROM_LIBM(kFloatsAndComplexes, acos));

@@ -9,6 +9,7 @@
 #include "absl/container/fixed_array.h"
 #include "core/summation.h"
 #include "ops/support/element_types.h"
+#include "ops/support/packed_gemm.h"
 #include "ops/support/scalar_math.h"
 
 namespace planish {
@@ -68,6 +69,18 @@ void MultiplyWithEigen(const Gemm::Tile& tile) {
   VisitAsEigen<T>(tile.a, tile.rows, tile.k, [&](const auto& a) {
     VisitAsEigen<T>(tile.b, tile.k, tile.columns, [&](const auto& b) { c.noalias() += a * b; });
   });
+}
+
+template <typename T>
+void MultiplyFloats(const Gemm::Tile& tile) {
+  if (tile.rows < kMinPackedRows || tile.columns < kMinPackedColumns || tile.k == 0)
+    return MultiplyWithEigen<T>(tile);
+  const auto strided = [](const Gemm::Tile::Matrix& matrix) {
+    return StridedMatrix<const T>{static_cast<const T*>(matrix.data), matrix.row_stride,
+                                  matrix.column_stride};
+  };
+  PackedGemm<T>(strided(tile.a), strided(tile.b), {static_cast<T*>(tile.c), tile.c_row_stride, 1},
+                tile.rows, tile.k, tile.columns);
 }
 
 template <typename T>
@@ -140,7 +153,7 @@ bool Gemm::CanRead(const StridedView& matrices) {
 absl::StatusOr<Gemm> Gemm::Plan(GemmSpec spec) {
   Gemm gemm;
   VisitType(kFloats, spec.dtype,
-            [&]<typename T>(T) { gemm.multiply_ = MultiplyInBlocks<T, MultiplyWithEigen<T>>; });
+            [&]<typename T>(T) { gemm.multiply_ = MultiplyInBlocks<T, MultiplyFloats<T>>; });
   VisitType(kComplexes, spec.dtype,
             [&]<typename T>(T) { gemm.multiply_ = MultiplyInBlocks<T, MultiplyPlainly<T>>; });
   VisitType(kSignedIntegers, spec.dtype,

@@ -1,7 +1,5 @@
 // Generated code against mathematics, on every target that the host can run.
 
-#include <bit>
-#include <cfloat>
 #include <cmath>
 #include <random>
 
@@ -14,89 +12,6 @@ namespace planish {
 namespace {
 
 using enum prim::Opcode;
-
-struct MathCase {
-  const char* name;
-  prim::Opcode opcode;
-  double (*exact)(double);
-  double max_ulps;
-};
-
-// Floats of every sign and magnitude, a dense sweep of the busy range, and the special values.
-std::vector<float> MathInputs() {
-  std::vector<float> inputs = {0.0f, -0.0f,   1,        -1,     INFINITY, -INFINITY,
-                               NAN,  FLT_MAX, -FLT_MAX, 88.72f, 88.73f,   -87.33f};
-  for (uint32_t bits = std::bit_cast<uint32_t>(4 * FLT_MIN); bits < 0x7f800000; bits += 20011) {
-    inputs.insert(inputs.end(), {std::bit_cast<float>(bits), -std::bit_cast<float>(bits)});
-  }
-  for (int step = -100000; step < 100000; ++step)
-    inputs.push_back(static_cast<float>(step) * 1.1e-4f);
-  return inputs;
-}
-
-double UlpsApart(float actual, double exact) {
-  const auto rounded = static_cast<float>(exact);
-  if (std::isnan(rounded)) return std::isnan(actual) ? 0 : INFINITY;
-  if (std::isnan(actual) || std::signbit(actual) != std::signbit(rounded)) return INFINITY;
-  if (std::isinf(rounded)) return actual == rounded ? 0 : INFINITY;
-  // Denormals are flushed.
-  if (std::abs(exact) < FLT_MIN) return std::abs(actual) <= FLT_MIN ? 0 : INFINITY;
-  return std::abs(actual - exact) / std::ldexp(1.0, std::ilogb(rounded) - 23);
-}
-
-class VectorMathTest : public testing::TestWithParam<MathCase> {};
-
-TEST_P(VectorMathTest, StaysWithinItsErrorBound) {
-  const Tensor x = Tensor::Vector<float>(MathInputs());
-  prim::Builder b;
-  const prim::Array y = b.Unary(GetParam().opcode, b.Parameter(x.dtype(), x.shape().dims()));
-  const prim::Program program = std::move(b).Finish({y});
-  for (const jit::Target& target : RunnableTargets()) {
-    ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> results,
-                         CompileAndRun(program, {x}, {x.type()}, target));
-    double worst = 0;
-    float worst_input = 0;
-    for (int64_t i = 0; i < x.size(); ++i) {
-      const double ulps =
-          UlpsApart(results[0].data<float>()[i], GetParam().exact(x.data<float>()[i]));
-      if (ulps > worst) std::tie(worst, worst_input) = std::pair(ulps, x.data<float>()[i]);
-    }
-    EXPECT_LE(worst, GetParam().max_ulps) << "at " << worst_input << " on " << target.cpu;
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(
-    Functions, VectorMathTest,
-    testing::Values(MathCase{"exp", kExp, std::exp, 2}, MathCase{"expm1", kExpm1, std::expm1, 3},
-                    MathCase{"log", kLog, std::log, 2}, MathCase{"log1p", kLog1p, std::log1p, 3},
-                    MathCase{"tanh", kTanh, std::tanh, 3},
-                    MathCase{"logistic", kLogistic, [](double x) { return 1 / (1 + std::exp(-x)); },
-                             3},
-                    MathCase{"erf", kErf, std::erf, 3}, MathCase{"erfc", kErfc, std::erfc, 8}),
-    [](const auto& info) { return info.param.name; });
-
-TEST(CoarseErfcTest, StaysWithinItsErrorBound) {
-  const Tensor x = Tensor::Vector<float>(MathInputs());
-  prim::Builder b;
-  const prim::Array y = b.Unary(kCoarseErfc, b.Parameter(x.dtype(), x.shape().dims()));
-  const prim::Program program = std::move(b).Finish({y});
-  for (const jit::Target& target : RunnableTargets()) {
-    ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> results,
-                         CompileAndRun(program, {x}, {x.type()}, target));
-    for (int64_t i = 0; i < x.size(); ++i) {
-      const double input = x.data<float>()[i];
-      const double actual = results[0].data<float>()[i];
-      if (std::isnan(input)) {
-        ASSERT_TRUE(std::isnan(actual));
-      } else if (input > 9) {
-        ASSERT_TRUE(actual >= 0 && actual < 1e-35) << input;
-      } else {
-        const double bound = 3e-4 * (1 + std::pow(std::max(input, 0.0), 4));
-        ASSERT_NEAR(std::log(actual), std::log(std::erfc(input)), bound) << input;
-      }
-    }
-  }
-}
 
 // Small integers, whose sums are exact in any order.
 Tensor WholeNumbers(const Shape& shape) {

@@ -25,7 +25,7 @@ TEST(OutputErrorTest, IsTheRelativeNormOfTheWorstFloatOutput) {
   };
   const OutputError error = MeasureError({outputs(4, 1000, 1)}, {outputs(5, 1010, 7)}, 1);
   EXPECT_DOUBLE_EQ(error.overall, 0.2);
-  EXPECT_DOUBLE_EQ(error.ceiling, 1.25 * 0.2);
+  EXPECT_DOUBLE_EQ(error.ceiling, 1.5 * 0.2);
 }
 
 TEST(OutputErrorTest, TheCeilingIsThreeDeviationsAboveTheMean) {
@@ -38,7 +38,7 @@ TEST(OutputErrorTest, TheCeilingIsThreeDeviationsAboveTheMean) {
 TEST(OutputErrorTest, TheCeilingCoversALoneOutlier) {
   Floats actual(100, 1);
   actual[7] = 2;
-  EXPECT_DOUBLE_EQ(ErrorOf(Floats(100, 1), actual, 100).ceiling, 1.25);
+  EXPECT_DOUBLE_EQ(ErrorOf(Floats(100, 1), actual, 100).ceiling, 1.5);
 }
 
 TEST(OutputErrorTest, ASampleNearZeroIsJudgedByTheOthersSize) {
@@ -48,7 +48,7 @@ TEST(OutputErrorTest, ASampleNearZeroIsJudgedByTheOthersSize) {
 }
 
 TEST(OutputErrorTest, WhatIsNotFiniteMustMatch) {
-  EXPECT_DOUBLE_EQ(ErrorOf({kNan, -kInf, 4}, {kNan, -kInf, 5}, 3).ceiling, 1.25 * 0.25);
+  EXPECT_DOUBLE_EQ(ErrorOf({kNan, -kInf, 4}, {kNan, -kInf, 5}, 3).ceiling, 1.5 * 0.25);
   EXPECT_EQ(ErrorOf({kNan, 4}, {1, 4}).ceiling, kInf);
   EXPECT_EQ(ErrorOf({-kInf, 4}, {kInf, 4}).ceiling, kInf);
   EXPECT_EQ(ErrorOf({1, 4}, {kNan, 4}).ceiling, kInf);
