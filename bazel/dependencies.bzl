@@ -36,7 +36,6 @@ def planish_dependencies():
     pkg_config_library(name = "icu", modules = ["icu-uc"])
     pkg_config_library(name = "isal", modules = ["libisal"])
     pkg_config_library(name = "json", modules = ["nlohmann_json"])
-    pkg_config_library(name = "kissfft", modules = ["kissfft-float"])
     pkg_config_library(name = "libjpeg", modules = ["libjpeg"])
     pkg_config_library(name = "libpng", modules = ["libpng"])
     pkg_config_library(name = "libzip", modules = ["libzip"])

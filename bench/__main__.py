@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from bench import (
+    breadth,
     case,
     chart,
     embedding,
@@ -21,6 +22,7 @@ from bench import (
     report,
     workloads,
 )
+from bench.breadth import comparison as breadth_comparison
 from bench.grappler import comparison, random_dag
 from bench.launcher import CHECKOUT
 from bench.measure import Measurement, measure
@@ -34,6 +36,8 @@ def main() -> int:
         tables = generation.markdown if chosen.generate else mixed_requests.markdown
         _publish(chosen.markdown, tables(chosen.threads, chosen.rounds))
         return 0
+    if chosen.breadth is not None:
+        return _compare_breadth(chosen, chosen.breadth)
     if chosen.cases:
         case.find(chosen.cases)  # A broken case should not wait for the builds.
     program = chosen.planish or CHECKOUT / "bazel-bin" / "planish"
@@ -91,6 +95,19 @@ def main() -> int:
     _publish(chosen.markdown, report.markdown(results))
     _write(chosen.json, results.to_json())
     _write(chosen.chart, chart.svg(results))
+    return int(results.planish_failed())
+
+
+def _compare_breadth(chosen: options.Options, seed: int) -> int:
+    every, _ = case.find([breadth.build(seed)])
+    cases = [each for each in every if chosen.only in f"{each.folder.parent.name}/{each.name}"]
+    if not cases:
+        sys.exit(f"--only: no case has {chosen.only!r} in its family or name")
+    _build_extension()
+    peers = list(filter(engines.is_peer, chosen.engines))
+    results = breadth_comparison.run(cases, peers, chosen.threads, chosen.rounds, chosen.seconds)
+    _publish(chosen.markdown, breadth_comparison.markdown(results, cases))
+    _write(chosen.json, results.to_json())
     return int(results.planish_failed())
 
 

@@ -48,7 +48,7 @@ def _requests(case: Case) -> list[Tensors]:
     rng = np.random.default_rng(1)
     requests = []
     for _ in range(_REQUESTS):
-        shape = rng.integers(1, [_MAX_BATCH, _MAX_LENGTH], endpoint=True)
+        shape = [int(rng.integers(1, most, endpoint=True)) for most in (_MAX_BATCH, _MAX_LENGTH)]
         ids = rng.integers(_VOCABULARY, size=shape, dtype=np.int32)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         requests.append({key: known.get(key, np.zeros_like(ids)) for key in case.inputs()})
@@ -58,7 +58,8 @@ def _requests(case: Case) -> list[Tensors]:
 def _serve(case: Case, onnx: Path | None, threads: int) -> _Outcome:
     requests = _requests(case)
     start = serving.starter(case, onnx)
-    answers, new_shapes = [], {}
+    answers = []
+    new_shapes: dict[tuple[int, ...], float] = {}
     began = time.perf_counter()
     run, prepare_ms = start(threads)
     for request in requests:

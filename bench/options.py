@@ -30,6 +30,8 @@ class Options:
     embedding: bool
     first_answer: bool
     narrow: bool
+    breadth: int | None
+    only: str
     random_graphs: bool
     planish: Path | None
     baseline: Path | None
@@ -119,6 +121,13 @@ def parse() -> Options:
         help="only set each precision against the peers' narrow arithmetic, in time, error, labels "
         "and memory",
     )
+    add(
+        "--breadth",
+        type=_count,
+        metavar="SEED",
+        help="only time each op and short pipelines, at sizes drawn from the seed",
+    )
+    add("--only", default="", metavar="TEXT", help="with --breadth, cases whose FAMILY/NAME has it")
     add("--planish", type=_program, metavar="PATH", help="time this program and build nothing")
     add("--baseline", type=_program, metavar="PATH", help="another build, for --first-answer")
     add("--json", type=_output, metavar="FILE", help="also write every round's figure here")

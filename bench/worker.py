@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -40,7 +40,10 @@ def describe_exit(status: int) -> str:
 
 
 class Worker:
-    def __init__(self, cores: Sequence[int], environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, cores: Sequence[int], environment: Mapping[str, str], is_shared: bool = False
+    ) -> None:
+        self._is_shared = is_shared
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (close() closes it)
         self._connection, theirs = multiprocessing.Pipe()
         with theirs:
@@ -63,6 +66,13 @@ class Worker:
         return self._request((method, arguments), TIME_LIMIT_S + extra_seconds)
 
     def close(self) -> None:
+        if not self._is_shared:
+            self.end()
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def end(self) -> None:
         self._process.kill()
         self._process.wait()
         self._connection.close()
@@ -70,13 +80,17 @@ class Worker:
 
     def _request(self, request: tuple[Any, Any], seconds: float) -> Any:
         try:
+            self._process.send_signal(signal.SIGCONT)
             self._connection.send(request)
             if not self._connection.poll(seconds):
+                self._process.kill()
                 raise WorkerLostError(f"no answer in {seconds:.0f} s")
             error, result = self._connection.recv()
         except (EOFError, OSError):
             how = describe_exit(self._process.wait())
             raise WorkerLostError(f"its process {how}. {self._last_words()}") from None
+        if self._is_shared:
+            self._process.send_signal(signal.SIGSTOP)
         if error is not None:
             raise WorkerError(error)
         return result
@@ -86,6 +100,32 @@ class Worker:
         self._log.seek(0)
         lines = map(str.strip, reversed(self._log.read().decode(errors="replace").splitlines()))
         return next((line for line in lines if line and not line.startswith(("@", "***"))), "")
+
+
+_shared: list[dict[str, Worker]] = []
+
+
+@contextlib.contextmanager
+def reusing_processes() -> Iterator[None]:
+    """For many short cases: `start` gives the same process each time for the same purpose.
+
+    It is stopped between requests, so that its spinning threads take nothing from the next turn.
+    """
+    _shared.append({})
+    try:
+        yield
+    finally:
+        for worker in _shared.pop().values():
+            worker.end()
+
+
+def start(purpose: str, cores: Sequence[int], environment: Mapping[str, str]) -> Worker:
+    if not _shared:
+        return Worker(cores, environment)
+    workers, key = _shared[-1], repr((purpose, cores, environment))
+    if key not in workers or not workers[key].is_alive():
+        workers[key] = Worker(cores, environment, is_shared=True)
+    return workers[key]
 
 
 class _Caller:
@@ -99,8 +139,8 @@ def call_once(
     function: Callable[..., Any],
     *arguments: Any,
 ) -> Any:
-    """Returns what `function` does in a new process."""
-    with contextlib.closing(Worker(cores, environment)) as worker:
+    """Returns what `function` does in another process."""
+    with contextlib.closing(start(function.__module__, cores, environment)) as worker:
         worker.create(_Caller)
         return worker.call("call", function, *arguments)
 

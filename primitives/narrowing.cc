@@ -73,9 +73,10 @@ Array Vector(Builder& b, absl::Span<const float> values) {
 // Windows share their pixels, so a channel has one factor: the mean of those at its taps.
 Calibration WithEqualTaps(Calibration calibration, int64_t channels) {
   std::vector<float>& factors = calibration.factors;
-  const auto taps = static_cast<float>(std::ssize(factors) / channels);
+  const int64_t taps = std::ssize(factors) / channels;
   for (int64_t i = channels; i < std::ssize(factors); ++i) factors[i % channels] += factors[i];
-  for (int64_t i = std::ssize(factors) - 1; i >= 0; --i) factors[i] = factors[i % channels] / taps;
+  for (int64_t i = std::ssize(factors) - 1; i >= 0; --i)
+    factors[i] = factors[i % channels] / static_cast<float>(taps);
   return calibration;
 }
 
@@ -310,7 +311,7 @@ bool Narrower::FollowsInt8Layer(Id id, int depth) const {
 std::optional<Array> Narrower::ErrorFunction(Opcode opcode, const Array& x) {
   if ((opcode != kErf && opcode != kErfc) || x.dtype != DType::kFloat32 || !FollowsInt8Layer(x.id))
     return std::nullopt;
-  const Array erfc = b_.Unary(kCoarseErfc, x);
+  Array erfc = b_.Unary(kCoarseErfc, x);
   if (opcode == kErfc) return erfc;
   // Near 0 the difference has no digits left.
   return b_.Select(b_.Binary(kLess, b_.Unary(kAbs, x), kLinearRangeOfErf),

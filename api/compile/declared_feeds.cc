@@ -102,6 +102,7 @@ absl::StatusOr<std::vector<FeedSet>> DeclaredFeeds(absl::Span<const DeclaredShap
   std::vector<FeedSet> sets(count);
   for (size_t set = 0; set < count; ++set) {
     std::vector<std::optional<DeclaredType>> declared;
+    declared.reserve(by_input.size());
     for (const std::vector<DeclaredType>& feeds : by_input)
       declared.push_back(feeds.empty() ? std::nullopt
                                        : std::optional(feeds[std::min(set, feeds.size() - 1)]));

@@ -2,7 +2,7 @@
 
 import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bench.engines.engine import Engine
@@ -27,6 +27,13 @@ def is_peer(name: str) -> bool:
 
 
 def create(name: str, planish_program: Path) -> "Engine":
+    return create_peer(name) if is_peer(name) else _class_of(name)(planish_program)
+
+
+def create_peer(name: str) -> "Engine":
+    return _class_of(name)()
+
+
+def _class_of(name: str) -> Any:
     module, class_name = (_OURS | _PEERS)[name]
-    engine_class = getattr(importlib.import_module(f"{__name__}.{module}"), class_name)
-    return engine_class() if is_peer(name) else engine_class(planish_program)
+    return getattr(importlib.import_module(f"{__name__}.{module}"), class_name)

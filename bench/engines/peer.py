@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from bench import conversions, machine
 from bench.case import Case, Tensors, as_array
 from bench.engines.engine import Engine, Runner, Turn
-from bench.worker import Worker
+from bench.worker import Worker, start
 
 # Runs the case once. The result is indexed by a fetch's position.
 Call = Callable[[], Any]
@@ -38,7 +38,7 @@ class Peer(Engine):
 
     def start(self, case: Case, cores: Sequence[int]) -> Runner:
         model = self.model_for(case)
-        worker = Worker(cores, self.environment)
+        worker = start(self.title, cores, self.environment)
         try:
             worker.create(_LoadedCase, self, case, model, len(cores))
         except BaseException:

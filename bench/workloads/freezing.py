@@ -9,16 +9,30 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
+from bench.case import as_array
+
 
 def write_case(
+    folder: Path, function: Callable[..., Any], inputs: dict[str, Any], **fields: Any
+) -> None:
+    """As `write_any_case`, for an answer that must not be trivial."""
+    for name, value in write_any_case(folder, function, inputs, **fields).items():
+        if not np.isfinite(value).all() or value.std() < 1e-3:
+            raise ValueError(f"{name} is flat or not finite, so comparing answers would be empty")
+
+
+def write_any_case(
     folder: Path,
     function: Callable[..., Any],
     inputs: dict[str, Any],
     *,
     rtol: float = 1e-4,
     **extra_fields: str,
-) -> None:
-    """`function` takes the arrays of `inputs` in order; their keys name the placeholders."""
+) -> dict[str, Any]:
+    """`function` takes the arrays of `inputs` in order; their keys name the placeholders.
+
+    Returns the answer.
+    """
     signature = [tf.TensorSpec(value.shape, value.dtype, name) for name, value in inputs.items()]
     traced = tf.function(function, autograph=False).get_concrete_function(*signature)
     frozen = convert_variables_to_constants_v2(traced, lower_control_flow=False)
@@ -28,17 +42,15 @@ def write_case(
     fetches = [tensor.name for tensor in frozen.outputs]
     feeds = {f"{name}:0": value for name, value in inputs.items()}
 
-    expected = _run_as_written(graph_def, feeds, fetches)
-    for name, value in expected.items():
-        if not np.isfinite(value).all() or value.std() < 1e-3:
-            raise ValueError(f"{name} is flat or not finite, so comparing answers would be empty")
-
+    answer = _run_as_written(graph_def, feeds, fetches)
+    expected = {name: as_array(value) for name, value in answer.items()}
     (folder / "model.pb").write_bytes(graph_def.SerializeToString(deterministic=True))
     np.savez(folder / "inputs.npz", **feeds)
     np.savez(folder / "expected.npz", **expected)
     needs = ["control_flow_v2"] if any("While" in node.op for node in graph_def.node) else []
     fields = {"model": "model.pb", "fetches": fetches, "rtol": rtol, "atol": 1e-6, "needs": needs}
     (folder / "case.json").write_text(json.dumps(fields | extra_fields, indent=2) + "\n")
+    return expected
 
 
 def _run_as_written(graph_def: Any, feeds: dict[str, Any], fetches: list[str]) -> dict[str, Any]:

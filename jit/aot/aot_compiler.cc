@@ -68,6 +68,7 @@ class AotCompiler : public ClusterCompiler {
   absl::StatusOr<std::vector<NestCode>> TakeCode(const AotCluster& cluster,
                                                  const CompileOptions& options) {
     std::vector<NestCode> nests;
+    nests.reserve(cluster.functions.size());
     for (const int function : cluster.functions) nests.push_back(functions_.at(function));
     RETURN_IF_ERROR(NameForPerf(cluster.list.launches, nests, options.describe_source));
     ++found_;

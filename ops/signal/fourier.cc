@@ -1,6 +1,7 @@
 // Fourier transforms over the last one, two or three axes, done one axis after another.
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <functional>
 #include <string>
@@ -16,6 +17,9 @@
 
 namespace planish::dsp {
 namespace {
+
+// Several longer lines would not fit the last cache.
+constexpr int64_t kMaxLengthInLanes = 1 << 16;
 
 struct Transform {
   int axes;
@@ -61,7 +65,10 @@ absl::Status TransformShape(OpContext& op, Transform transform) {
 // The lines of a view that run along one axis.
 struct Lines {
   Lines(const StridedView& view, int axis)
-      : starts(view.Sliced(axis, 0, 1)), length(view.dims[axis]), step(view.strides[axis]) {}
+      : starts(view.Sliced(axis, 0, 1)),
+        count(starts.size()),
+        length(view.dims[axis]),
+        step(view.strides[axis]) {}
 
   int64_t StartOf(int64_t line) const {
     int64_t offset = 0;
@@ -72,7 +79,17 @@ struct Lines {
     return offset;
   }
 
+  // The starts of a group of lines. The last group repeats its last line.
+  template <int kLanes>
+  std::array<int64_t, kLanes> StartsOf(int64_t group) const {
+    std::array<int64_t, kLanes> offsets;
+    for (int lane = 0; lane < kLanes; ++lane)
+      offsets[lane] = StartOf(std::min(group * kLanes + lane, count - 1));
+    return offsets;
+  }
+
   StridedView starts;
+  int64_t count;
   int64_t length;
   int64_t step;
 };
@@ -80,51 +97,87 @@ struct Lines {
 // Transforms every line of one array into a line of another, or of the same.
 using Pass = std::function<void(const void* source, void* destination, ThreadPool&)>;
 
-template <typename T>
+template <typename T, int kLanes>
 Pass RealPass(const Lines& from, const Lines& to) {
-  return [from, to, fft = RealFft(from.length)](const void* source, void* destination,
-                                                ThreadPool& pool) {
-    pool.ParallelFor(from.starts.size(), FftCost(to.length), [&](int64_t begin, int64_t end) {
-      std::vector<double> signal(from.length);
-      std::vector<Complex> spectrum(to.length + fft.workspace_size());
-      for (int64_t line = begin; line < end; ++line) {
-        std::copy_n(static_cast<const T*>(source) + from.StartOf(line), from.length, signal.data());
-        fft.Run(signal.data(), spectrum.data(), spectrum.data() + to.length);
-        std::copy_n(spectrum.data(), to.length,
-                    static_cast<std::complex<T>*>(destination) + to.StartOf(line));
+  return [from, to, fft = RealFft<T, kLanes>(from.length)](const void* source, void* destination,
+                                                           ThreadPool& pool) {
+    pool.ParallelFor(
+        CeilDiv(from.count, kLanes), FftCost(to.length), [&](int64_t begin, int64_t end) {
+          std::vector<Complexes<T, kLanes>> buffer(fft.buffer_size());
+          for (int64_t group = begin; group < end; ++group) {
+            const auto inputs = from.StartsOf<kLanes>(group);
+            const Complexes<T, kLanes>* spectrum =
+                fft.Run([&](int lane,
+                            int64_t i) { return static_cast<const T*>(source)[inputs[lane] + i]; },
+                        buffer.data());
+            const auto outputs = to.StartsOf<kLanes>(group);
+            for (int64_t i = 0; i < to.length; ++i) {
+              const Complexes<T, kLanes> element = spectrum[i];
+              for (int lane = 0; lane < kLanes; ++lane)
+                static_cast<std::complex<T>*>(destination)[outputs[lane] + i] = element.Get(lane);
+            }
+          }
+        });
+  };
+}
+
+// If `Out` is real, the lines that are read are the first halves of symmetric spectra.
+template <typename T, int kLanes, typename Out>
+Pass ComplexPass(const Lines& from, const Lines& to, bool is_inverse) {
+  using Element = Complexes<T, kLanes>;
+  const int64_t length = to.length;
+  const auto load = [=](const std::complex<T>* source, int64_t group, Element* buffer) {
+    const auto starts = from.StartsOf<kLanes>(group);
+    for (int64_t i = 0; i < from.length; ++i) {
+      Element element;
+      for (int lane = 0; lane < kLanes; ++lane)
+        element.Set(lane, source[starts[lane] + i * from.step]);
+      buffer[i] = element;
+    }
+    for (int64_t i = from.length; i < length; ++i) buffer[i] = buffer[length - i].Conjugate();
+  };
+  // The inverse transform is the forward one at negated frequencies.
+  const auto store = [=](const Element* spectrum, int64_t group, Out* destination) {
+    const T scale = is_inverse ? 1 / static_cast<T>(length) : 1;
+    const auto starts = to.StartsOf<kLanes>(group);
+    for (int64_t i = 0; i < length; ++i) {
+      const Element element = spectrum[is_inverse && i > 0 ? length - i : i] * scale;
+      for (int lane = 0; lane < kLanes; ++lane) {
+        if constexpr (kIsComplex<Out>) {
+          destination[starts[lane] + i * to.step] = element.Get(lane);
+        } else {
+          destination[starts[lane] + i * to.step] = element.real[lane];
+        }
+      }
+    }
+  };
+  return [=, fft = Fft<T, kLanes>(length)](const void* source, void* destination,
+                                           ThreadPool& pool) {
+    pool.ParallelFor(CeilDiv(from.count, kLanes), FftCost(length), [&](int64_t begin, int64_t end) {
+      std::vector<Element> buffer(fft.buffer_size());
+      for (int64_t group = begin; group < end; ++group) {
+        load(static_cast<const std::complex<T>*>(source), group, buffer.data());
+        store(fft.Run(buffer.data()), group, static_cast<Out*>(destination));
       }
     });
   };
 }
 
-// If `Out` is real, the lines that are read are the first halves of symmetric spectra.
-template <typename T, typename Out>
-Pass ComplexPass(const Lines& from, const Lines& to, bool is_inverse) {
-  const int64_t length = to.length;
-  return [=, fft = Fft(length)](const void* source, void* destination, ThreadPool& pool) {
-    const double scale = is_inverse ? 1 / static_cast<double>(length) : 1;
-    pool.ParallelFor(from.starts.size(), FftCost(length), [&](int64_t begin, int64_t end) {
-      std::vector<Complex> buffer(2 * length + fft.workspace_size());
-      Complex* before = buffer.data();
-      Complex* after = before + length;
-      for (int64_t line = begin; line < end; ++line) {
-        const auto* input = static_cast<const std::complex<T>*>(source) + from.StartOf(line);
-        for (int64_t i = 0; i < from.length; ++i) before[i] = input[i * from.step];
-        for (int64_t i = from.length; i < length; ++i) before[i] = std::conj(before[length - i]);
-        fft.Run(before, after, after + length);
-        // The inverse transform is the forward one at negated frequencies.
-        if (is_inverse) std::reverse(after + 1, after + length);
-        Out* output = static_cast<Out*>(destination) + to.StartOf(line);
-        for (int64_t i = 0; i < length; ++i) {
-          if constexpr (kIsComplex<Out>) {
-            output[i * to.step] = static_cast<Out>(after[i] * scale);
-          } else {
-            output[i * to.step] = static_cast<Out>(after[i].real() * scale);
-          }
-        }
-      }
-    });
-  };
+// `transform` is real only along the axis that is.
+template <typename T, int kLanes>
+Pass PassInLanes(const Lines& from, const Lines& to, Transform transform) {
+  if (!transform.is_real)
+    return ComplexPass<T, kLanes, std::complex<T>>(from, to, transform.is_inverse);
+  return transform.is_inverse ? ComplexPass<T, kLanes, T>(from, to, /*is_inverse=*/true)
+                              : RealPass<T, kLanes>(from, to);
+}
+
+template <typename T>
+Pass MakePass(const Lines& from, const Lines& to, Transform transform) {
+  const bool fills_lanes =
+      2 * from.count >= kFftLanes<T> && std::max(from.length, to.length) <= kMaxLengthInLanes;
+  return fills_lanes ? PassInLanes<T, kFftLanes<T>>(from, to, transform)
+                     : PassInLanes<T, 1>(from, to, transform);
 }
 
 template <typename T>
@@ -145,15 +198,8 @@ Kernel PassesKernel(const OpContext& op, Transform transform) {
   const int last = shape.rank() - 1;
   for (int i = 0; i < transform.axes; ++i, source = between) {
     const int axis = ends_real ? last - transform.axes + 1 + i : last - i;
-    const Lines from(source, axis);
-    if (!transform.is_real || axis != last) {
-      passes.push_back(
-          ComplexPass<T, std::complex<T>>(from, {between, axis}, transform.is_inverse));
-    } else if (ends_real) {
-      passes.push_back(ComplexPass<T, T>(from, {output, axis}, /*is_inverse=*/true));
-    } else {
-      passes.push_back(RealPass<T>(from, {output, axis}));
-    }
+    const Transform own{1, transform.is_inverse, transform.is_real && axis == last};
+    passes.push_back(MakePass<T>({source, axis}, {own.is_real ? output : between, axis}, own));
   }
   auto run = [uses_scratch, passes = std::move(passes)](const KernelArgs& args) {
     const void* from = args.input(0).raw();

@@ -1,5 +1,6 @@
 // AudioSpectrogram: the magnitudes of the spectra of overlapping Hann windows.
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -49,19 +50,28 @@ absl::StatusOr<Kernel> SpectrogramKernel(const KernelSetup& op) {
   const std::vector<double> window = PeriodicHann(op.attrs().Int("window_size"));
   const int64_t length = PaddedLength(std::ssize(window));
 
-  return Kernel{[=, fft = RealFft(length)](const KernelArgs& args) {
-    args.pool().ParallelFor(channels * frames, FftCost(bins), [&](int64_t begin, int64_t end) {
-      std::vector<double> signal(length);
-      std::vector<Complex> spectrum(bins + fft.workspace_size());
-      for (int64_t row = begin; row < end; ++row) {
-        const float* samples =
-            args.input(0).data<float>() + row % frames * stride * channels + row / frames;
-        for (size_t i = 0; i < window.size(); ++i) signal[i] = samples[i * channels] * window[i];
-        fft.Run(signal.data(), spectrum.data(), spectrum.data() + bins);
-        float* output = args.output().mutable_data<float>() + row * bins;
-        for (int64_t k = 0; k < bins; ++k) {
-          const auto power = static_cast<float>(std::norm(spectrum[k]));
-          output[k] = is_squared ? power : std::sqrt(power);
+  constexpr int kLanes = kFftLanes<double>;
+  const int64_t rows = channels * frames;
+  return Kernel{[=, fft = RealFft<double, kLanes>(length)](const KernelArgs& args) {
+    args.pool().ParallelFor(CeilDiv(rows, kLanes), FftCost(bins), [&](int64_t begin, int64_t end) {
+      std::vector<Complexes<double, kLanes>> buffer(fft.buffer_size());
+      for (int64_t first = begin * kLanes; first < end * kLanes; first += kLanes) {
+        const float* samples[kLanes];
+        for (int lane = 0; lane < kLanes; ++lane) {
+          const int64_t row = std::min(first + lane, rows - 1);
+          samples[lane] =
+              args.input(0).data<float>() + row % frames * stride * channels + row / frames;
+        }
+        const auto windowed = [&](int lane, int64_t i) {
+          return i < std::ssize(window) ? samples[lane][i * channels] * window[i] : 0;
+        };
+        const Complexes<double, kLanes>* spectrum = fft.Run(windowed, buffer.data());
+        for (int lane = 0; lane < std::min<int64_t>(kLanes, rows - first); ++lane) {
+          float* output = args.output().mutable_data<float>() + (first + lane) * bins;
+          for (int64_t k = 0; k < bins; ++k) {
+            const auto power = static_cast<float>(std::norm(spectrum[k].Get(lane)));
+            output[k] = is_squared ? power : std::sqrt(power);
+          }
         }
       }
     });

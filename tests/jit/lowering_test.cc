@@ -8,6 +8,7 @@
 #include "jit/transforms/pipeline.h"
 #include "ops/builtin_ops.h"
 #include "ops/lower.h"
+#include "ops/support/allocating.h"
 #include "primitives/narrow_floats.h"
 #include "tests/jit/harness.h"
 #include "tests/ops/golden_cases.h"
@@ -25,8 +26,16 @@ std::vector<std::string> OpsWithLowerings() {
   return ops;
 }
 
-// Compiled code pads with the code for zero, and a guard sees that a positive range has none.
+bool HasHugeAngle(const Tensor& angles) {
+  return std::ranges::any_of(Converted(angles, DType::kFloat64)->values<double>(), [](double x) {
+    return std::isfinite(x) && std::abs(x) > prim::kMaxAngle;
+  });
+}
+
 bool IsLeftToTheKernel(const GoldenCase& golden) {
+  if (golden.op == "Sin" || golden.op == "Cos" || golden.op == "Tan")
+    return HasHugeAngle(golden.inputs[0]);
+  // Compiled code pads with the code for zero, and a guard sees that a positive range has none.
   return golden.op == "QuantizedConv2D" && golden.attrs.String("padding") == "SAME" &&
          *golden.inputs[2].data<float>() > 0;
 }

@@ -113,6 +113,7 @@ TEST(RandomGraphTest, OneSessionServesManySizes) {
                           {.global_jit_level = seed % 5 == 0 ? JitLevel::kOn1 : JitLevel::kOn2},
                           targets[seed % targets.size()]};
     std::vector<std::string> names;
+    names.reserve(graph.fetches.size());
     for (const Fetch& fetch : graph.fetches) names.push_back(fetch.name);
     std::mt19937 random(seed);
     std::set<int64_t> changed;

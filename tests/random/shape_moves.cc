@@ -14,8 +14,8 @@ Term AsFloat(Generator& g, const Term& x) { return g.Op("Cast", {x}, {{"DstT", D
 // Joins two axes, and splits them the other way round.
 Term Regroup(Generator& g, const Term& x) {
   if (x.rank() < 2) return {};
-  const Term flat = g.Op(
-      "Reshape", {x, g.Op("Pack", {g.Op("Mul", {DimOf(g, x, 0), DimOf(g, x, 1)}), g.Int(-1)})});
+  Term flat = g.Op("Reshape",
+                   {x, g.Op("Pack", {g.Op("Mul", {DimOf(g, x, 0), DimOf(g, x, 1)}), g.Int(-1)})});
   if (g.OneIn(2)) return flat;
   return g.Op("Reshape",
               {g.Op("Neg", {flat}), g.Op("Pack", {DimOf(g, x, 1), DimOf(g, x, 0), g.Int(-1)})});

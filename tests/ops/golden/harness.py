@@ -68,6 +68,10 @@ class Case(Expectation):
         self._reference = function
         return self
 
+    def plain_call(self):
+        """The call, if TensorFlow runs it as it stands. The breadth benchmark grows those."""
+        return None if self._error or self._reference else self._call
+
     def line(self, name_input):
         call = self._call
         inputs = ",".join(name_input(spell_input(value)) for value in call.inputs)
@@ -84,7 +88,7 @@ class Case(Expectation):
         if self._reference is None:
             outputs = self._call.run()
         else:
-            outputs = self._reference(*map(as_array, self._call.inputs))
+            outputs = self._reference(*self._call.arrays())
         outputs = outputs if isinstance(outputs, list | tuple) else [outputs]
         return self._spell_outputs(map(np.asarray, outputs))
 

@@ -51,6 +51,14 @@ class Call:
         if len(lists) > 1:
             self.attrs = {name: self._implied_attrs[name] for name in sorted(lists)} | self.attrs
 
+    def arrays(self):
+        return [as_array(value) for value in self.inputs]
+
+    def add_to_graph(self, inputs):
+        """The op, on those tensors of the default graph."""
+        attrs = self._implied_attrs | self.attrs
+        return tf.compat.v1.get_default_graph().create_op(self.definition.name, inputs, attrs=attrs)
+
     def run(self):
         # Without shapes the kernel alone judges the inputs, but a few ops don't import then.
         try:
@@ -59,7 +67,7 @@ class Call:
             return self._run(declares_shapes=True)
 
     def _run(self, declares_shapes):
-        arrays = [as_array(value) for value in self.inputs]
+        arrays = self.arrays()
         graph_def = tf.compat.v1.GraphDef()
         # Old models still hold ops that TensorFlow accepts only from a producer as old as they are.
         removed_in = self.definition.deprecation.version
