@@ -21,6 +21,8 @@ _CPU_COPTS = select({
 
 COPTS = PORTABLE_COPTS + _CPU_COPTS
 
+COLD_COPTS = COPTS + ["-Os"]
+
 # Test bodies compile several times faster unoptimized.
 TEST_COPTS = COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
 
@@ -30,8 +32,10 @@ def _with_prelude(prelude, copts, deps):
         "deps": deps + ["//bazel:" + prelude],
     }
 
-def planish_library(name, copts = [], deps = [], **kwargs):
-    native.cc_library(name = name, **dict(kwargs, **_with_prelude("prelude", COPTS + copts, deps)))
+def planish_library(name, copts = [], deps = [], is_cold = False, **kwargs):
+    """One that `is_cold` takes little of any program's time, and is compiled for size."""
+    prelude, common = ("cold_prelude", COLD_COPTS) if is_cold else ("prelude", COPTS)
+    native.cc_library(name = name, **dict(kwargs, **_with_prelude(prelude, common + copts, deps)))
 
 def planish_portable_library(name, deps = [], **kwargs):
     """A library that uses no instruction that an old CPU lacks.

@@ -36,15 +36,25 @@ std::vector<jit::NamedTarget> ChooseTargets(const std::vector<std::string>& name
 }
 
 absl::StatusOr<Container> OptimizeAndPack(Model model, const CompileRequest& request,
-                                          const OptimizerOptions& options) {
+                                          const Settings& settings) {
+  const OptimizerOptions& options = settings.session.optimizer;
   ASSIGN_OR_RETURN(const ExportRequest kept,
                    MakeRequest(request.choice, ModelFormat::kSavedModel, model));
   ASSIGN_OR_RETURN(ExportedModel exported,
-                   ExportModel(std::move(model), kept, options, request.pass_watcher));
+                   ExportModel(std::move(model), kept, options, settings.plugins.AddedTo(request.pass_watcher)));
   // Without its time, so that two runs write the same bytes.
   if (options.runs_further_passes()) exported.model.ahead_of_time_ms = 0;
   ASSIGN_OR_RETURN(const Model optimized, std::move(exported).ToModel());
   return PackModel(optimized);
+}
+
+// They have run by then, and no session that opens the file knows them.
+void ForgetCustomPasses(Settings& settings) {
+  OptimizerOptions& options = settings.session.optimizer;
+  for (const Pass& pass : std::exchange(settings.plugins.passes, {})) {
+    for (auto* names : {&options.pass_order, &options.enabled_passes, &options.disabled_passes})
+      std::erase(*names, pass.name);
+  }
 }
 
 absl::StatusOr<Container> Compile(Model original, const CompileRequest& request, Settings settings,
@@ -52,7 +62,8 @@ absl::StatusOr<Container> Compile(Model original, const CompileRequest& request,
   const SessionOptions& options = settings.session;
   const OpRegistry& ops = *original.module.ops;
   ASSIGN_OR_RETURN(Container container,
-                   OptimizeAndPack(std::move(original), request, options.optimizer));
+                   OptimizeAndPack(std::move(original), request, settings));
+  ForgetCustomPasses(settings);
   ASSIGN_OR_RETURN(Model model, UnpackModel(container, ops, ""));
   // The export renames layers, so the search is on the model that the file holds. Its signatures
   // are the feeds and fetches that were chosen.

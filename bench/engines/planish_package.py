@@ -28,11 +28,7 @@ class PlanishPackage(Peer):
         return case.model
 
     def load(self, case: Case, model: Path, threads: int) -> Call:
-        session, inputs = self.open(case), case.inputs()
-        if case.signature is not None:
-            return functools.partial(runner_of(session, case), inputs)
-        shapes = {name: value.shape for name, value in inputs.items()}
-        return functools.partial(session.prepare(case.fetches, shapes), *inputs.values())
+        return functools.partial(runner_of(self.open(case), case), case.inputs())
 
     def open(self, case: Case) -> Any:
         import planish

@@ -88,7 +88,8 @@ def is_pickled(case):
 
 def test_every_row_of_the_table_has_a_case_and_a_type():
     assert {case["option"] for case in CASES} == TABLE.keys()
-    assert {"config", "threads", *planish.Options.__annotations__} == TABLE.keys()
+    typed = {"config", "threads", *planish.Options.__annotations__}
+    assert typed == {*TABLE, "custom_passes", "custom_ops"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=name_of)

@@ -45,7 +45,7 @@ def compile(
     `report` gets what `planish compile --json` prints.
     """
     values = _options.plain_values({"config": config, "threads": threads, **options})
-    settings = _native.Settings(values)
+    settings = _options.settings(values)
     declared = _declare([shapes] if isinstance(shapes, Mapping) else list(shapes))
     done = _native.compile(
         _options.load(model, settings),
