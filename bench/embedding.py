@@ -77,11 +77,13 @@ def _time_calls(model: Path) -> dict[str, float]:
 
     session = planish.Session(model)
     call = session.prepare("y", {"x": [4]})
+    signature = session.signatures["serving_default"]
     x, y = np.ones(4, np.float32), np.empty(4, np.float32)
     ways = {
         "Python, prepared": lambda: call(x),
         "Python, prepared, with `out`": lambda: call(x, out=y),
         "Python, `Session.run`": lambda: session.run("y", {"x": x}),
+        "Python, a signature": lambda: signature(x=x),
     }
     return {
         name: statistics.median(timeit.repeat(way, number=_CALLS, repeat=_ROUNDS)) / _CALLS * 1e9

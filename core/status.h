@@ -1,6 +1,7 @@
 // Helpers for returning and annotating absl::Status.
 #pragma once
 
+#include <initializer_list>
 #include <string>
 #include <utility>
 
@@ -12,9 +13,10 @@
 #define PLANISH_CONCAT_INNER(a, b) a##b
 #define PLANISH_CONCAT(a, b) PLANISH_CONCAT_INNER(a, b)
 
-#define RETURN_IF_ERROR(expression)                                         \
-  do {                                                                      \
-    if (absl::Status status_ = (expression); !status_.ok()) return status_; \
+#define RETURN_IF_ERROR(expression)                                      \
+  do {                                                                   \
+    if (absl::Status status_ = (expression); !status_.ok()) [[unlikely]] \
+      return status_;                                                    \
   } while (false)
 
 #define ASSIGN_OR_RETURN(target, expression) \
@@ -22,57 +24,62 @@
 
 #define PLANISH_ASSIGN_OR_RETURN(result, target, expression) \
   auto result = (expression);                                \
-  if (!result.ok()) return std::move(result).status();       \
+  if (!result.ok()) [[unlikely]]                             \
+    return std::move(result).status();                       \
   target = *std::move(result)
 
 namespace planish {
 
+// Out of line and cold, so that the thousands of places that can fail take little code.
+[[gnu::cold]] absl::Status MakeError(absl::StatusCode code,
+                                     std::initializer_list<absl::string_view> pieces);
+
 template <typename... Pieces>
 absl::Status InvalidArgument(const Pieces&... pieces) {
-  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kInvalidArgument, {absl::AlphaNum(pieces).Piece()...});
 }
 
 template <typename... Pieces>
 absl::Status NotFound(const Pieces&... pieces) {
-  return absl::NotFoundError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kNotFound, {absl::AlphaNum(pieces).Piece()...});
 }
 
 template <typename... Pieces>
 absl::Status Unimplemented(const Pieces&... pieces) {
-  return absl::UnimplementedError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kUnimplemented, {absl::AlphaNum(pieces).Piece()...});
 }
 
 template <typename... Pieces>
 absl::Status ResourceExhausted(const Pieces&... pieces) {
-  return absl::ResourceExhaustedError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kResourceExhausted, {absl::AlphaNum(pieces).Piece()...});
 }
 
 template <typename... Pieces>
 absl::Status FailedPrecondition(const Pieces&... pieces) {
-  return absl::FailedPreconditionError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kFailedPrecondition, {absl::AlphaNum(pieces).Piece()...});
 }
 
 template <typename... Pieces>
 absl::Status OutOfRange(const Pieces&... pieces) {
-  return absl::OutOfRangeError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kOutOfRange, {absl::AlphaNum(pieces).Piece()...});
 }
 
 template <typename... Pieces>
 absl::Status DataLoss(const Pieces&... pieces) {
-  return absl::DataLossError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kDataLoss, {absl::AlphaNum(pieces).Piece()...});
 }
 
 // A broken invariant of our own, never the user's mistake.
 template <typename... Pieces>
 absl::Status Internal(const Pieces&... pieces) {
-  return absl::InternalError(absl::StrCat(pieces...));
+  return MakeError(absl::StatusCode::kInternal, {absl::AlphaNum(pieces).Piece()...});
 }
 
 // Puts "<context>: " before an error's message. An OK status passes through.
 template <typename... Pieces>
 absl::Status WithContext(const absl::Status& status, const Pieces&... context) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(context..., ": ", status.message())};
+  return MakeError(status.code(), {absl::AlphaNum(context).Piece()..., ": ", status.message()});
 }
 
 template <typename T, typename... Pieces>

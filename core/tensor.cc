@@ -1,5 +1,6 @@
 #include "core/tensor.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -111,7 +112,9 @@ int64_t Tensor::IntAt(int64_t index) const {
 
 Dims Tensor::ToInts() const {
   Dims ints(size_);
-  for (int64_t i = 0; i < size_; ++i) ints[i] = IntAt(i);
+  VisitType(NativeTypes{}, dtype(), [&]<typename T>(T) {
+    std::ranges::transform(values<T>(), ints.data(), [](T x) { return static_cast<int64_t>(x); });
+  });
   return ints;
 }
 

@@ -17,8 +17,6 @@
 namespace planish {
 namespace {
 
-// Below this, handing work to another core costs more than it saves.
-constexpr double kMinChunkNanoseconds = 1500;
 // Several chunks a thread, so that one slow thread does not hold up the rest.
 constexpr int64_t kChunksPerThread = 8;
 constexpr auto kSpinTime = std::chrono::microseconds(500);

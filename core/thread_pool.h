@@ -14,6 +14,9 @@
 
 namespace planish {
 
+// Below this, handing work to another core costs more than it saves.
+inline constexpr double kMinChunkNanoseconds = 1500;
+
 // Threads that belong to the program around us.
 struct HostThreads {
   int count = 1;

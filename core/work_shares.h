@@ -26,11 +26,14 @@ class WorkShares {
     }
   }
 
-  // Calls `run` on the worker's own items, then on any that others have left. Returns how many.
+  // Calls `run` on the worker's own items, then on some that others have left. Returns how many.
+  // Worker 0 leaves none. The others look only 1, 2, 4... shares further, since every look moves a
+  // cache line.
   template <typename Run>
   int64_t Drain(size_t worker, Run run) {
     int64_t taken = 0;
-    for (size_t offset = 0; offset < shares_.size(); ++offset) {
+    for (size_t offset = 0; offset < shares_.size();
+         offset += worker == 0 || offset == 0 ? 1 : offset) {
       Share& share = shares_[(worker + offset) % shares_.size()];
       while (const std::optional<int64_t> item = share.Take(/*from_front=*/offset == 0)) {
         run(*item);

@@ -151,6 +151,23 @@ Array Builder::Binary(Opcode opcode, const Array& a, const Array& b) {
   return Map(opcode, ResultType(opcode, a.dtype), {a, b});
 }
 
+Array Builder::Remainder(const Array& a, const Array& b) {
+  using enum Opcode;
+  if (IsFloat(a.dtype)) {
+    const bool is_wide = a.dtype == DType::kFloat64;
+    const Array dividend = Unary(kAbs, a);
+    const Array divisor = Unary(kAbs, b);
+    // A divisor of 0 gives NaN, however large the dividend is.
+    const Array limit =
+        Select(Binary(kEqual, divisor, 0), Scalar(b.dtype, NAN),
+               Select(Binary(kLess, divisor, is_wide ? 0x1p-960 : 0x1p-100), Scalar(b.dtype, 0),
+                      Binary(kMul, divisor, is_wide ? 0x1p52 : 0x1p23)));
+    Guard(Unary(kNot,
+                Binary(kAnd, Binary(kLess, limit, dividend), Binary(kLess, dividend, INFINITY))));
+  }
+  return Binary(kRem, a, b);
+}
+
 Array Builder::Select(const Array& condition, const Array& if_true, const Array& if_false) {
   return Map(Opcode::kSelect, if_true.dtype, {condition, if_true, if_false});
 }
@@ -232,6 +249,15 @@ Array Builder::Concat(absl::Span<const Array> parts, int axis) {
     RequireEqual(assemble.placements.back().size(), part.size());
     start += part.dims[axis];
   }
+  return Emit(std::move(assemble), parts, parts[0].dtype, dims);
+}
+
+Array Builder::Assembled(DimSpan dims, absl::Span<const Array> parts,
+                         absl::Span<const StridedView> placements) {
+  if (parts.size() == 1) return parts[0];
+  Assemble assemble;
+  for (const StridedView& placement : placements)
+    assemble.placements.push_back(AsSymView(placement).Coalesced());
   return Emit(std::move(assemble), parts, parts[0].dtype, dims);
 }
 

@@ -78,6 +78,8 @@ class Builder {
   Array Binary(Opcode opcode, double a, const Array& b) {
     return Binary(opcode, Scalar(b.dtype, a), b);
   }
+  // Guards that a quotient of floats has room for its units, and that the rest is no denormal.
+  Array Remainder(const Array& a, const Array& b);
   Array Select(const Array& condition, const Array& if_true, const Array& if_false);
   Array Convert(const Array& x, DType dtype);
   Array Bitcast(const Array& x, DType dtype) { return Map(Opcode::kBitcast, dtype, {x}); }
@@ -91,6 +93,9 @@ class Builder {
   Array Transpose(const Array& x, DimSpan permutation);
   Array Broadcast(const Array& x, const SymDims& dims);
   Array Concat(absl::Span<const Array> parts, int axis);
+  // Each part fills what its placement selects. Together they fill each element once.
+  Array Assembled(DimSpan dims, absl::Span<const Array> parts,
+                  absl::Span<const StridedView> placements);
   // `padding` is a scalar, or varies only along axes that are not padded.
   Array Pad(const Array& x, DimSpan before, DimSpan after, const Array& padding);
   // x with `axis` replaced by the axes of `indices`. An index out of range fails a guard.

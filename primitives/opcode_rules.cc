@@ -9,13 +9,14 @@ namespace planish::prim {
 namespace {
 
 constexpr auto kNames = std::to_array<absl::string_view>(
-    {"neg",           "abs",          "not",       "sqrt", "floor",      "ceil",
-     "round_to_even", "exp",          "expm1",     "log",  "log1p",      "tanh",
-     "logistic",      "sin",          "cos",       "erf",  "erfc",       "coarse_erfc",
-     "convert",       "bitcast",      "to_int32",  "add",  "sub",        "mul",
-     "div",           "rem",          "max",       "min",  "and",        "or",
-     "xor",           "equal",        "not_equal", "less", "less_equal", "dot_int16",
-     "dot_int8",      "dot_bfloat16", "select"});
+    {"neg",        "abs",           "not",      "sqrt",         "floor",
+     "ceil",       "round_to_even", "exp",      "expm1",        "log",
+     "log1p",      "tanh",          "logistic", "atan",         "sin",
+     "cos",        "erf",           "erfc",     "coarse_erfc",  "convert",
+     "bitcast",    "to_int32",      "add",      "sub",          "mul",
+     "div",        "rem",           "max",      "min",          "and",
+     "or",         "xor",           "equal",    "not_equal",    "less",
+     "less_equal", "dot_int16",     "dot_int8", "dot_bfloat16", "select"});
 static_assert(kNames.size() == static_cast<size_t>(Opcode::kSelect) + 1);
 
 }  // namespace
@@ -56,8 +57,6 @@ bool Supports(Opcode opcode, DType dtype) {
     case Opcode::kCeil:
     case Opcode::kRoundToEven:
       return IsFloat(dtype);
-    case Opcode::kRem:
-      return IsInteger(dtype);
     case Opcode::kNot:
     case Opcode::kAnd:
     case Opcode::kOr:

@@ -29,6 +29,7 @@ enum class Opcode {
   kLog1p,
   kTanh,
   kLogistic,
+  kAtan,
   // Of angles up to kMaxAngle, infinity and NaN.
   kSin,
   kCos,
@@ -51,6 +52,7 @@ enum class Opcode {
   kMul,
   // For integers these truncate and never trap: a zero divisor gives an unspecified result.
   kDiv,
+  // Has the first operand's sign. For floats it is exact, if they are as Builder::Remainder guards.
   kRem,
   // NaN if either operand is; the first operand on a tie.
   kMax,

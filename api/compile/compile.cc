@@ -40,8 +40,9 @@ absl::StatusOr<Container> OptimizeAndPack(Model model, const CompileRequest& req
   const OptimizerOptions& options = settings.session.optimizer;
   ASSIGN_OR_RETURN(const ExportRequest kept,
                    MakeRequest(request.choice, ModelFormat::kSavedModel, model));
-  ASSIGN_OR_RETURN(ExportedModel exported,
-                   ExportModel(std::move(model), kept, options, settings.plugins.AddedTo(request.pass_watcher)));
+  ASSIGN_OR_RETURN(
+      ExportedModel exported,
+      ExportModel(std::move(model), kept, options, settings.plugins.AddedTo(request.pass_watcher)));
   // Without its time, so that two runs write the same bytes.
   if (options.runs_further_passes()) exported.model.ahead_of_time_ms = 0;
   ASSIGN_OR_RETURN(const Model optimized, std::move(exported).ToModel());
@@ -61,8 +62,7 @@ absl::StatusOr<Container> Compile(Model original, const CompileRequest& request,
                                   CompileReport& report) {
   const SessionOptions& options = settings.session;
   const OpRegistry& ops = *original.module.ops;
-  ASSIGN_OR_RETURN(Container container,
-                   OptimizeAndPack(std::move(original), request, settings));
+  ASSIGN_OR_RETURN(Container container, OptimizeAndPack(std::move(original), request, settings));
   ForgetCustomPasses(settings);
   ASSIGN_OR_RETURN(Model model, UnpackModel(container, ops, ""));
   // The export renames layers, so the search is on the model that the file holds. Its signatures

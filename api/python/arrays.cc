@@ -1,16 +1,22 @@
 #include "api/python/arrays.h"
 
 #include <nanobind/ndarray.h>
+#include <string_view>
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "api/model/feeds.h"
 #include "api/python/gil.h"
 
 namespace planish::python {
 namespace {
+
+// Copying this much costs less than making an array that owns a tensor.
+constexpr int64_t kMaxCopiedBytes = 32 << 10;
 
 // The most common first.
 constexpr DType kNumpyDTypes[] = {
@@ -32,6 +38,8 @@ struct Numpy {
     std::ranges::transform(kNumpyDTypes, dtypes, [&](DType dtype) {
       return numpy.attr("dtype")(DTypeName(dtype)).release();
     });
+    object_dtype = numpy.attr("dtype")("object").release();
+    empty = nb::getattr(numpy, "empty").release();
   }
 
   PyTypeObject* ndarray_type() const { return reinterpret_cast<PyTypeObject*>(ndarray.ptr()); }
@@ -45,34 +53,80 @@ struct Numpy {
     return found != std::end(dtypes) ? kNumpyDTypes[found - dtypes] : DType::kUnknown;
   }
 
+  nb::handle ObjectFor(DType dtype) const {
+    const std::optional<DType> storage = NumpyStorage(dtype);
+    return storage ? dtypes[std::ranges::find(kNumpyDTypes, *storage) - kNumpyDTypes]
+                   : object_dtype;
+  }
+
   nb::handle ndarray;
+  nb::handle empty;
+  nb::handle object_dtype;
   nb::handle dtype_name = PyUnicode_InternFromString("dtype");
   nb::handle dtypes[std::size(kNumpyDTypes)];
 };
 
-Tensor CopyStrings(nb::handle array) {
-  auto texts = nb::cast<std::vector<std::string>>(array.attr("ravel")().attr("tolist")());
-  const Shape shape = OrRaise(CheckedShape(nb::cast<std::vector<int64_t>>(array.attr("shape"))));
+// From an array in C order of NumPy's own bytes, or of objects that are all bytes or str.
+std::optional<Tensor> TryCopyStrings(nb::handle array) {
+  if (!PyObject_TypeCheck(array.ptr(), Numpy::Get().ndarray_type())) return std::nullopt;
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_CONTIG_RO | PyBUF_FORMAT) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  const absl::Cleanup release = [&] { PyBuffer_Release(&buffer); };
+  const absl::string_view format = buffer.format;
+  if (format != "O" && !absl::EndsWith(format, "s")) return std::nullopt;
+  const Shape shape = OrRaise(CheckedShape(DimSpan(buffer.shape, buffer.ndim)));
   Tensor tensor = OrRaise(Tensor::Allocate(DType::kString, shape));
-  std::ranges::move(texts, tensor.mutable_data<std::string>());
+  std::string* texts = tensor.mutable_data<std::string>();
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (format != "O") {
+      const std::string_view padded(static_cast<const char*>(buffer.buf) + i * buffer.itemsize,
+                                    buffer.itemsize);
+      texts[i] = padded.substr(0, padded.find_last_not_of('\0') + 1);
+    } else if (!nb::try_cast(nb::handle(static_cast<PyObject**>(buffer.buf)[i]), texts[i])) {
+      return std::nullopt;
+    }
+  }
   return tensor;
 }
 
+Tensor CopyStrings(const std::string& feed, nb::handle value) {
+  std::optional<Tensor> tensor = TryCopyStrings(value);
+  if (!tensor) tensor = TryCopyStrings(CallPython("planish._arrays", "as_strings", value));
+  if (!tensor)
+    Raise(InvalidArgument("feed '", feed, "': the model takes strings, as bytes or str"));
+  return *std::move(tensor);
+}
+
+nb::object EmptyLike(const Tensor& tensor) {
+  const Numpy& numpy = Numpy::Get();
+  return numpy.empty(ToTuple(tensor.shape()), numpy.ObjectFor(tensor.dtype()));
+}
+
 nb::object StringArray(const Tensor& tensor) {
-  nb::object array = Numpy::Get().ndarray(tensor.size(), "object");
-  for (int64_t i = 0; i < tensor.size(); ++i) array[i] = ToBytes(tensor.data<std::string>()[i]);
-  return array.attr("reshape")(ToTuple(tensor.shape()));
+  nb::object array = EmptyLike(tensor);
+  auto** objects = static_cast<PyObject**>(DataOfNewArray(array));
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    Py_XDECREF(std::exchange(objects[i], ToBytes(tensor.data<std::string>()[i]).release().ptr()));
+  return array;
 }
 
 // NumPy gets bytes and a dtype. From a typed buffer it would make int64 into numpy.longlong.
 nb::object NumberArray(Tensor tensor) {
+  if (tensor.byte_size() <= kMaxCopiedBytes) {
+    nb::object array = EmptyLike(tensor);
+    std::copy_n(tensor.raw(), tensor.byte_size(), static_cast<std::byte*>(DataOfNewArray(array)));
+    return array;
+  }
   auto owned = std::make_unique<Tensor>(std::move(tensor));
   const nb::capsule owner(owned.get(),
                           [](void* held) noexcept { delete static_cast<Tensor*>(held); });
   Tensor& held = *owned.release();
   const nb::ndarray<nb::array_api, uint8_t> bytes(held.mutable_raw(),
                                                   {static_cast<size_t>(held.byte_size())}, owner);
-  return Numpy::Get().ndarray(ToTuple(held.shape()), NumpyName(held.dtype()), bytes);
+  return Numpy::Get().ndarray(ToTuple(held.shape()), Numpy::Get().ObjectFor(held.dtype()), bytes);
 }
 
 }  // namespace
@@ -138,13 +192,12 @@ std::optional<Tensor> Borrower::TryBorrow(nb::handle value, DType wanted) {
 }
 
 Tensor Borrower::Borrow(const std::string& feed, nb::handle value, DType wanted) {
-  if (wanted == DType::kString)
-    return CopyStrings(CallPython("planish._arrays", "as_strings", feed, value));
+  if (wanted == DType::kString) return CopyStrings(feed, value);
   if (std::optional<Tensor> tensor = TryBorrow(value, wanted)) return *std::move(tensor);
   const nb::object array = CallPython(
       "planish._arrays", wanted == DType::kUnknown ? "as_either" : "as_numbers", feed, value);
   std::optional<Tensor> tensor = TryBorrow(array, wanted);
-  return tensor ? *std::move(tensor) : CopyStrings(array);
+  return tensor ? *std::move(tensor) : CopyStrings(feed, array);
 }
 
 nb::object ToArray(Tensor tensor) {

@@ -58,8 +58,8 @@ class Borrower {
   std::forward_list<ArrayView> views_;
 };
 
-// Shares numbers, which Python may then write, so nothing else may hold them. As in TensorFlow, a
-// scalar becomes NumPy's scalar, or bytes.
+// May share numbers, which Python may then write, so nothing else may hold them. As in TensorFlow,
+// a scalar becomes NumPy's scalar, or bytes.
 nb::object ToArray(Tensor tensor);
 
 // A tuple with None for each unknown dimension, or None for an unknown rank.

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/strip.h"
 #include "api/model/binding.h"
 #include "api/model/feeds.h"
@@ -84,9 +85,10 @@ std::optional<PackedTrace> Pack(const Trace& trace) {
                      trace.notes);
 }
 
-std::pair<nb::typed<nb::list, nb::any>, std::optional<PackedTrace>> Run(
-    const Runner& runner, const nb::typed<nb::tuple, nb::any, nb::ellipsis>& values,
-    std::optional<double> timeout, const std::optional<std::string>& trace_level) {
+using Results = nb::typed<nb::list, nb::any>;
+
+Results RunWith(const Runner& runner, absl::Span<const nb::object> values,
+                std::optional<double> timeout, const RunOptions& options) {
   const std::vector<TensorType>& types = runner.callable.feed_types();
   if (values.size() != types.size()) Raise(InvalidArgument("it takes ", types.size(), " feeds"));
   Borrower borrower;
@@ -94,13 +96,6 @@ std::pair<nb::typed<nb::list, nb::any>, std::optional<PackedTrace>> Run(
   feeds.reserve(types.size());
   for (size_t i = 0; i < types.size(); ++i)
     feeds.push_back(borrower.Borrow(runner.feeds[i], values[i], types[i].dtype));
-  Trace trace;
-  RunOptions options{.trace = &trace};
-  if (trace_level) {
-    options.trace_level =
-        OrRaise(WithContext(ParseTraceLevel(*trace_level), "level '", *trace_level, "'"));
-  }
-
   std::vector<Tensor> results = WithoutGil(
       [&] { return ConvertAndRun(runner.callable, runner.feeds, std::move(feeds), options); },
       TimeoutOfCall(timeout, runner.session.timeout_seconds()));
@@ -108,7 +103,27 @@ std::pair<nb::typed<nb::list, nb::any>, std::optional<PackedTrace>> Run(
   auto result = results.begin();
   for (const bool has_value : runner.has_value)
     arrays.append(has_value ? ToArray(std::move(*result++)) : nb::none());
-  return {std::move(arrays), Pack(trace)};
+  return arrays;
+}
+
+std::pair<Results, std::optional<PackedTrace>> Run(const Runner& runner,
+                                                   const std::vector<nb::object>& values,
+                                                   std::optional<double> timeout,
+                                                   const std::optional<std::string>& trace_level) {
+  Trace trace;
+  RunOptions options{.trace = &trace};
+  if (trace_level) {
+    options.trace_level =
+        OrRaise(WithContext(ParseTraceLevel(*trace_level), "level '", *trace_level, "'"));
+  }
+  Results results = RunWith(runner, values, timeout, options);
+  return {std::move(results), Pack(trace)};
+}
+
+Results RunPlainly(const Runner& runner, const nb::typed<nb::dict, nb::any, nb::any>& feeds) {
+  absl::InlinedVector<nb::object, 8> values;
+  for (const auto [name, value] : feeds) values.push_back(nb::borrow(value));
+  return RunWith(runner, values, std::nullopt, {});
 }
 
 nb::typed<nb::dict, nb::str, nb::any> Call(ModelSession& open, const std::string& key,
@@ -165,7 +180,9 @@ void BindSession(nb::module_& module) {
       .def_ro("outputs", &EntryPoint::outputs);
   nb::class_<Runner>(module, "Runner")
       .def("run", Run, "values"_a, "timeout"_a.none(), "trace_level"_a.none(),
-           "Returns a value for each fetch, and the trace if there is one.");
+           "Returns a value for each fetch, and the trace if there is one.")
+      .def("run_plainly", RunPlainly,
+           "Takes a dictionary whose values are in the order of the feeds.");
   nb::class_<ModelSession>(module, "Session")
       .def(nb::new_(&Open), "model"_a, "settings"_a)
       .def_ro("signatures", &ModelSession::signatures)

@@ -111,6 +111,7 @@ def makers() -> dict[str, tuple[str, Maker]]:
         for call in _plain_calls(files.split()):
             calls[call.definition.name].append(call)
             families[call.definition.name].append(family)
+    del calls["GuaranteeConst"]  # It moves no data.
     return {
         op: (statistics.mode(families[op]), maker)
         for op in calls

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -12,14 +12,13 @@
 
 namespace planish {
 
-// The values of one feature, valid as long as their record.
+// The values of one feature, valid as long as their record's bytes.
 class FeatureValues {
  public:
   // A feature that is absent, or that has no list of any type.
   FeatureValues() = default;
-  // `elements` are numbers, or pointers to strings.
-  FeatureValues(DType dtype, const void* elements, int64_t size)
-      : dtype_(dtype), elements_(elements), size_(size) {}
+  // Checks and counts the values of a Feature message. Returns false if it is malformed.
+  bool Parse(absl::string_view feature);
 
   bool is_missing() const { return dtype_ == DType::kUnknown; }
   // string, float32 or int64.
@@ -31,7 +30,8 @@ class FeatureValues {
 
  private:
   DType dtype_ = DType::kUnknown;
-  const void* elements_ = nullptr;
+  // The end of the Feature, from where its lists are all of one type.
+  absl::string_view lists_;
   int64_t size_ = 0;
 };
 
@@ -40,10 +40,7 @@ class ExampleRecord {
  public:
   enum class Kind { kExample, kSequenceExample };
 
-  ExampleRecord();
-  ~ExampleRecord();
-
-  // Once, before anything is looked up.
+  // Once, before anything is looked up. The bytes must outlive the record.
   absl::Status Parse(absl::string_view bytes, Kind kind);
 
   // A SequenceExample's features are those of its context.
@@ -52,8 +49,8 @@ class ExampleRecord {
   std::optional<std::vector<FeatureValues>> FeatureList(absl::string_view key) const;
 
  private:
-  struct Parsed;
-  std::unique_ptr<Parsed> parsed_;
+  std::vector<std::pair<absl::string_view, FeatureValues>> features_;
+  std::vector<std::pair<absl::string_view, std::vector<FeatureValues>>> lists_;
 };
 
 }  // namespace planish

@@ -14,7 +14,7 @@
 namespace planish::jit {
 namespace {
 
-constexpr int kCodeRevision = 8;
+constexpr int kCodeRevision = 9;
 
 void Write(const Buffer& buffer, BlobIndex& blobs, ByteWriter& out) {
   out.Int(static_cast<int>(buffer.kind));

@@ -58,7 +58,7 @@ Value* FloatUnary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* x) {
     case kSqrt:
       return ir.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x);
     case kFloor:
-      return ir.CreateUnaryIntrinsic(llvm::Intrinsic::floor, x);
+      return vector.Floor().value();
     case kCeil:
       return ir.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, x);
     case kRoundToEven:
@@ -78,6 +78,8 @@ Value* FloatUnary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* x) {
       return Tanh(vector).value();
     case kLogistic:
       return Logistic(vector).value();
+    case kAtan:
+      return Atan(vector).value();
     case kSin:
       return Sin(vector).value();
     case kCos:
@@ -119,6 +121,8 @@ Value* FloatBinary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* a, Value* 
       return ir.CreateFMul(a, b);
     case kDiv:
       return ir.CreateFDiv(a, b);
+    case kRem:
+      return Remainder({ir, a}, {ir, b}).value();
     case kMax:
     case kMin: {
       // The inner choice is one instruction on x86, and the outer one folds if b is a constant.

@@ -49,6 +49,7 @@ class Vector {
   Vector AtLeast(double limit) const { return Select(*this < limit, Splat(limit), *this); }
 
   Vector Abs() const { return Call(llvm::Intrinsic::fabs, {value_}); }
+  Vector Floor() const { return Call(llvm::Intrinsic::floor, {value_}); }
   Vector WithSignOf(Vector other) const {
     return Call(llvm::Intrinsic::copysign, {value_, other.value_});
   }

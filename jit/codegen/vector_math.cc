@@ -43,6 +43,13 @@ constexpr std::array kSinTail = TaylorSeries<8>(3, 2, -1);
 constexpr std::array kCosTail = TaylorSeries<8>(2, 2, -1);
 // Float32 needs only so many of those.
 constexpr size_t kNarrowCircularTerms = 5;
+// atan(r) = r + r^3 times this polynomial in r^2, for r up to tan(pi / 8).
+constexpr auto kAtanTail = [] {
+  std::array<double, 20> coefficients{};
+  for (int i = 0; i < 20; ++i) coefficients[i] = (i % 2 == 0 ? -1.0 : 1.0) / (2 * i + 3);
+  return coefficients;
+}();
+constexpr size_t kNarrowAtanTerms = 8;
 // 2 atanh(s) = 2 s + s^3 times this polynomial in s^2.
 constexpr std::array kAtanhTail = {2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11,
                                    2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21};
@@ -185,6 +192,29 @@ Vector Logistic(Vector x) {
   const double limit = FloatFormat(x).max_log();
   const ExpParts parts(-x.AtLeast(-limit).AtMost(limit));
   return 1 / MulAdd(parts.ExpOfR(), PowerOfTwo(parts.biased), x.Splat(1));
+}
+
+// The angle is measured from the nearest multiple of pi / 4.
+Vector Atan(Vector x) {
+  using std::numbers::pi, std::numbers::sqrt2;
+  const Vector t = x.Abs();
+  const auto by_octant = [&](Vector flat, Vector diagonal, Vector steep) {
+    return Select(t > sqrt2 + 1, steep, Select(t > sqrt2 - 1, diagonal, flat));
+  };
+  const Vector r = by_octant(t, t - 1, t.Splat(-1)) / by_octant(t.Splat(1), t + 1, t);
+  const Vector square = r * r;
+  const size_t terms = x.is_wide() ? kAtanTail.size() : kNarrowAtanTerms;
+  const Vector rest = MulAdd(square * r, square.Polynomial(std::span(kAtanTail).first(terms)), r);
+  return (by_octant(t.Splat(0), t.Splat(pi / 4), t.Splat(pi / 2)) + rest).WithSignOf(x);
+}
+
+// The quotient may round up to the next whole number, which leaves a negative rest.
+Vector Remainder(Vector x, Vector y) {
+  const Vector dividend = x.Abs();
+  const Vector divisor = y.Abs();
+  const Vector quotient = (dividend / divisor).Floor();
+  const Vector rest = ExactMulAdd(-quotient, divisor, dividend);
+  return Select(quotient == 0, x, Select(rest < 0, rest + divisor, rest).WithSignOf(x));
 }
 
 Vector Sin(Vector x) { return Select(x.Abs() < FloatFormat(x).negligible(), x, ShiftedSin(x, 0)); }

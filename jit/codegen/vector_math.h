@@ -14,6 +14,8 @@ Vector Log1p(Vector x);
 Vector Tanh(Vector x);
 Vector Logistic(Vector x);
 // See prim::Opcode for their limits.
+Vector Atan(Vector x);
+Vector Remainder(Vector x, Vector y);
 Vector Sin(Vector x);
 Vector Cos(Vector x);
 Vector Erf(Vector x);

@@ -140,11 +140,7 @@ absl::StatusOr<Kernel> GatherKernel(const KernelSetup& op) {
   return PickingKernel(picking, [limit = picking.choices](const Tensor& indices, int64_t* chosen) {
     VisitType(kIndexTypes, indices.dtype(),
               [&]<typename T>(T) { std::ranges::copy(indices.values<T>(), chosen); });
-    for (int64_t i = 0; i < indices.size(); ++i) {
-      if (chosen[i] >= 0 && chosen[i] < limit) continue;
-      return Indices(indices).OutOfRange(i, limit, "indices");
-    }
-    return absl::OkStatus();
+    return Indices(indices).CheckBelow(limit, "indices");
   });
 }
 
@@ -205,11 +201,8 @@ absl::StatusOr<Kernel> GatherNdKernel(const KernelSetup& op) {
   const bool ignores_bad = *IgnoresBadIndices(op.attrs());
   return PickingKernel(picking, [=](const Tensor& indices, int64_t* chosen) {
     const Indices tuples(indices);
-    for (int64_t pick = 0; pick < picking.picks; ++pick)
-      chosen[pick] = tuples.Flatten(pick, limits);
-    if (ignores_bad || std::count(chosen, chosen + picking.picks, kNoRow) == 0) {
+    if (tuples.Flatten(limits, absl::MakeSpan(chosen, picking.picks)) || ignores_bad)
       return absl::OkStatus();
-    }
     const DimSpan dims = indices.shape().dims();
     return tuples.CheckWithin(dims.first(dims.size() - 1), limits);
   });

@@ -1,8 +1,11 @@
 #include "ops/array/indices.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "core/status.h"
 #include "ops/support/row_update.h"
+#include "ops/support/visit_count.h"
 
 namespace planish::array {
 
@@ -51,10 +54,21 @@ absl::StatusOr<bool> IgnoresBadIndices(const AttrMap& attrs) {
 }
 
 absl::Status Indices::CheckBelow(int64_t limit, absl::string_view name) const {
-  for (int64_t i = 0; i < size(); ++i) {
-    if ((*this)[i] < 0 || (*this)[i] >= limit) return OutOfRange(i, limit, name);
-  }
-  return absl::OkStatus();
+  int64_t position = size();
+  VisitType(kIndexTypes, tensor_.dtype(), [&]<typename T>(T) {
+    const absl::Span<const T> all = tensor_.values<T>();
+    const auto is_outside = [limit](T index) { return index < 0 || index >= limit; };
+    // The extremes are found without a branch for each index.
+    T lowest = 0;
+    T highest = 0;
+    for (const T index : all) {
+      lowest = std::min(lowest, index);
+      highest = std::max(highest, index);
+    }
+    if (is_outside(lowest) || is_outside(highest))
+      position = std::ranges::find_if(all, is_outside) - all.begin();
+  });
+  return position == size() ? absl::OkStatus() : OutOfRange(position, limit, name);
 }
 
 absl::Status Indices::OutOfRange(int64_t position, int64_t limit, absl::string_view name) const {
@@ -62,29 +76,43 @@ absl::Status Indices::OutOfRange(int64_t position, int64_t limit, absl::string_v
                          (*this)[position], " is not in [0, ", limit, ")");
 }
 
-int64_t Indices::Flatten(int64_t tuple, DimSpan dims) const {
+bool Indices::Flatten(DimSpan dims, absl::Span<int64_t> positions) const {
+  int64_t signs = 0;
   // The dims of a sparse tensor may overflow; then only whether the tuple lies inside matters.
-  uint64_t flat = 0;
-  int64_t position = tuple * std::ssize(dims);
-  for (const int64_t dim : dims) {
-    const int64_t coordinate = (*this)[position++];
-    if (coordinate < 0 || coordinate >= dim) return kNoRow;
-    flat = flat * dim + coordinate;
-  }
-  return static_cast<int64_t>(flat & INT64_MAX);
+  const auto flatten = [&](const auto* coordinates, auto depth) {
+    const uint64_t limits[2] = {depth > 0 ? static_cast<uint64_t>(dims[0]) : 0,
+                                depth > 1 ? static_cast<uint64_t>(dims[1]) : 0};
+    int64_t seen = 0;
+    for (int64_t& position : positions) {
+      uint64_t flat = 0;
+      int64_t outside = 0;
+      for (int64_t axis = 0; axis < depth; ++axis) {
+        const auto coordinate = static_cast<uint64_t>(int64_t{*coordinates++});
+        const uint64_t limit = axis < 2 ? limits[axis] : dims[axis];
+        outside |= coordinate < limit ? 0 : kNoRow;
+        flat = flat * limit + coordinate;
+      }
+      position = static_cast<int64_t>(flat & INT64_MAX) | outside;
+      seen |= outside;
+    }
+    signs = seen;
+  };
+  VisitType(kIndexTypes, tensor_.dtype(), [&]<typename T>(T) {
+    VisitCount<1, 2>(std::ssize(dims), [&](auto depth) { flatten(tensor_.data<T>(), depth); });
+  });
+  return signs == 0;
 }
 
-absl::Status Indices::CheckWithin(DimSpan tuple_dims, DimSpan dims) const {
+absl::StatusOr<Dims> Indices::PositionsWithin(DimSpan tuple_dims, DimSpan dims) const {
+  Dims positions(Product(tuple_dims));
+  if (Flatten(dims, absl::MakeSpan(positions))) return positions;
+  const int64_t tuple = std::ranges::find(positions, kNoRow) - positions.begin();
   const int64_t depth = std::ssize(dims);
-  for (int64_t tuple = 0; depth > 0 && tuple < size() / depth; ++tuple) {
-    if (Flatten(tuple, dims) != kNoRow) continue;
-    Dims coordinates(depth);
-    for (int64_t i = 0; i < depth; ++i) coordinates[i] = (*this)[tuple * depth + i];
-    return InvalidArgument(NameElement("indices", tuple_dims, tuple), " = [",
-                           absl::StrJoin(coordinates, ","), "] is not within ",
-                           Shape(dims).ToString());
-  }
-  return absl::OkStatus();
+  Dims coordinates(depth);
+  for (int64_t i = 0; i < depth; ++i) coordinates[i] = (*this)[tuple * depth + i];
+  return InvalidArgument(NameElement("indices", tuple_dims, tuple), " = [",
+                         absl::StrJoin(coordinates, ","), "] is not within ",
+                         Shape(dims).ToString());
 }
 
 }  // namespace planish::array

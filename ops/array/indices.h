@@ -45,11 +45,14 @@ class Indices {
   absl::Status CheckBelow(int64_t limit, absl::string_view name) const;
   absl::Status OutOfRange(int64_t position, int64_t limit, absl::string_view name) const;
 
-  // Reads the indices as tuples of coordinates within `dims`. The flat position that one tuple
-  // names, or kNoRow if it lies outside.
-  int64_t Flatten(int64_t tuple, DimSpan dims) const;
-  // The tuples themselves are laid out as `tuple_dims`.
-  absl::Status CheckWithin(DimSpan tuple_dims, DimSpan dims) const;
+  // Reads the indices as tuples of coordinates within `dims`, and writes the flat position that
+  // each names, or kNoRow if it lies outside. Returns whether all lie inside.
+  bool Flatten(DimSpan dims, absl::Span<int64_t> positions) const;
+  // The positions, if all lie inside. The tuples themselves are laid out as `tuple_dims`.
+  absl::StatusOr<Dims> PositionsWithin(DimSpan tuple_dims, DimSpan dims) const;
+  absl::Status CheckWithin(DimSpan tuple_dims, DimSpan dims) const {
+    return PositionsWithin(tuple_dims, dims).status();
+  }
 
  private:
   const Tensor& tensor_;

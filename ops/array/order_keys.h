@@ -2,31 +2,24 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
-#include <type_traits>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/tensor.h"
-#include "ops/array/float_bits.h"
 
 namespace planish::array {
 
-inline constexpr int64_t kNanKey = std::numeric_limits<int64_t>::max();
+// Writes the keys of the elements from `first` on. NaN has the highest, and both zeros have one.
+template <typename Key>
+using KeyWriter = void (*)(const Tensor& input, int64_t first, absl::Span<Key> keys);
 
-template <typename T>
-int64_t IntegerKey(const Tensor& input, int64_t index) {
-  constexpr uint64_t kBias = std::is_same_v<T, uint64_t> ? uint64_t{1} << 63 : 0;
-  return static_cast<int64_t>(input.data<T>()[index] ^ kBias);
-}
+// Null unless the dtype is of real numbers or bools. `Key` is int32_t or int64_t, and no smaller.
+template <typename Key>
+KeyWriter<Key> KeyWriterFor(DType dtype);
 
-// Both zeros have one key.
-template <typename Format>
-int64_t FloatKey(const Tensor& input, int64_t index) {
-  const int64_t magnitude = Format::Magnitude(input, index);
-  if (magnitude > Format::kInfinity) return kNanKey;
-  return Format::IsNegative(input, index) ? -magnitude : magnitude;
-}
+// Writes the positions of the keys in rising order. Ties keep theirs.
+template <typename Key>
+void SortPositions(absl::Span<const Key> keys, absl::Span<int64_t> positions);
 
 // For real numbers, bools and strings. A string's key means nothing outside its tensor.
 absl::StatusOr<std::vector<int64_t>> OrderKeys(const Tensor& tensor);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "ops/array/block_moves.h"
 #include "ops/array/copy_plan.h"
 #include "ops/array/register.h"
 #include "ops/array/shape_rules.h"
@@ -114,19 +115,27 @@ absl::StatusOr<Kernel> MirrorPadKernel(const KernelSetup& op) {
   return std::move(plan).Finish();
 }
 
+// Each padded axis cuts every block in up to three.
 std::vector<prim::Array> LowerMirrorPad(const LoweringContext& op) {
+  constexpr size_t kMaxBlocks = 27;
   const Margins margins = Margins::Of(*op.input_value(1));
-  prim::Array grown = op.input(0);
-  for (int axis = grown.rank() - 1; axis >= 0; --axis) {
-    const StridedView inside = StridedView::Dense(grown.shape());
-    const auto [head, tail] = MirrorImages(op, margins, inside, axis);
-    std::vector<prim::Array> parts;
-    for (const StridedView& view : {head, inside, tail}) {
-      if (view.size() > 0) parts.push_back(op.builder().View(grown, view));
+  std::vector<BlockMove> blocks = {
+      {StridedView::Dense(op.input_shape(0).dims()), StridedView::Dense(op.output_shape().dims())}};
+  for (int axis = 0; axis < op.output_shape().rank() && blocks.size() <= kMaxBlocks; ++axis) {
+    for (const auto& [inside, to] : std::exchange(blocks, {})) {
+      const auto [head, tail] = MirrorImages(op, margins, inside, axis);
+      int64_t start = 0;
+      for (const StridedView& from : {head, inside, tail}) {
+        if (from.size() > 0) blocks.emplace_back(from, to.Sliced(axis, start, from.dims[axis]));
+        start += from.dims[axis];
+      }
     }
-    grown = op.builder().Concat(parts, axis);
   }
-  return {grown};
+  if (blocks.empty() || blocks.size() > kMaxBlocks) {
+    op.builder().Refuse("mirroring along so many axes is not compiled");
+    return {};
+  }
+  return {LowerMoves(op, blocks)};
 }
 
 absl::Status MirrorPadGradShape(OpContext& op) {
@@ -157,13 +166,13 @@ TensorsOr MirrorPadGrad(const AttrMap& attrs, const KernelArgs& args) {
     ASSIGN_OR_RETURN(Tensor folded, Zeros(padded.dtype(), dims));
     ASSIGN_OR_RETURN(const RowUpdate add, RowUpdate::Of(Update::kAdd, padded.dtype(),
                                                         Product(DimSpan(dims).subspan(axis + 1))));
-    const auto mirrored = [&](int64_t row) {
-      const int64_t i = row % extent - margins.before[axis];
-      const int64_t inside = i < 0 ? skipped - 1 - i : std::min(i, 2 * size - 1 - skipped - i);
-      return row / extent * size + inside;
-    };
-    add.Scatter(folded, padded, Product({Product(DimSpan(dims).first(axis)), extent}), mirrored,
-                args.pool());
+    Dims rows(Product({Product(DimSpan(dims).first(axis)), extent}));
+    for (int64_t row = 0; row < extent; ++row) {
+      const int64_t i = row - margins.before[axis];
+      rows[row] = i < 0 ? skipped - 1 - i : std::min(i, 2 * size - 1 - skipped - i);
+    }
+    for (size_t row = extent; row < rows.size(); ++row) rows[row] = rows[row - extent] + size;
+    add.Scatter(folded, padded, rows, args.pool());
     padded = folded;
   }
   return std::vector{padded};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "ops/array/block_moves.h"
 #include "ops/array/copy_plan.h"
 #include "ops/array/indices.h"
 #include "ops/array/register.h"
@@ -44,10 +45,10 @@ Dims Shifts(const OpContext& op) {
 }
 
 // Each axis that moves cuts every block in two.
-absl::StatusOr<Kernel> RollKernel(const KernelSetup& op) {
+std::vector<BlockMove> RollBlocks(const OpContext& op) {
   const StridedView whole = StridedView::Dense(op.input_shape(0).dims());
   const Dims shifts = Shifts(op);
-  std::vector<std::pair<StridedView, StridedView>> blocks = {{whole, whole}};
+  std::vector<BlockMove> blocks = {{whole, whole}};
   for (int axis = 0; axis < whole.rank(); ++axis) {
     const int64_t shift = shifts[axis];
     if (shift == 0) continue;
@@ -57,24 +58,17 @@ absl::StatusOr<Kernel> RollKernel(const KernelSetup& op) {
       blocks.emplace_back(from.Sliced(axis, rest, shift), to.Sliced(axis, 0, shift));
     }
   }
+  return blocks;
+}
+
+absl::StatusOr<Kernel> RollKernel(const KernelSetup& op) {
   CopyPlan plan;
-  for (const auto& [from, to] : blocks) plan.CopyInput(0, from, to);
+  for (const auto& [from, to] : RollBlocks(op)) plan.CopyInput(0, from, to);
   return std::move(plan).Finish();
 }
 
 std::vector<prim::Array> LowerRoll(const LoweringContext& op) {
-  prim::Builder& builder = op.builder();
-  const Dims shifts = Shifts(op);
-  prim::Array rolled = op.input(0);
-  const StridedView whole = StridedView::Dense(rolled.shape());
-  for (int axis = 0; axis < whole.rank(); ++axis) {
-    if (shifts[axis] == 0) continue;
-    const int64_t rest = whole.dims[axis] - shifts[axis];
-    rolled = builder.Concat({builder.View(rolled, whole.Sliced(axis, rest, shifts[axis])),
-                             builder.View(rolled, whole.Sliced(axis, 0, rest))},
-                            axis);
-  }
-  return {rolled};
+  return {LowerMoves(op, RollBlocks(op))};
 }
 
 absl::Status ReverseSequenceShape(OpContext& op) {
@@ -117,6 +111,34 @@ absl::StatusOr<Kernel> ReverseSequenceKernel(const KernelSetup& op) {
   }};
 }
 
+// Each row is gathered from a distance that follows from its step and its sequence's length.
+std::vector<prim::Array> LowerReverseSequence(const LoweringContext& op) {
+  using enum prim::Opcode;
+  prim::Builder& b = op.builder();
+  const DimSpan dims = op.input_shape(0).dims();
+  const int64_t time = op.attrs().Int("seq_dim");
+  const int64_t batch = op.attrs().Int("batch_dim");
+  const DimSpan row_dims = dims.first(std::max(time, batch) + 1);
+  const auto along = [&](int64_t axis, const prim::Array& vector) {
+    Dims shape(row_dims.size(), 1);
+    shape[axis] = dims[axis];
+    return prim::Builder::Reshape(b.Convert(vector, DType::kInt64), shape);
+  };
+  const prim::Array length = along(batch, op.input(1));
+  b.Guard(b.Binary(kAnd, b.Binary(kLessEqual, 0, length),
+                   b.Binary(kLessEqual, length, static_cast<double>(dims[time]))));
+  prim::Array row = b.Scalar(DType::kInt64, 0);
+  for (int64_t axis = 0; axis < std::ssize(row_dims); ++axis) {
+    prim::Array index = along(axis, b.Counting(0, dims[axis]));
+    if (axis == time)
+      index = b.Select(b.Binary(kLess, index, length),
+                       b.Binary(kSub, b.Binary(kSub, length, 1), index), index);
+    row = b.Binary(kAdd, b.Binary(kMul, row, static_cast<double>(dims[axis])), index);
+  }
+  const Dims rows = {Product(row_dims), Product(dims.subspan(row_dims.size()))};
+  return {b.Gather(prim::Builder::Reshape(op.input(0), rows), row, 0)};
+}
+
 }  // namespace
 
 void RegisterRollOps(OpTable& ops) {
@@ -127,7 +149,8 @@ void RegisterRollOps(OpTable& ops) {
   ops.Add({.signature = R"(ReverseSequence(input: T, seq_lengths: Tlen) -> (output: T)
                {seq_dim: int, batch_dim: int = 0, Tlen: type = int64})",
            .shape = ReverseSequenceShape,
-           .kernel = ReverseSequenceKernel});
+           .kernel = ReverseSequenceKernel,
+           .lower = LowerReverseSequence});
 }
 
 }  // namespace planish::array

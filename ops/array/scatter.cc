@@ -73,7 +73,7 @@ absl::Status Scatter(Update update, Tensor& target, const Tensor& indices, const
                      Tensor::Allocate(target.dtype(), Shape(UpdateDims(target.shape(), {}, 1))));
     FillWith(source, updates);
   }
-  merge.Scatter(target, source, rows.size(), [&](int64_t i) { return rows[i]; }, pool);
+  merge.Scatter(target, source, indices.ToInts(), pool);
   return absl::OkStatus();
 }
 
@@ -85,10 +85,10 @@ absl::Status ScatterNd(Update update, Tensor& target, const Tensor& indices, con
   ASSIGN_OR_RETURN(const RowUpdate merge, SliceUpdate(update, target, depth, updates));
   const DimSpan limits = DimSpan(target.shape().dims()).first(depth);
   const Indices tuples(indices);
-  if (!ignores_bad_indices) RETURN_IF_ERROR(tuples.CheckWithin(TupleDims(indices.shape()), limits));
-  merge.Scatter(
-      target, updates, Product(TupleDims(indices.shape())),
-      [&](int64_t i) { return tuples.Flatten(i, limits); }, pool);
+  Dims rows(Product(TupleDims(indices.shape())));
+  if (!tuples.Flatten(limits, absl::MakeSpan(rows)) && !ignores_bad_indices)
+    return tuples.CheckWithin(TupleDims(indices.shape()), limits);
+  merge.Scatter(target, updates, rows, pool);
   return absl::OkStatus();
 }
 

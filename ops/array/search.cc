@@ -33,28 +33,61 @@ absl::Status BoundShape(OpContext& op) {
                          op.input_shape(1).ToString(), " must have as many rows");
 }
 
-// Where element `index` of the values belongs in its row of the sorted inputs.
+// Calls `found(i, position)` with where std::partition_point would put value i, by
+// `comes_before(element, i)`. Several searches run in step, so that none waits for its own loads.
+template <typename T, typename ComesBefore, typename Found>
+void SearchTogether(absl::Span<const T> sorted, int64_t begin, int64_t end,
+                    ComesBefore comes_before, Found found) {
+  constexpr int kSearches = 8;
+  for (; begin < end; begin += kSearches) {
+    const int64_t count = std::min<int64_t>(kSearches, end - begin);
+    uint64_t firsts[kSearches] = {};
+    uint64_t lengths[kSearches];
+    std::ranges::fill(lengths, sorted.size());
+    for (size_t longest = sorted.size(); longest > 0; longest /= 2) {
+      for (int64_t i = 0; i < count; ++i) {
+        const uint64_t half = lengths[i] / 2;
+        const T& middle = sorted[std::min<uint64_t>(firsts[i] + half, sorted.size() - 1)];
+        const uint64_t goes_on =
+            uint64_t{comes_before(middle, begin + i)} & uint64_t{lengths[i] != 0};
+        firsts[i] += -goes_on & (half + 1);
+        lengths[i] = (lengths[i] - goes_on) / 2;
+      }
+    }
+    for (int64_t i = 0; i < count; ++i) found(begin + i, static_cast<int64_t>(firsts[i]));
+  }
+}
+
+// Where some values of one row belong in its sorted inputs.
 template <typename T>
-int64_t FindBound(const KernelArgs& args, int64_t index, bool is_upper) {
+void FindBounds(const KernelArgs& args, int64_t row, int64_t first, absl::Span<int64_t> bounds,
+                bool is_upper) {
   const int64_t length = args.input(0).shape()[1];
-  const T* row = args.input(0).data<T>() + index / args.input(1).shape()[1] * length;
-  const T value = args.input(1).data<T>()[index];
-  const auto comes_before = [&](T x) { return is_upper ? !(value < x) : x < value; };
-  return std::partition_point(row, row + length, comes_before) - row;
+  const T* values = args.input(1).data<T>() + first;
+  SearchTogether(
+      args.input(0).values<T>().subspan(row * length, length), 0, std::ssize(bounds),
+      [&](T x, int64_t i) { return is_upper ? !(values[i] < x) : x < values[i]; },
+      [&](int64_t i, int64_t position) { bounds[i] = position; });
 }
 
 absl::StatusOr<Kernel> BoundKernel(const OpContext& op, bool is_upper) {
-  decltype(&FindBound<float>) find = nullptr;
-  VisitType(kReals, op.input_dtype(0), [&]<typename T>(T) { find = FindBound<T>; });
+  decltype(&FindBounds<float>) find = nullptr;
+  VisitType(kReals, op.input_dtype(0), [&]<typename T>(T) { find = FindBounds<T>; });
   if (find == nullptr) return NoKernelFor(op.input_dtype(0));
   return Kernel{[=](const KernelArgs& args) {
     Tensor& output = args.output();
     args.pool().ParallelFor(output.size(), kNanosecondsPerSearch, [&](int64_t begin, int64_t end) {
-      VisitType(kIndexTypes, output.dtype(), [&]<typename T>(T) {
-        for (int64_t i = begin; i < end; ++i) {
-          output.mutable_data<T>()[i] = static_cast<T>(find(args, i, is_upper));
-        }
-      });
+      const int64_t width = output.shape()[1];
+      int64_t block[256];
+      while (begin < end) {
+        const absl::Span<int64_t> bounds =
+            absl::MakeSpan(block).subspan(0, std::min(end - begin, width - begin % width));
+        find(args, begin / width, begin, bounds, is_upper);
+        VisitType(kIndexTypes, output.dtype(), [&]<typename T>(T) {
+          std::ranges::copy(bounds, output.mutable_data<T>() + begin);
+        });
+        begin += std::ssize(bounds);
+      }
     });
     return absl::OkStatus();
   }};
@@ -76,13 +109,15 @@ absl::Status BucketizeShape(OpContext& op) {
 template <typename T>
 void FindBuckets(absl::Span<const float> boundaries, const KernelArgs& args) {
   using Compared = std::common_type_t<T, float>;
-  args.pool().ParallelFor(args.output().size(), kNanosecondsPerSearch, [&](int64_t i, int64_t end) {
-    for (; i < end; ++i) {
-      const auto value = static_cast<Compared>(args.input(0).data<T>()[i]);
-      args.output().mutable_data<int32_t>()[i] = static_cast<int32_t>(
-          std::upper_bound(boundaries.begin(), boundaries.end(), value) - boundaries.begin());
-    }
-  });
+  const T* values = args.input(0).data<T>();
+  int32_t* buckets = args.output().mutable_data<int32_t>();
+  args.pool().ParallelFor(
+      args.output().size(), kNanosecondsPerSearch, [&](int64_t begin, int64_t end) {
+        SearchTogether(
+            boundaries, begin, end,
+            [&](float x, int64_t i) { return !(static_cast<Compared>(values[i]) < x); },
+            [&](int64_t i, int64_t position) { buckets[i] = static_cast<int32_t>(position); });
+      });
 }
 
 absl::StatusOr<Kernel> BucketizeKernel(const OpContext& op) {
@@ -140,8 +175,20 @@ absl::Status InTopKShape(OpContext& op) {
 // Ties count in the target's favour. Nothing is in the top of a row that is not all finite.
 bool IsInTop(absl::Span<const float> row, int64_t target, int64_t k) {
   if (target < 0 || target >= std::ssize(row)) return false;
-  return std::ranges::all_of(row, [](float x) { return std::isfinite(x); }) &&
-         std::ranges::count_if(row, [&](float x) { return x > row[target]; }) < k;
+  constexpr size_t kBlock = 256;
+  const float own = row[target];
+  int64_t better = 0;
+  for (size_t first = 0; first < row.size() && better < k; first += kBlock) {
+    int32_t count = 0;
+    int32_t not_finite = 0;
+    for (const float x : row.subspan(first, kBlock)) {
+      count += x > own ? 1 : 0;
+      not_finite += std::isfinite(x) ? 0 : 1;
+    }
+    if (not_finite > 0) return false;
+    better += count;
+  }
+  return better < k;
 }
 
 absl::StatusOr<Kernel> InTopKKernel(const KernelSetup& op) {

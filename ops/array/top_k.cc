@@ -1,9 +1,11 @@
 // The greatest elements along the last axis. They always come sorted, ties by position, NaN first.
 
 #include <algorithm>
-#include <functional>
+#include <bit>
 #include <limits>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "core/status.h"
 #include "core/strided_copy.h"
@@ -11,7 +13,6 @@
 #include "ops/array/order_keys.h"
 #include "ops/array/register.h"
 #include "ops/array/shape_rules.h"
-#include "ops/support/element_types.h"
 
 namespace planish::array {
 namespace {
@@ -44,80 +45,104 @@ absl::Status TopKShape(OpContext& op) {
   return SetOutputDims(op, dims, 1);
 }
 
-// An element, by an integer that orders as its value does.
-struct Candidate {
-  int64_t key;
-  int64_t position;
+// Finds the winners of one row after another. It turns the keys over, so that the lowest win.
+template <typename Key>
+class Selector {
+ public:
+  Selector(const Tensor& input, int64_t k)
+      : input_(input),
+        write_(KeyWriterFor<Key>(input.dtype())),
+        k_(k),
+        length_(input.shape().dims().back()) {}
 
-  // Whether this one ranks first.
-  bool operator<(const Candidate& other) const {
-    return key != other.key ? key > other.key : position < other.position;
+  DimSpan Winners(int64_t row) {
+    keys_.clear();
+    positions_.clear();
+    // Once there are enough candidates, only a key below the weakest needed one can join them.
+    const int64_t enough = std::min(length_, std::max(2 * k_, kMinCandidates));
+    std::optional<Key> bound;
+    for (int64_t first = 0; first < length_; first += kBlock, poller_.Advance(kBlock)) {
+      if (std::ssize(keys_) >= enough && length_ - first >= k_) bound = KeepBest();
+      Admit(row, first, std::min(kBlock, length_ - first), bound);
+    }
+    KeepBest();
+    return positions_;
   }
+
+ private:
+  static constexpr int64_t kBlock = 64;
+  static constexpr int64_t kMinCandidates = 32;
+
+  void Admit(int64_t row, int64_t first, int64_t count, std::optional<Key> bound) {
+    Key block[kBlock];
+    write_(input_, row * length_ + first, absl::MakeSpan(block, count));
+    uint64_t admitted = 0;
+    const Key weakest = ~bound.value_or(0);
+    for (int64_t i = 0; i < count; ++i) admitted |= uint64_t{block[i] > weakest} << i;
+    if (!bound) admitted = ~uint64_t{0} >> (kBlock - count);
+    for (; admitted != 0; admitted &= admitted - 1) {
+      keys_.push_back(~block[std::countr_zero(admitted)]);
+      positions_.push_back(first + std::countr_zero(admitted));
+    }
+  }
+
+  // Leaves the best k candidates in order, and returns the last one's key.
+  Key KeepBest() {
+    order_.resize(keys_.size());
+    SortPositions<Key>(keys_, absl::MakeSpan(order_));
+    order_.resize(k_);
+    kept_keys_.resize(k_);
+    for (int64_t i = 0; i < k_; ++i) {
+      kept_keys_[i] = keys_[order_[i]];
+      order_[i] = positions_[order_[i]];
+    }
+    std::swap(keys_, kept_keys_);
+    std::swap(positions_, order_);
+    return keys_.back();
+  }
+
+  const Tensor& input_;
+  const KeyWriter<Key> write_;
+  const int64_t k_;
+  const int64_t length_;
+  // The candidates. Those with equal keys are in the order of their positions.
+  std::vector<Key> keys_, kept_keys_;
+  std::vector<int64_t> positions_, order_;
+  Poller poller_;
 };
 
-// Fills `best`, which is not empty, in order from a row of the input.
-using Selector = void (*)(const Tensor& input, int64_t first, int64_t length,
-                          absl::Span<Candidate> best);
-
-template <int64_t (*kKey)(const Tensor&, int64_t)>
-void Select(const Tensor& input, int64_t first, int64_t length, absl::Span<Candidate> best) {
-  const int64_t k = std::ssize(best);
-  Poller poller;
-  for (int64_t i = 0; i < k; ++i, poller.Advance()) best[i] = {kKey(input, first + i), i};
-  // The heap's front is the weakest so far, which most elements fail to beat.
-  const auto ranks_first = Polling(poller, std::less());
-  std::make_heap(best.begin(), best.end(), ranks_first);
-  for (int64_t i = k; i < length; ++i) {
-    const int64_t key = kKey(input, first + i);
-    if (key <= best.front().key) continue;
-    std::pop_heap(best.begin(), best.end(), ranks_first);
-    best.back() = {key, i};
-    std::push_heap(best.begin(), best.end(), ranks_first);
-  }
-  std::sort(best.begin(), best.end(), ranks_first);
-}
-
-Selector SelectorFor(DType dtype) {
-  if (IsFloat(dtype)) {
-    return VisitFloatFormat(
-        dtype, []<typename Format>(Format) -> Selector { return Select<FloatKey<Format>>; });
-  }
-  Selector selector = nullptr;
-  VisitType(kIntegers, dtype, [&]<typename T>(T) { selector = Select<IntegerKey<T>>; });
-  return selector;
-}
-
-void WriteRow(const KernelArgs& args, int64_t row, int64_t length,
-              absl::Span<const Candidate> best) {
+void WriteRow(const KernelArgs& args, int64_t row, DimSpan winners) {
   VisitStorageType(args.input(0).dtype(), [&]<typename T>(const T&) {
-    const T* input = args.input(0).data<T>() + row * length;
-    std::ranges::transform(best, args.output(0).mutable_data<T>() + row * best.size(),
-                           [&](const Candidate& winner) { return input[winner.position]; });
+    const T* input = args.input(0).data<T>() + row * args.input(0).shape().dims().back();
+    std::ranges::transform(winners, args.output(0).mutable_data<T>() + row * winners.size(),
+                           [&](int64_t position) { return input[position]; });
   });
   VisitType(kIndexTypes, args.output(1).dtype(), [&]<typename T>(T) {
-    std::ranges::transform(best, args.output(1).mutable_data<T>() + row * best.size(),
-                           &Candidate::position);
+    std::ranges::copy(winners, args.output(1).mutable_data<T>() + row * winners.size());
   });
 }
 
-absl::StatusOr<Kernel> TopKKernel(const KernelSetup& op) {
-  const Selector select = SelectorFor(op.input_dtype(0));
-  if (select == nullptr) return Unimplemented(DTypeName(op.input_dtype(0)), " has no order");
+template <typename Key>
+Kernel TopKKernelOf(const OpContext& op) {
   const int64_t length = op.input_shape(0).dims().back();
   const int64_t k = op.output_shape().dims().back();
   const int64_t rows = k == 0 ? 0 : op.output_shape().num_elements() / k;
   const double cost = kNanosecondsPerElement * length + kNanosecondsPerWinner * k;
-  const auto run = [=](const KernelArgs& args) {
+  return {[=](const KernelArgs& args) {
     args.pool().ParallelFor(rows, cost, [&](int64_t begin, int64_t end) {
-      const absl::Span<Candidate> best(reinterpret_cast<Candidate*>(args.scratch()) + begin * k, k);
-      for (int64_t row = begin; row < end; ++row) {
-        select(args.input(0), row * length, length, best);
-        WriteRow(args, row, length, best);
-      }
+      Selector<Key> selector(args.input(0), k);
+      for (int64_t row = begin; row < end; ++row) WriteRow(args, row, selector.Winners(row));
     });
     return absl::OkStatus();
-  };
-  return Kernel{run, Product({rows, k, sizeof(Candidate)})};
+  }};
+}
+
+absl::StatusOr<Kernel> TopKKernel(const KernelSetup& op) {
+  const DType dtype = op.input_dtype(0);
+  if (dtype == DType::kBool || KeyWriterFor<int64_t>(dtype) == nullptr)
+    return Unimplemented(DTypeName(dtype), " has no order");
+  return ElementSize(dtype) <= sizeof(int32_t) ? TopKKernelOf<int32_t>(op)
+                                               : TopKKernelOf<int64_t>(op);
 }
 
 }  // namespace

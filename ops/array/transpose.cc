@@ -50,6 +50,12 @@ absl::StatusOr<Kernel> ConjugateTransposeKernel(const KernelSetup& op) {
   }};
 }
 
+// Only real numbers are compiled.
+std::vector<prim::Array> LowerConjugateTranspose(const LoweringContext& op) {
+  return {op.builder().Transpose(op.input(0),
+                                 *DistinctAxes(op.input_value(1)->ToInts(), op.input(0).rank()))};
+}
+
 SymView Reversed(const SymView& view, int axis) {
   return view.Sliced(axis, view.dims[axis] - 1, view.dims[axis], -1);
 }
@@ -118,7 +124,8 @@ void RegisterTransposeOps(OpTable& ops) {
       {.signature = "ConjugateTranspose(x: T, static perm: Tperm) -> (y: T) {Tperm: type = int32}",
        .traits = kLinearDims,
        .shape = TransposeShape,
-       .kernel = ConjugateTransposeKernel});
+       .kernel = ConjugateTransposeKernel,
+       .lower = LowerConjugateTranspose});
   Add(ops, {.signature = "Reverse(tensor: T, static dims: bool) -> (output: T)",
             .shape = ReverseByFlagsShape,
             .free_views = ReverseByFlagsViews});

@@ -1,5 +1,6 @@
 // Ops that keep elements by whether they occur elsewhere. NaN equals nothing.
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -55,6 +56,47 @@ std::vector<int64_t> KeysBySlice(std::vector<int64_t> keys, DimSpan dims, int ax
   return moved;
 }
 
+// `number_of(i)` refers to one more than the id of slice i and its equals, or to 0 if it is new.
+template <typename NumberOf>
+Dims NumberWith(absl::Span<int64_t> ids, NumberOf number_of) {
+  Dims firsts(ids.size() + 1);
+  int64_t* const first = firsts.data();
+  int64_t count = 0;
+  Poller poller;
+  for (int64_t i = 0; i < std::ssize(ids); ++i, poller.Advance()) {
+    auto& number = number_of(i);
+    first[count] = i;
+    count += number == 0 ? 1 : 0;
+    number = number == 0 ? count : number;
+    ids[i] = number - 1;
+  }
+  firsts.resize(count);
+  return firsts;
+}
+
+// Gives equal slices one id, in the order of their first positions, which it returns.
+Dims NumberSlices(DimSpan keys, absl::Span<int64_t> ids) {
+  if (ids.empty()) return {};
+  if (const size_t width = keys.size() / ids.size(); width != 1) {
+    absl::flat_hash_map<DimSpan, int64_t> numbers;
+    return NumberWith(ids,
+                      [&](int64_t i) -> auto& { return numbers[keys.subspan(i * width, width)]; });
+  }
+  int64_t lowest = keys.front();
+  int64_t highest = lowest;
+  for (const int64_t key : keys) {
+    lowest = std::min(lowest, key);
+    highest = std::max(highest, key);
+  }
+  // Keys that lie close together, as ids often do, need no hashing.
+  if (const uint64_t span = static_cast<uint64_t>(highest) - lowest; span < 2 * keys.size()) {
+    std::vector<int64_t> numbers(span + 1);
+    return NumberWith(ids, [&](int64_t i) -> auto& { return numbers[keys[i] - lowest]; });
+  }
+  absl::flat_hash_map<int64_t, int64_t> numbers;
+  return NumberWith(ids, [&](int64_t i) -> auto& { return numbers[keys[i]]; });
+}
+
 TensorsOr Unique(const AttrMap& attrs, const KernelArgs& args) {
   const Tensor& input = args.input(0);
   const bool has_axis = args.inputs().size() == 2 && args.input(1).size() == 1;
@@ -64,25 +106,13 @@ TensorsOr Unique(const AttrMap& attrs, const KernelArgs& args) {
   keys = KeysBySlice(std::move(keys), input.shape().dims(), axis);
 
   ASSIGN_OR_RETURN(Tensor ids, Tensor::Allocate(DType::kInt64, {extent}));
-  absl::flat_hash_map<DimSpan, int64_t> seen;
-  Dims firsts;
-  Dims counts;
-  Poller poller;
-  for (int64_t i = 0; i < extent; ++i, poller.Advance()) {
-    const int64_t width = input.size() / extent;
-    const auto [entry, is_new] =
-        seen.try_emplace(DimSpan(keys).subspan(i * width, width), std::ssize(firsts));
-    if (is_new) {
-      firsts.push_back(i);
-      counts.push_back(0);
-    }
-    ids.mutable_data<int64_t>()[i] = entry->second;
-    ++counts[entry->second];
-  }
+  const Dims firsts = NumberSlices(keys, absl::MakeSpan(ids.mutable_data<int64_t>(), extent));
   std::vector<Tensor> results(args.outputs().size());
   ASSIGN_OR_RETURN(results[0], Take(input, firsts, axis));
   ASSIGN_OR_RETURN(results[1], Converted(ids, attrs.Type("out_idx")));
   if (results.size() == 3) {
+    Dims counts(firsts.size());
+    for (const int64_t id : ids.values<int64_t>()) ++counts[id];
     ASSIGN_OR_RETURN(results[2], FromInts(attrs.Type("out_idx"), {std::ssize(counts)}, counts));
   }
   return results;

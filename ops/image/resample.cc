@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <functional>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +17,7 @@
 #include "ops/support/allocating.h"
 #include "ops/support/element_types.h"
 #include "ops/support/fill_as.h"
+#include "ops/support/visit_count.h"
 
 namespace planish::image {
 namespace {
@@ -29,6 +33,23 @@ void WeighRuns(const std::vector<Tap>& taps, const T* runs, int64_t size, T* __r
   }
 }
 
+// Pixels of up to four channels fit one vector. The line has room to read past its end.
+template <typename T>
+void WeighPixels(const Taps& columns, const T* line, int64_t channel_count, T* pixel) {
+  using Vector [[gnu::vector_size(4 * sizeof(T))]] = T;
+  VisitCount<1, 3>(channel_count, [&](auto channels) {
+    for (const std::vector<Tap>& taps : columns) {
+      Vector sum = {};
+      for (const auto [source, weight] : taps) {
+        Vector term;
+        std::memcpy(&term, line + source * channels, sizeof term);
+        sum += static_cast<T>(weight) * term;
+      }
+      for (int64_t c = 0; c < channels; ++c) *pixel++ = sum[c];
+    }
+  });
+}
+
 template <typename T>
 void Resample(const Tensor& input, const Taps& rows, const Taps& columns, Tensor& output,
               ThreadPool& pool) {
@@ -38,11 +59,15 @@ void Resample(const Tensor& input, const Taps& rows, const Taps& columns, Tensor
       kTapCost * static_cast<double>(from.row_size() * std::ssize(rows[to.height / 2]) +
                                      to.row_size() * (std::ssize(columns[to.width / 2]) + 1));
   pool.ParallelFor(to.batch * to.height, cost, [&](int64_t begin, int64_t end) {
-    std::vector<T> line(from.row_size());
+    std::vector<T> line(from.row_size() + 3);
     for (int64_t row = begin; row < end; ++row) {
       const T* image = input.data<T>() + row / to.height * from.height * from.row_size();
       WeighRuns(rows[row % to.height], image, from.row_size(), line.data());
       T* pixel = output.mutable_data<T>() + row * to.row_size();
+      if (to.channels <= 4) {
+        WeighPixels(columns, line.data(), to.channels, pixel);
+        continue;
+      }
       for (const std::vector<Tap>& taps : columns) {
         WeighRuns(taps, line.data(), to.channels, pixel);
         pixel += to.channels;
@@ -55,6 +80,38 @@ enum class Direction { kForward, kGradient };
 
 // The taps of the forward op along the rows (axis 0) or the columns (axis 1).
 using TapRule = std::function<absl::StatusOr<Taps>(const ResizeAxis&, int axis, const KernelArgs&)>;
+
+// The scales and translations, if the op has any. Nothing else changes its taps from run to run.
+using Placement = std::array<float, 4>;
+
+Placement PlacementOf(const KernelArgs& args) {
+  if (args.inputs().size() < 4) return {};
+  const auto* scale = args.input(2).data<float>();
+  const auto* translation = args.input(3).data<float>();
+  return {scale[0], scale[1], translation[0], translation[1]};
+}
+
+struct PlacedTaps {
+  Placement placement;
+  std::array<Taps, 2> taps;
+};
+
+// Those of the last run.
+class KeptTaps {
+ public:
+  std::shared_ptr<const PlacedTaps> load() {
+    const std::scoped_lock lock(mutex_);
+    return taps_;
+  }
+  void store(std::shared_ptr<const PlacedTaps> taps) {
+    const std::scoped_lock lock(mutex_);
+    taps_ = std::move(taps);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<const PlacedTaps> taps_;
+};
 
 absl::StatusOr<Kernel> ResampleKernel(const OpContext& op, Direction direction, TapRule rule) {
   const DType dtype = op.output_dtype();
@@ -73,13 +130,20 @@ absl::StatusOr<Kernel> ResampleKernel(const OpContext& op, Direction direction, 
   const std::array axes = {ResizeAxis::Of(op.attrs(), original[1], resized[1]),
                            ResizeAxis::Of(op.attrs(), original[2], resized[2])};
 
-  return Kernel{[=, rule = std::move(rule)](const KernelArgs& args) {
+  return Kernel{[=, rule = std::move(rule),
+                 kept = std::make_shared<KeptTaps>()](const KernelArgs& args) {
     if (args.output().size() == 0) return absl::OkStatus();
-    std::array<Taps, 2> taps;
-    for (const int i : {0, 1}) {
-      ASSIGN_OR_RETURN(taps[i], rule(axes[i], i, args));
-      if (!is_forward) taps[i] = Transposed(taps[i], axes[i].original);
+    std::shared_ptr<const PlacedTaps> placed = kept->load();
+    if (const Placement placement = PlacementOf(args);
+        placed == nullptr || placed->placement != placement) {
+      auto fresh = std::make_shared<PlacedTaps>(placement);
+      for (const int i : {0, 1}) {
+        ASSIGN_OR_RETURN(fresh->taps[i], rule(axes[i], i, args));
+        if (!is_forward) fresh->taps[i] = Transposed(fresh->taps[i], axes[i].original);
+      }
+      kept->store(placed = std::move(fresh));
     }
+    const std::array<Taps, 2>& taps = placed->taps;
     ASSIGN_OR_RETURN(const Tensor input, Converted(args.input(0), working));
     return FillAs(working, args.output(), [&](Tensor& output) {
       VisitType(kFloats, working,

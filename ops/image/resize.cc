@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -12,19 +11,12 @@
 #include "ops/image/register.h"
 #include "ops/support/compute_as.h"
 #include "ops/support/element_types.h"
+#include "ops/support/visit_count.h"
 
 namespace planish::image {
 namespace {
 
 constexpr double kBlendCost = 0.6;
-
-// Calls `visit` with `count` as a constant if it is a common small one, so that loops unroll.
-template <int64_t... kCommon, typename Visitor>
-void VisitCount(int64_t count, Visitor visit) {
-  if (!((count == kCommon && (visit(std::integral_constant<int64_t, kCommon>{}), true)) || ...)) {
-    visit(count);
-  }
-}
 
 template <typename T>
 void BlendColumns(const T* row, absl::Span<const Blend> columns, int64_t channel_count,

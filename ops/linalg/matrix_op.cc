@@ -65,14 +65,9 @@ absl::Status MatrixOpShape(const MatrixOp& spec, OpContext& op) {
   return absl::OkStatus();
 }
 
-DType WorkingType(DType dtype) {
-  if (IsComplex(dtype)) return DType::kComplex128;
-  return IsFloat(dtype) ? DType::kFloat64 : DType::kInt64;
-}
-
 struct BatchKernel {
   Problem ProblemAt(const KernelArgs& args, int64_t index) const {
-    Problem problem{attrs, epsilon};
+    Problem problem{attrs, epsilon, &args.pool()};
     for (int i = 0; i < std::ssize(args.inputs()); ++i) {
       const Tensor& input = args.input(i);
       if (i >= std::ssize(batches)) {
@@ -94,11 +89,12 @@ struct BatchKernel {
     return problem;
   }
 
-  // Eigen's decompositions can't be interrupted, so a long one works on copies.
+  // A long one that can't be stopped works on copies.
   absl::Status SolveAbandonably(const KernelArgs& args, const Problem& problem) const {
     struct Copy {
       AttrMap attrs;
-      Problem problem{attrs};
+      ThreadPool pool{1};
+      Problem problem{attrs, 0, &pool};
       std::vector<Tensor> tensors;
     };
     const auto copy = std::make_shared<Copy>(attrs);
@@ -124,8 +120,8 @@ struct BatchKernel {
   }
 
   absl::Status operator()(const KernelArgs& args) const {
-    const bool abandons =
-        cost > kMaxNanosecondsWithoutPolling && CancellationScope::current() != nullptr;
+    const bool abandons = !can_be_stopped && cost > kMaxNanosecondsWithoutPolling &&
+                          CancellationScope::current() != nullptr;
     std::mutex mutex;
     absl::Status failure;
     args.pool().ParallelFor(count, cost, [&](int64_t begin, int64_t end) {
@@ -144,6 +140,7 @@ struct BatchKernel {
   AttrMap attrs;
   double epsilon;
   absl::Status (*solve)(const Problem&);
+  bool can_be_stopped;
   // For each matrix input, which of its matrices each entry of the batch takes.
   std::vector<StridedView> batches;
   int64_t count = 0;
@@ -153,11 +150,15 @@ struct BatchKernel {
 absl::StatusOr<Kernel> MatrixOpKernel(const MatrixOp& spec, const OpContext& op) {
   const DType dtype = op.input_dtype(0);
   if (!IsFloat(dtype) && !IsComplex(dtype)) return NoKernelFor(dtype);
-  const bool is_double = WorkingType(dtype) == dtype;
+  const bool is_double = dtype == DType::kFloat64 || dtype == DType::kComplex128;
+  const bool is_single = !is_double && !IsComplex(dtype) && spec.single != nullptr;
   BatchKernel kernel{
       op.attrs(),
       is_double ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon(),
-      IsComplex(dtype) ? spec.complex : spec.real};
+      IsComplex(dtype) ? spec.complex
+      : is_single      ? spec.single
+                       : spec.real,
+      spec.can_be_stopped};
   const Shape batch = *BatchShape(spec, op);
   for (int i = 0; i < spec.matrices; ++i) {
     const Shape& input = op.input_shape(i);
@@ -168,7 +169,13 @@ absl::StatusOr<Kernel> MatrixOpKernel(const MatrixOp& spec, const OpContext& op)
   for (int i = 0; i < op.num_outputs(); ++i) {
     if (op.output_shape(i).num_elements() > 0) kernel.count = batch.num_elements();
   }
-  return ComputeAs(op, WorkingType, [&](const OpContext&) { return Kernel{kernel}; });
+  // A scalar that is declared as float64 stays so.
+  const auto working_type = [&](DType own) {
+    if (IsComplex(own)) return DType::kComplex128;
+    if (!IsFloat(own)) return DType::kInt64;
+    return is_single && own != DType::kFloat64 ? DType::kFloat32 : DType::kFloat64;
+  };
+  return ComputeAs(op, working_type, [&](const OpContext&) { return Kernel{kernel}; });
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Ops that do the same to each matrix of a batch. Eigen's decompositions compile slowly, so all
-// compute in float64 or complex128, and round their results once.
+// Ops that do the same to each matrix of a batch. They compute in float32, float64 or complex128:
+// the first of those that holds their dtype.
 #pragma once
 
 #include <complex>
@@ -26,6 +26,7 @@ struct Problem {
   const AttrMap& attrs;
   // The precision of the user's dtype.
   double epsilon;
+  ThreadPool* pool;
   // An input that is no matrix is the same for every entry, and counts as 1 by 1.
   absl::InlinedVector<Input, 4> inputs;
   // Where the entry's results go. An output of integers holds int64.
@@ -54,8 +55,11 @@ struct MatrixOp {
   bool broadcasts = false;
   // Checks the dtypes of the outputs that don't have the inputs'.
   absl::Status (*check_types)(const OpContext&) = nullptr;
+  // Whether it polls. Eigen's algorithms don't.
+  bool can_be_stopped = true;
   EntryShapes (*shapes)(const AttrMap&, absl::Span<const MatrixSize>);
-  // They are called only if some output has elements.
+  // They are called only if some output has elements. Only `single` may be lacking.
+  absl::Status (*single)(const Problem&) = nullptr;
   absl::Status (*real)(const Problem&);
   absl::Status (*complex)(const Problem&);
 };

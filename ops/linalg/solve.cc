@@ -1,31 +1,37 @@
 // What follows from a triangular factorization: inverses, determinants and solutions.
 
-#include <Eigen/Cholesky>
-#include <Eigen/LU>
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 
 #include "core/status.h"
 #include "ops/array/indices.h"
-#include "ops/linalg/eigen_matrix.h"
-#include "ops/linalg/least_squares.h"
 #include "ops/linalg/register.h"
+#include "ops/linalg/svd.h"
+#include "ops/linalg/triangular_factors.h"
 
 namespace planish::linalg {
 namespace {
 
 using Sizes = absl::Span<const MatrixSize>;
-template <typename T>
-using Lu = Eigen::PartialPivLU<Matrix<T>>;
 
-// Only an exact zero counts as singular, as in TensorFlow.
+// A copy of the first input, or of its adjoint, to factor. A small one lies on the stack.
 template <typename T>
-absl::Status CheckDiagonal(const Matrix<T>& triangle) {
-  for (Eigen::Index i = 0; i < triangle.rows(); ++i) {
-    if (triangle(i, i) == T(0)) return NotInvertible();
+struct Square {
+  explicit Square(const Problem& problem, bool is_adjoint = false)
+      : storage(problem.inputs[0].rows * problem.inputs[0].rows),
+        matrix(storage.data(), problem.inputs[0].rows, problem.inputs[0].rows) {
+    if (is_adjoint) {
+      Dense<T>::CopyAdjoint(InputOf<T>(problem, 0), matrix);
+    } else {
+      matrix = InputOf<T>(problem, 0);
+    }
   }
-  return absl::OkStatus();
-}
+
+  absl::FixedArray<T> storage;
+  Eigen::Map<Matrix<T>> matrix;
+};
 
 EntryShapes SquareShapes(const AttrMap& /*attrs*/, Sizes sizes) {
   ASSIGN_OR_RETURN(const int64_t side, SquareSide(sizes[0]));
@@ -49,82 +55,104 @@ EntryShapes SolveShapes(const AttrMap& attrs, Sizes sizes) {
   return LeastSquaresShapes(attrs, {{side, side}, sizes[1]});
 }
 
-template <typename T>
-absl::Status SolveFor(const Problem& problem, const Matrix<T>& rhs) {
-  const Lu<T> lu(Load<T>(problem, 0, problem.attrs.Bool("adjoint")));
-  RETURN_IF_ERROR(CheckDiagonal(lu.matrixLU()));
-  Store<T>(problem, 0, lu.solve(rhs));
-  return absl::OkStatus();
-}
-
-template <typename T>
-absl::Status Inverse(const Problem& problem) {
-  return SolveFor<T>(problem, Matrix<T>::Identity(problem.inputs[0].rows, problem.inputs[0].rows));
-}
-
+// Without a second input, the solution is the inverse. Only an exact zero counts as singular, as in
+// TensorFlow.
 template <typename T>
 absl::Status Solve(const Problem& problem) {
-  return SolveFor<T>(problem, Load<T>(problem, 1));
+  Square<T> square(problem, problem.attrs.Bool("adjoint"));
+  const Lu<T> lu(square.matrix, *problem.pool);
+  if (lu.IsSingular()) return NotInvertible();
+  const bool inverts = problem.inputs.size() == 1;
+  auto x = OutputOf<T>(problem, 0, square.matrix.rows(), problem.inputs.back().columns);
+  if (inverts) x.setZero();
+  for (int64_t row = 0; row < x.rows(); ++row) {
+    if (inverts) {
+      x(row, lu.origins()[row]) = 1;
+    } else {
+      x.row(row) = InputOf<T>(problem, 1).row(lu.origins()[row]);
+    }
+  }
+  lu.Solve(x);
+  return absl::OkStatus();
 }
 
 // A zero on the diagonal gives infinities, as in TensorFlow.
 template <typename T>
 absl::Status TriangularSolve(const Problem& problem) {
   const bool is_adjoint = problem.attrs.Bool("adjoint");
-  const Matrix<T> matrix = Load<T>(problem, 0, is_adjoint);
-  Matrix<T> solution = Load<T>(problem, 1);
-  if (problem.attrs.Bool("lower") != is_adjoint) {
-    matrix.template triangularView<Eigen::Lower>().solveInPlace(solution);
+  const Triangle triangle =
+      problem.attrs.Bool("lower") != is_adjoint ? Triangle::kLower : Triangle::kUpper;
+  auto x = OutputOf<T>(problem, 0, problem.inputs[1].rows, problem.inputs[1].columns);
+  x = InputOf<T>(problem, 1);
+  if (is_adjoint) {
+    Dense<T>::Solve(Square<T>(problem, is_adjoint).matrix, triangle, x, *problem.pool);
   } else {
-    matrix.template triangularView<Eigen::Upper>().solveInPlace(solution);
+    Dense<T>::Solve(InputOf<T>(problem, 0), triangle, x, *problem.pool);
   }
-  Store(problem, 0, solution);
   return absl::OkStatus();
 }
 
 // With two outputs, as a sign and a logarithm, which can't overflow.
 template <typename T>
 absl::Status Determinant(const Problem& problem) {
-  T sign = 1;
+  Square<T> square(problem);
+  T sign = Lu<T>(square.matrix, *problem.pool).IsOddPermutation() ? -1 : 1;
   double log_magnitude = 0;
-  if (problem.inputs[0].rows > 0) {
-    const Lu<T> lu(Load<T>(problem, 0));
-    sign = static_cast<double>(lu.permutationP().determinant());
-    for (Eigen::Index i = 0; i < lu.rows(); ++i) {
-      const T pivot = lu.matrixLU()(i, i);
-      log_magnitude += std::log(std::abs(pivot));
-      sign *= pivot / std::abs(pivot);
-    }
+  for (const T pivot : square.matrix.diagonal()) {
+    log_magnitude += std::log(static_cast<double>(std::abs(pivot)));
+    sign *= pivot / std::abs(pivot);
   }
   if (!std::isfinite(log_magnitude)) {
     sign = 0;
     log_magnitude = log_magnitude > 0 ? INFINITY : -INFINITY;
   }
   const bool is_logarithmic = problem.outputs.size() == 2;
-  *static_cast<T*>(problem.outputs[0]) = is_logarithmic ? sign : sign * std::exp(log_magnitude);
-  if (is_logarithmic) *static_cast<T*>(problem.outputs[1]) = log_magnitude;
+  *static_cast<T*>(problem.outputs[0]) =
+      is_logarithmic ? sign : sign * static_cast<T>(std::exp(log_magnitude));
+  if (is_logarithmic) *static_cast<T*>(problem.outputs[1]) = static_cast<T>(log_magnitude);
   return absl::OkStatus();
 }
 
 template <typename T>
 absl::Status FactorLu(const Problem& problem) {
-  const Lu<T> lu(Load<T>(problem, 0));
-  RETURN_IF_ERROR(CheckDiagonal(lu.matrixLU()));
-  Store(problem, 0, lu.matrixLU());
-  for (Eigen::Index row = 0; row < lu.rows(); ++row) {
-    static_cast<int64_t*>(problem.outputs[1])[lu.permutationP().indices()[row]] = row;
-  }
-  return absl::OkStatus();
+  auto factors = OutputOf<T>(problem, 0, problem.inputs[0].rows, problem.inputs[0].rows);
+  factors = InputOf<T>(problem, 0);
+  const Lu<T> lu(factors, *problem.pool);
+  std::ranges::copy(lu.origins(), static_cast<int64_t*>(problem.outputs[1]));
+  return lu.IsSingular() ? NotInvertible() : absl::OkStatus();
 }
 
 // The factor of a matrix that is not positive definite is NaN, as in TensorFlow.
 template <typename T>
 absl::Status Cholesky(const Problem& problem) {
-  const Eigen::LLT<Matrix<T>> cholesky(Load<T>(problem, 0));
-  Matrix<T> factor = cholesky.matrixLLT();
-  if (cholesky.info() != Eigen::Success) factor.fill(std::numeric_limits<double>::quiet_NaN());
-  factor.template triangularView<Eigen::StrictlyUpper>().setZero();
-  Store(problem, 0, factor);
+  const int64_t side = problem.inputs[0].rows;
+  auto factor = OutputOf<T>(problem, 0, side, side);
+  Dense<T>::CopyAdjoint(InputOf<T>(problem, 0), factor);
+  if (!FactorCholesky<T>(factor, *problem.pool))
+    factor.fill(std::numeric_limits<float>::quiet_NaN());
+  for (int64_t row = 0; row < side; ++row) factor.row(row).tail(side - row - 1).setZero();
+  return absl::OkStatus();
+}
+
+// The shortest solution, for a matrix of any rank. Singular values that the input's rounding could
+// explain count as zero.
+template <typename T>
+absl::Status ShortestLeastSquares(const Problem& problem) {
+  using Wide = std::conditional_t<std::is_same_v<T, float>, double, T>;
+  ThreadPool& pool = *problem.pool;
+  ASSIGN_OR_RETURN(const auto svd,
+                   SvdFactors<Wide>::Of(InputOf<T>(problem, 0).template cast<Wide>(),
+                                        SingularVectors::kThin, pool));
+  Matrix<Wide> parts = Dense<Wide>::Product(Dense<Wide>::Adjoint(svd.u),
+                                            InputOf<T>(problem, 1).template cast<Wide>(), pool);
+  int64_t rank = 0;
+  for (; rank < svd.s.size() &&
+         !(svd.s[rank] <= svd.s[0] * problem.epsilon * static_cast<double>(svd.s.size()));
+       ++rank)
+    parts.row(rank) /= svd.s[rank];
+  Store<T>(
+      problem, 0,
+      Dense<Wide>::Product(svd.v.leftCols(rank), parts.topRows(rank), pool).template cast<T>());
   return absl::OkStatus();
 }
 
@@ -133,24 +161,24 @@ template <typename T>
 absl::Status LeastSquares(const Problem& problem) {
   const double regularizer = *static_cast<const double*>(problem.inputs[2].data);
   if (regularizer < 0) return InvalidArgument("l2_regularizer must not be negative");
-  const Matrix<T> matrix = Load<T>(problem, 0);
-  const Matrix<T> rhs = Load<T>(problem, 1);
-  if (!problem.attrs.Bool("fast")) {
-    Store(problem, 0, ShortestLeastSquares(matrix, rhs, problem.epsilon));
-    return absl::OkStatus();
-  }
-  const auto times = [](const Matrix<T>& a, const Matrix<T>& b) -> Matrix<T> { return a * b; };
-  const Matrix<T> adjoint = matrix.adjoint();
+  if (!problem.attrs.Bool("fast")) return ShortestLeastSquares<T>(problem);
+  const auto times = [&](const ConstBlock<T>& a, const ConstBlock<T>& b) {
+    return Dense<T>::Product(a, b, *problem.pool);
+  };
+  const ConstBlock<T> matrix = InputOf<T>(problem, 0);
+  const Matrix<T> adjoint = Dense<T>::Adjoint(matrix);
   const bool is_tall = matrix.rows() >= matrix.cols();
   Matrix<T> gram = is_tall ? times(adjoint, matrix) : times(matrix, adjoint);
-  gram.diagonal().array() += regularizer;
-  const Eigen::LLT<Matrix<T>> cholesky(gram);
-  if (cholesky.info() != Eigen::Success) {
+  gram.diagonal().array() += static_cast<T>(regularizer);
+  if (!FactorCholesky<T>(gram, *problem.pool)) {
     return InvalidArgument(
         "the matrix lacks full rank: raise l2_regularizer, or set fast to false");
   }
-  const Matrix<T> solution = cholesky.solve(is_tall ? times(adjoint, rhs) : rhs);
-  Store(problem, 0, is_tall ? solution : times(adjoint, solution));
+  Matrix<T> x = InputOf<T>(problem, 1);
+  if (is_tall) x = times(adjoint, x);
+  Dense<T>::Solve(gram, Triangle::kLower, x, *problem.pool);
+  Dense<T>::Solve(gram, Triangle::kUpper, x, *problem.pool);
+  Store<T>(problem, 0, is_tall ? x : times(adjoint, x));
   return absl::OkStatus();
 }
 
@@ -161,13 +189,15 @@ void RegisterSolveOps(OpTable& ops) {
             .declaration = "(input: T) -> (output: T) {adjoint: bool = false}",
             .has_batch_alias = true,
             .shapes = SquareShapes,
-            .real = Inverse<double>,
-            .complex = Inverse<Complex>});
+            .single = Solve<float>,
+            .real = Solve<double>,
+            .complex = Solve<Complex>});
   Add(ops, {.name = "MatrixSolve",
             .declaration = "(matrix: T, rhs: T) -> (output: T) {adjoint: bool = false}",
             .has_batch_alias = true,
             .matrices = 2,
             .shapes = SolveShapes,
+            .single = Solve<float>,
             .real = Solve<double>,
             .complex = Solve<Complex>});
   Add(ops, {.name = "MatrixTriangularSolve",
@@ -177,6 +207,7 @@ void RegisterSolveOps(OpTable& ops) {
             .matrices = 2,
             .broadcasts = true,
             .shapes = SolveShapes,
+            .single = TriangularSolve<float>,
             .real = TriangularSolve<double>,
             .complex = TriangularSolve<Complex>});
   Add(ops, {.name = "MatrixSolveLs",
@@ -185,17 +216,20 @@ void RegisterSolveOps(OpTable& ops) {
             .has_batch_alias = true,
             .matrices = 2,
             .shapes = LeastSquaresShapes,
+            .single = LeastSquares<float>,
             .real = LeastSquares<double>,
             .complex = LeastSquares<Complex>});
   Add(ops, {.name = "MatrixDeterminant",
             .declaration = "(input: T) -> (output: T)",
             .has_batch_alias = true,
             .shapes = DeterminantShapes,
+            .single = Determinant<float>,
             .real = Determinant<double>,
             .complex = Determinant<Complex>});
   Add(ops, {.name = "LogMatrixDeterminant",
             .declaration = "(input: T) -> (sign: T, log_abs_determinant: T)",
             .shapes = DeterminantShapes,
+            .single = Determinant<float>,
             .real = Determinant<double>,
             .complex = Determinant<Complex>});
   Add(ops,
@@ -206,12 +240,14 @@ void RegisterSolveOps(OpTable& ops) {
              return array::CheckIndexType(op.output_dtype(1), "output_idx_type");
            },
        .shapes = SquareShapes,
+       .single = FactorLu<float>,
        .real = FactorLu<double>,
        .complex = FactorLu<Complex>});
   Add(ops, {.name = "Cholesky",
             .declaration = "(input: T) -> (output: T)",
             .has_batch_alias = true,
             .shapes = SquareShapes,
+            .single = Cholesky<float>,
             .real = Cholesky<double>,
             .complex = Cholesky<Complex>});
 }

@@ -65,17 +65,18 @@ absl::Status Solve(const Problem& problem) {
   };
 
   // The rows of the upper triangle, each from its diagonal on. A swap fills the third place.
-  std::vector<std::array<T, 3>> upper = {{main[0], above[0], T(0)}};
+  std::vector<std::array<T, 3>> upper(rows);
+  upper[0] = {main[0], above[0], T(0)};
   for (int64_t row = 1; row < rows; ++row) {
     std::array<T, 3> next = {below[row], main[row], row + 1 < rows ? above[row] : T(0)};
-    std::array<T, 3>& pivot = upper.back();
+    std::array<T, 3>& pivot = upper[row - 1];
     if (pivots && std::abs(next[0]) > std::abs(pivot[0])) {
       std::swap(next, pivot);
       std::swap_ranges(x + (row - 1) * columns, x + row * columns, x + row * columns);
     }
     const T factor = next[0] / pivot[0];
     subtract_row(row, factor, row - 1);
-    upper.push_back({next[1] - factor * pivot[1], next[2] - factor * pivot[2], T(0)});
+    upper[row] = {next[1] - factor * pivot[1], next[2] - factor * pivot[2], T(0)};
   }
   for (int64_t row = rows - 1; row >= 0; --row) {
     if (upper[row][0] == T(0)) {
@@ -95,6 +96,7 @@ void RegisterTridiagonalOps(OpTable& ops) {
             .declaration = "(superdiag: T, maindiag: T, subdiag: T, rhs: T) -> (output: T)",
             .matrices = 4,
             .shapes = TridiagonalShapes,
+            .single = Multiply<float>,
             .real = Multiply<double>,
             .complex = Multiply<Complex>});
   Add(ops, {.name = "TridiagonalSolve",
@@ -102,6 +104,7 @@ void RegisterTridiagonalOps(OpTable& ops) {
                 {partial_pivoting: bool = true, perturb_singular: bool = false})",
             .matrices = 2,
             .shapes = TridiagonalShapes,
+            .single = Solve<float>,
             .real = Solve<double>,
             .complex = Solve<Complex>});
 }

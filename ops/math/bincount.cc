@@ -28,8 +28,8 @@ absl::StatusOr<int64_t> CheckBinning(const OpContext& op, int values, int size) 
   return bins.value_or(kUnknownDim);
 }
 
-// The last axis of `counts` holds the bins, and value i counts in row `row_of(i)`. Values beyond
-// the last bin are dropped.
+// The last axis of `counts` holds the bins, and value i counts in row `row_of(i)` if there are
+// rows. Values beyond the last bin are dropped.
 absl::Status CountInto(Tensor& counts, const Tensor& values, const Tensor& weights, bool is_binary,
                        absl::FunctionRef<int64_t(int64_t)> row_of, ThreadPool& pool) {
   ASSIGN_OR_RETURN(const RowUpdate count,
@@ -37,15 +37,18 @@ absl::Status CountInto(Tensor& counts, const Tensor& values, const Tensor& weigh
   ASSIGN_OR_RETURN(const Tensor one, FromInts(counts.dtype(), {}, {1}));
   const bool is_weighted = weights.size() > 0 && !is_binary;
   const int64_t bins = counts.shape().dims().back();
-  const Indices bin_of(values);
-  for (int64_t i = 0; i < bin_of.size(); ++i) {
-    if (bin_of[i] < 0) return InvalidArgument("the value ", bin_of[i], " is negative");
+  Dims places = values.ToInts();
+  int64_t lowest = 0;
+  for (int64_t& place : places) {
+    lowest = std::min(lowest, place);
+    place = place < bins ? place : kNoRow;
+  }
+  if (lowest < 0) return InvalidArgument("the value ", lowest, " is negative");
+  for (int64_t i = 0; counts.size() > bins && i < values.size(); ++i) {
+    if (places[i] != kNoRow) places[i] += row_of(i) * bins;
   }
   FillWithZeros(counts);
-  const auto place = [&](int64_t i) {
-    return bin_of[i] < bins ? row_of(i) * bins + bin_of[i] : kNoRow;
-  };
-  count.Scatter(counts, is_weighted ? weights : one, bin_of.size(), place, pool);
+  count.Scatter(counts, is_weighted ? weights : one, places, pool);
   return absl::OkStatus();
 }
 

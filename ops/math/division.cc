@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <type_traits>
 #include <utility>
 
@@ -71,8 +72,10 @@ constexpr auto kFloorMod = []<typename T>(T x, T y) -> T {
   return RoundedUp(remainder, y) ? remainder + y : remainder;
 };
 
+Array LowerRemainder(Builder& b, const Array& x, const Array& y) { return b.Remainder(x, y); }
+
 Array LowerFloorMod(Builder& b, const Array& x, const Array& y) {
-  const Array remainder = b.Binary(kRem, x, y);
+  const Array remainder = b.Remainder(x, y);
   return b.Select(LowerRoundedUp(b, remainder, y), b.Binary(kAdd, remainder, y), remainder);
 }
 
@@ -100,6 +103,26 @@ Array LowerXdivy(Builder& b, const Array& x, const Array& y) {
 }
 
 constexpr auto kReciprocal = []<typename T>(T x) { return T(1) / x; };
+
+// In float64 the norm can't overflow, so only zeros and what is not finite need the library.
+constexpr auto kComplex64Reciprocals = [](const std::complex<float>* z, std::complex<float>* result,
+                                          int64_t count) {
+  const auto* parts = reinterpret_cast<const float*>(z);
+  auto* __restrict results = reinterpret_cast<float*>(result);
+  int has_special = 0;
+  for (int64_t i = 0; i < 2 * count; i += 2) {
+    const double real = parts[i];
+    const double imag = parts[i + 1];
+    const double scale = 1 / (real * real + imag * imag);
+    has_special |= static_cast<int>(!(scale > 0)) | static_cast<int>(std::isinf(scale));
+    results[i] = static_cast<float>(real * scale);
+    results[i + 1] = static_cast<float>((0 - imag) * scale);
+  }
+  for (int64_t i = 0; has_special != 0 && i < count; ++i) {
+    if (z[i] == 0.0F || !std::isfinite(z[i].real()) || !std::isfinite(z[i].imag()))
+      result[i] = kReciprocal(z[i]);
+  }
+};
 
 Array LowerReciprocal(Builder& b, const Array& x) { return b.Binary(kDiv, 1, x); }
 
@@ -192,7 +215,8 @@ void RegisterDivisionOps(OpTable& ops) {
   ops.Add(division("FloorMod", BinaryLoops(kReals, kFloorMod, kScalarMathCost),
                    LowerTo(LowerFloorMod)));
   for (const char* name : {"Mod", "TruncateMod"}) {
-    ops.Add(division(name, BinaryLoops(kReals, kRemainder, kScalarMathCost), LowerTo(kRem)));
+    ops.Add(
+        division(name, BinaryLoops(kReals, kRemainder, kScalarMathCost), LowerTo(LowerRemainder)));
   }
 
   OpSpec real_division = ElementwiseOp(BinarySignature("RealDiv"), real_quotients, LowerTo(kDiv));
@@ -205,7 +229,9 @@ void RegisterDivisionOps(OpTable& ops) {
   ops.Add(ElementwiseOp(BinarySignature("Xdivy"), BinaryLoops(kFloatsAndComplexes, kXdivy),
                         LowerTo(LowerXdivy)));
   for (const char* name : {"Reciprocal", "Inv"}) {
-    ops.Add(ElementwiseOp(UnarySignature(name), UnaryLoops(kFloatsAndComplexes, kReciprocal),
+    ops.Add(ElementwiseOp(UnarySignature(name),
+                          UnaryLoops(kFloats | TypeList<std::complex<double>>{}, kReciprocal) |
+                              SpanLoops(TypeList<std::complex<float>>{}, kComplex64Reciprocals),
                           LowerTo(LowerReciprocal)));
   }
 }

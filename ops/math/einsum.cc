@@ -214,7 +214,8 @@ std::vector<Array> LowerEinsum(const LoweringContext& op) {
   equation.SetFreeDims(dims);
   std::vector<Array> inputs(op.inputs().begin(), op.inputs().end());
   const auto is_weight = [&](const Array& x) { return b.program().ConstantUnder(x.id) != nullptr; };
-  if (b.status().ok() && LhsHasLastAxis(equation) && std::ranges::none_of(inputs, is_weight)) {
+  if (b.status().ok() && LhsHasLastAxis(equation) && std::ranges::none_of(inputs, is_weight) &&
+      Contraction(equation).OperandDims(1).back() != 1) {
     equation.SwapInputs();
     std::ranges::reverse(inputs);
   }

@@ -7,6 +7,7 @@
 
 #include "ops/math/register.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/piecewise_polynomial.h"
 
 namespace planish {
 namespace {
@@ -60,11 +61,13 @@ std::complex<double> Fresnel(double x) {
   const double magnitude = std::abs(x);
   if (magnitude < kSeriesLimit) return GaussianIntegral(std::complex(0.0, pi / 2), x);
   const std::complex limit = std::complex(0.5, 0.5) * std::copysign(1.0, x);
+  if (std::isnan(x)) return {kNan, kNan};
   if (std::isinf(x * x)) return limit;
   // limit * erf(z), by Laplace's continued fraction.
   const std::complex z = std::complex(0.5, -0.5) * (std::sqrt(pi) * magnitude);
   std::complex fraction = z;
-  for (int n = kMaxTerms; n > 0; --n) fraction = z + 0.5 * n / fraction;
+  // It converges as exp(-2.5 x sqrt(n)).
+  for (int n = 12 + static_cast<int>(450 / (x * x)); n > 0; --n) fraction = z + 0.5 * n / fraction;
   const double phase = pi / 2 * std::fmod(x * x, 4);
   const std::complex turn(std::cos(phase), std::sin(phase));
   return limit * (1.0 - turn * std::numbers::inv_sqrtpi / fraction);
@@ -88,7 +91,7 @@ double Spence(double x) {
 void RegisterIntegralOps(OpTable& ops) {
   const auto add = [&]<typename Function>(const char* name, Function /*function*/) {
     const auto rounded = []<typename T>(T x) { return static_cast<T>(Function{}(x)); };
-    ops.Add(ElementwiseOp(UnarySignature(name), UnaryLoops(kFloats, rounded, kSeriesCost)));
+    ops.Add(ElementwiseOp(UnarySignature(name), SmoothLoops(rounded, kSeriesCost)));
   };
   add("Dawsn", [](double x) { return Dawson(x); });
   add("Expint", [](double x) { return ExponentialIntegral(x); });

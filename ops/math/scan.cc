@@ -21,6 +21,8 @@ namespace {
 constexpr double kNanosecondsPerStep = 1;
 // A task's running totals stay in the L1 cache.
 constexpr int64_t kMaxColumns = 512;
+// So many chains of additions hide each other's latency.
+constexpr int64_t kInterleavedLines = 4;
 
 struct LogAddExp {
   template <typename T>
@@ -34,9 +36,10 @@ struct LogAddExp {
   }
 };
 
-// `length` rows of `width` elements, which start at `first` and lie `stride` apart.
+// `length` rows of `width` elements, which start at `first` and lie `stride` apart. Along the last
+// axis the elements of a row lie `pitch` apart, and there are at most kInterleavedLines.
 struct Strip {
-  int64_t first, length, stride, width;
+  int64_t first, length, stride, width, pitch;
   bool is_exclusive;
 };
 
@@ -45,21 +48,28 @@ void ScanStrip(const Tensor& input, Tensor& output, const Strip strip) {
   const Combine combine;
   const T* terms = input.data<T>() + strip.first;
   T* results = output.mutable_data<T>() + strip.first;
-  if (strip.is_exclusive) {
-    std::fill_n(results, strip.width, Combine::template kIdentity<T>);
-  } else {
-    std::copy_n(terms, strip.width, results);
-  }
+  for (int64_t i = 0; i < strip.width; ++i)
+    results[i * strip.pitch] =
+        strip.is_exclusive ? Combine::template kIdentity<T> : terms[i * strip.pitch];
   const int64_t lag = strip.is_exclusive ? strip.stride : 0;
   const auto step = [&](Total& total, int64_t position) {
     total = combine(total, static_cast<Total>(terms[position - lag]));
     results[position] = static_cast<T>(total);
   };
   Poller poller;
-  if (strip.width == 1) {
-    Total total = *results;
-    for (int64_t row = 1; row < strip.length; ++row, poller.Advance())
-      step(total, row * strip.stride);
+  if (strip.width == 1 || strip.pitch != 1) {
+    int64_t starts[kInterleavedLines];
+    Total totals[kInterleavedLines];
+    for (int64_t i = 0; i < kInterleavedLines; ++i) {
+      starts[i] = std::min(i, strip.width - 1) * strip.pitch;
+      totals[i] = results[starts[i]];
+    }
+    for (int64_t row = 1; row < strip.length; ++row, poller.Advance()) {
+#pragma unroll
+      for (int64_t i = 0; i < kInterleavedLines; ++i) {
+        if (i < strip.width) step(totals[i], starts[i] + row * strip.stride);
+      }
+    }
     return;
   }
   absl::FixedArray<Total, kMaxColumns> totals(results, results + strip.width);
@@ -82,8 +92,14 @@ Kernel ScanKernel(const OpContext& op, ScanFunction* short_scan, ScanFunction* l
   const int64_t length = dims[axis];
   ScanFunction* const scan = kPlainSum.IsLong(length) ? long_scan : short_scan;
   const int64_t inner = Product(dims) == 0 ? 0 : Product(dims.subspan(axis + 1));
-  const int64_t strips = CeilDiv(inner, kMaxColumns);
-  const int64_t tasks = Product({Product(dims.first(axis)), strips});
+  const int64_t outer = Product(dims.first(axis));
+  // Along the last axis, the lines are the columns of one plane.
+  const int64_t planes = inner == 1 ? 1 : outer;
+  const int64_t columns = inner == 1 ? outer : inner;
+  const int64_t pitch = inner == 1 ? length : 1;
+  const int64_t width = inner == 1 ? kInterleavedLines : kMaxColumns;
+  const int64_t strips = CeilDiv(columns, width);
+  const int64_t tasks = Product({planes, strips});
   const bool is_exclusive = op.attrs().Bool("exclusive");
   const bool is_reversed = op.attrs().Bool("reverse");
   const double cost = kNanosecondsPerStep * static_cast<double>(length) *
@@ -91,11 +107,11 @@ Kernel ScanKernel(const OpContext& op, ScanFunction* short_scan, ScanFunction* l
   return {[=](const KernelArgs& args) {
     args.pool().ParallelFor(tasks, cost, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
-        const int64_t column = task % strips * kMaxColumns;
+        const int64_t column = task % strips * width;
         const int64_t row = task / strips * length + (is_reversed ? length - 1 : 0);
         scan(args.input(0), args.output(),
-             {row * inner + column, length, is_reversed ? -inner : inner,
-              std::min(kMaxColumns, inner - column), is_exclusive});
+             {row * inner + column * pitch, length, is_reversed ? -inner : inner,
+              std::min(width, columns - column), pitch, is_exclusive});
       }
     });
     return absl::OkStatus();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,15 +62,16 @@ absl::Status SparseShape(OpContext& op) {
 }
 
 // Where each run of equal ids starts, and where the last one ends.
-absl::StatusOr<std::vector<int64_t>> FindRuns(const Indices& ids) {
+absl::StatusOr<std::vector<int64_t>> FindRuns(DimSpan ids) {
   std::vector<int64_t> starts;
-  for (int64_t i = 0; i < ids.size(); ++i) {
+  for (int64_t i = 0; i < std::ssize(ids); ++i) {
+    if (i > 0 && ids[i] == ids[i - 1]) continue;
     if (i > 0 && ids[i] < ids[i - 1]) {
       return InvalidArgument("segment_ids must be sorted, but ", ids[i], " follows ", ids[i - 1]);
     }
-    if (i == 0 || ids[i] != ids[i - 1]) starts.push_back(i);
+    starts.push_back(i);
   }
-  starts.push_back(ids.size());
+  starts.push_back(std::ssize(ids));
   return starts;
 }
 
@@ -83,16 +85,17 @@ void DivideRow(Tensor& totals, int64_t row, int64_t width, double divisor) {
   });
 }
 
-// Entry i adds row `picks[i]` of the data, or row i if there are no picks. An empty segment is 0,
+// Entry i adds row `rows[i]` of the data. An empty segment is 0,
 // or 1 in a product.
-absl::StatusOr<Tensor> CombineSorted(Combiner combiner, const Tensor& data, const Indices* picks,
-                                     const Indices& ids, std::optional<int64_t> segments,
+absl::StatusOr<Tensor> CombineSorted(Combiner combiner, const Tensor& data, DimSpan rows,
+                                     const Tensor& segment_ids, std::optional<int64_t> segments,
                                      ThreadPool& pool) {
+  const Dims ids = segment_ids.ToInts();
   ASSIGN_OR_RETURN(const std::vector<int64_t> starts, FindRuns(ids));
-  const int64_t last_id = ids.size() == 0 ? -1 : ids[ids.size() - 1];
+  const int64_t last_id = ids.empty() ? -1 : ids.back();
   Dims dims = data.shape().dims();
   dims[0] = segments.value_or(last_id < 0 ? 0 : array::AddDims(last_id, 1));
-  RETURN_IF_ERROR(ids.CheckBelow(dims[0], "segment_ids"));
+  RETURN_IF_ERROR(Indices(segment_ids).CheckBelow(dims[0], "segment_ids"));
   ASSIGN_OR_RETURN(Tensor totals, Tensor::Allocate(data.dtype(), Shape(dims)));
   ASSIGN_OR_RETURN(const Tensor empty,
                    FromInts(data.dtype(), {}, {combiner.update == Update::kMul ? 1 : 0}));
@@ -102,21 +105,20 @@ absl::StatusOr<Tensor> CombineSorted(Combiner combiner, const Tensor& data, cons
   ASSIGN_OR_RETURN(const RowUpdate start, RowUpdate::Of(Update::kAssign, data.dtype(), width));
   ASSIGN_OR_RETURN(const RowUpdate merge, RowUpdate::Of(combiner.update, data.dtype(), width));
   const int64_t runs = std::ssize(starts) - 1;
-  const int64_t mean_length = ids.size() / std::max<int64_t>(runs, 1);
-  pool.ParallelFor(
-      runs, merge.cost() * static_cast<double>(mean_length), [&](int64_t begin, int64_t end) {
-        for (int64_t run = begin; run < end; ++run) {
-          const int64_t id = ids[starts[run]];
-          const auto row_of = [&](int64_t i) { return picks != nullptr ? (*picks)[i] : i; };
-          start(totals, id, data, row_of(starts[run]));
-          merge.Merge(totals, id, data, starts[run + 1] - starts[run] - 1,
-                      [&](int64_t i) { return row_of(starts[run] + 1 + i); });
-          const auto count = static_cast<double>(starts[run + 1] - starts[run]);
-          if (combiner.divisor == Divisor::kOne || count == 1) continue;
-          DivideRow(totals, id, width,
-                    combiner.divisor == Divisor::kCount ? count : std::sqrt(count));
-        }
-      });
+  const int64_t mean_length = std::ssize(ids) / std::max<int64_t>(runs, 1);
+  pool.ParallelFor(runs, merge.cost() * static_cast<double>(mean_length),
+                   [&](int64_t begin, int64_t end) {
+                     for (int64_t run = begin; run < end; ++run) {
+                       const int64_t id = ids[starts[run]];
+                       const DimSpan own = rows.subspan(starts[run], starts[run + 1] - starts[run]);
+                       start(totals, id, data, own.front());
+                       merge.Merge(totals, id, data, own.subspan(1));
+                       const auto count = static_cast<double>(own.size());
+                       if (combiner.divisor == Divisor::kOne || count == 1) continue;
+                       DivideRow(totals, id, width,
+                                 combiner.divisor == Divisor::kCount ? count : std::sqrt(count));
+                     }
+                   });
   return totals;
 }
 
@@ -124,17 +126,15 @@ absl::StatusOr<Tensor> CombineSorted(Combiner combiner, const Tensor& data, cons
 TensorsOr CombineWidened(Combiner combiner, Tensor data, const Tensor* picks, const Tensor& ids,
                          std::optional<int64_t> segments, ThreadPool& pool) {
   const DType dtype = data.dtype();
-  std::optional<Indices> rows;
-  if (picks != nullptr) {
-    RETURN_IF_ERROR(rows.emplace(*picks).CheckBelow(data.shape()[0], "indices"));
-    if (WidenedFloat(dtype) != dtype) {
-      ASSIGN_OR_RETURN(data, Take(data, picks->ToInts()));
-      rows.reset();
-    }
+  if (picks != nullptr) RETURN_IF_ERROR(Indices(*picks).CheckBelow(data.shape()[0], "indices"));
+  Dims rows = picks != nullptr ? picks->ToInts() : Dims(ids.size());
+  const bool takes_first = picks != nullptr && WidenedFloat(dtype) != dtype;
+  if (takes_first) {
+    ASSIGN_OR_RETURN(data, Take(data, rows));
   }
+  if (takes_first || picks == nullptr) std::iota(rows.begin(), rows.end(), 0);
   ASSIGN_OR_RETURN(data, Converted(data, WidenedFloat(dtype)));
-  ASSIGN_OR_RETURN(Tensor totals, CombineSorted(combiner, data, rows ? &*rows : nullptr,
-                                                Indices(ids), segments, pool));
+  ASSIGN_OR_RETURN(Tensor totals, CombineSorted(combiner, data, rows, ids, segments, pool));
   ASSIGN_OR_RETURN(totals, Converted(totals, dtype));
   return std::vector{totals};
 }
@@ -199,14 +199,12 @@ absl::StatusOr<Kernel> UnsortedKernel(const OpContext& op, Update update) {
   ASSIGN_OR_RETURN(const RowUpdate merge,
                    RowUpdate::Of(update, op.output_dtype(), Product(dims.subspan(1))));
   return Kernel{[initial, merge, segments = dims[0]](const KernelArgs& args) {
-    const Indices ids(args.input(1));
-    for (int64_t i = 0; args.input(0).size() > 0 && i < ids.size(); ++i) {
-      if (ids[i] >= segments) return ids.OutOfRange(i, segments, "segment_ids");
-    }
+    const Dims ids = args.input(1).ToInts();
+    const auto beyond = std::ranges::find_if(ids, [&](int64_t id) { return id >= segments; });
+    if (args.input(0).size() > 0 && beyond != ids.end())
+      return Indices(args.input(1)).OutOfRange(beyond - ids.begin(), segments, "segment_ids");
     FillWith(args.output(), initial);
-    merge.Scatter(
-        args.output(), args.input(0), ids.size(),
-        [&](int64_t i) { return std::max(ids[i], kNoRow); }, args.pool());
+    merge.Scatter(args.output(), args.input(0), ids, args.pool());
     return absl::OkStatus();
   }};
 }

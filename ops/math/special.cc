@@ -8,6 +8,7 @@
 
 #include "ops/math/register.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/piecewise_polynomial.h"
 
 namespace planish {
 namespace {
@@ -60,7 +61,7 @@ absl::Status BetaincShape(OpContext& op) {
 
 void RegisterSpecialOps(OpTable& ops) {
   const auto unary = [&](const char* name, auto function) {
-    ops.Add(ElementwiseOp(UnarySignature(name), UnaryLoops(kFloats, function, kScalarMathCost)));
+    ops.Add(ElementwiseOp(UnarySignature(name), SmoothLoops(function, kScalarMathCost)));
   };
   unary("Lgamma", FROM_EIGEN(lgamma));
   unary("Digamma", FROM_EIGEN(digamma));

@@ -4,7 +4,9 @@
 #include <complex>
 
 #include "ops/math/register.h"
+#include "ops/math/trigonometric_lowering.h"
 #include "ops/support/elementwise.h"
+#include "ops/support/piecewise_polynomial.h"
 #include "ops/support/vector_math.h"
 
 namespace planish {
@@ -22,6 +24,9 @@ constexpr TypeList<double> kFloat64;
   SpanLoops(types, [](auto... arguments) { vector_math::function(arguments...); })
 #define FROM_LIBM(types, function) \
   UnaryLoops(types, [](auto x) { return std::function(x); }, kScalarMathCost)
+#define SMOOTH(function)                                                   \
+  (SmoothLoops([](auto x) { return std::function(x); }, kScalarMathCost) | \
+   FROM_LIBM(kComplexes, function))
 
 constexpr auto kComplexExpm1 = []<typename T>(std::complex<T> z) -> std::complex<T> {
   const T half_sine = std::sin(z.imag() / 2);
@@ -52,15 +57,6 @@ Array LowerXTimesLog(Builder& b, const Array& x, const Array& y) {
                   b.Binary(kMul, x, b.Unary(kLogarithm, y)));
 }
 
-// Reducing a larger angle takes many more digits of pi, so it is left to the kernel.
-template <prim::Opcode kFunction>
-Array LowerCircular(Builder& b, const Array& x) {
-  const Array magnitude = b.Unary(kAbs, x);
-  b.Guard(b.Unary(kNot, b.Binary(kAnd, b.Binary(kLess, prim::kMaxAngle, magnitude),
-                                 b.Binary(kLess, magnitude, INFINITY))));
-  return b.Unary(kFunction, x);
-}
-
 }  // namespace
 
 void RegisterTranscendentalOps(OpTable& ops) {
@@ -79,22 +75,23 @@ void RegisterTranscendentalOps(OpTable& ops) {
   add("Erfc", VECTORIZED(kFloat32, Erfc) | FROM_LIBM(kFloat64, erfc), LowerTo(kErfc));
   add("Tanh", VECTORIZED(kFloat32, Tanh) | FROM_LIBM(kFloat64 | kComplexes, tanh), LowerTo(kTanh));
   add("Sin", VECTORIZED(kFloat32, Sin) | FROM_LIBM(kFloat64 | kComplexes, sin),
-      LowerTo(LowerCircular<kSin>));
+      LowerTo(trigonometry::Sin));
   add("Cos", VECTORIZED(kFloat32, Cos) | FROM_LIBM(kFloat64 | kComplexes, cos),
-      LowerTo(LowerCircular<kCos>));
-  add("Tan", FROM_LIBM(kFloatsAndComplexes, tan));
-  add("Asin", FROM_LIBM(kFloatsAndComplexes, asin));
-  add("Acos", FROM_LIBM(kFloatsAndComplexes, acos));
-  add("Atan", FROM_LIBM(kFloatsAndComplexes, atan));
-  add("Sinh", FROM_LIBM(kFloatsAndComplexes, sinh));
-  add("Cosh", FROM_LIBM(kFloatsAndComplexes, cosh));
-  add("Asinh", FROM_LIBM(kFloatsAndComplexes, asinh));
-  add("Acosh", FROM_LIBM(kFloatsAndComplexes, acosh));
-  add("Atanh", FROM_LIBM(kFloatsAndComplexes, atanh));
+      LowerTo(trigonometry::Cos));
+  add("Tan", SMOOTH(tan), LowerTo(trigonometry::Tan));
+  add("Asin", SMOOTH(asin), LowerTo(trigonometry::Asin));
+  add("Acos", SMOOTH(acos), LowerTo(trigonometry::Acos));
+  add("Atan", SMOOTH(atan), LowerTo(kAtan));
+  add("Sinh", SMOOTH(sinh), LowerTo(trigonometry::Sinh));
+  add("Cosh", SMOOTH(cosh), LowerTo(trigonometry::Cosh));
+  add("Asinh", SMOOTH(asinh), LowerTo(trigonometry::Asinh));
+  add("Acosh", SMOOTH(acosh), LowerTo(trigonometry::Acosh));
+  add("Atanh", SMOOTH(atanh), LowerTo(trigonometry::Atanh));
 
   constexpr auto kAtan2 = [](auto y, auto x) { return std::atan2(y, x); };
-  ops.Add(
-      ElementwiseOp("Atan2(y: T, x: T) -> (z: T)", BinaryLoops(kFloats, kAtan2, kScalarMathCost)));
+  ops.Add(ElementwiseOp("Atan2(y: T, x: T) -> (z: T)",
+                        BinaryLoops(kFloats, kAtan2, kScalarMathCost),
+                        LowerTo(trigonometry::Atan2)));
   ops.Add(ElementwiseOp(BinarySignature("Xlogy"),
                         BinaryLoops(kFloatsAndComplexes, kXlogy, kScalarMathCost),
                         LowerTo(LowerXTimesLog<kLog>)));

@@ -8,6 +8,7 @@
 #include "ops/array/shape_rules.h"
 #include "ops/nn/pooling_window.h"
 #include "ops/nn/register.h"
+#include "ops/support/allocating.h"
 #include "ops/support/compute_as.h"
 #include "ops/support/element_types.h"
 #include "ops/support/loop.h"
@@ -22,15 +23,7 @@ namespace {
 constexpr int64_t kNoWinner = kNoRow;
 constexpr double kCostOfContest = 4 * kArithmeticCost;
 
-// The steps that depend on the type of the elements.
-struct Routines {
-  // Enters one tap's pixels. A winner is an index into the image, and the first of equals.
-  void (*contest)(const TapRun& run, int64_t channels, const void* image, void* maxima,
-                  int64_t* winners);
-  // Adds each gradient to its winner.
-  void (*route)(const void* gradients, const int64_t* winners, int64_t count, void* image);
-};
-
+// Enters one tap's pixels. A winner is an index into the image, and the first of equals.
 template <typename T>
 void Contest(const TapRun& run, int64_t channels, const void* image, void* all_maxima,
              int64_t* winners) {
@@ -53,24 +46,14 @@ void Contest(const TapRun& run, int64_t channels, const void* image, void* all_m
   }
 }
 
-template <typename T>
-void Route(const void* gradients, const int64_t* winners, int64_t count, void* image) {
-  T* sums = static_cast<T*>(image);
-  for (int64_t i = 0; i < count; ++i) {
-    if (winners[i] == kNoWinner) continue;
-    sums[winners[i]] = Plus{}(sums[winners[i]], static_cast<const T*>(gradients)[i]);
-  }
-}
-
 struct ArgmaxPooling {
   static absl::StatusOr<ArgmaxPooling> Plan(const OpContext& op, int images,
                                             ScratchLayout& scratch) {
     ArgmaxPooling pooling;
-    const bool has_kernel = VisitType(kReals, op.input_dtype(0), [&]<typename T>(T) {
-      pooling.routines = {Contest<T>, Route<T>};
-    });
+    const bool has_kernel =
+        VisitType(kReals, op.input_dtype(0), [&]<typename T>(T) { pooling.contest = Contest<T>; });
     if (!has_kernel) return NoKernelFor(op.input_dtype(0));
-    ASSIGN_OR_RETURN(pooling.long_sum, RowUpdate::Of(Update::kAdd, op.input_dtype(0), /*width=*/1));
+    ASSIGN_OR_RETURN(pooling.sum, RowUpdate::Of(Update::kAdd, op.input_dtype(0), /*width=*/1));
     ASSIGN_OR_RETURN(pooling.geometry,
                      PoolingWindow::Read(op, images)->Place(op.attrs(), op.input_shape(0)));
     const Shape pooled = PooledShape(pooling.geometry);
@@ -104,27 +87,21 @@ struct ArgmaxPooling {
         kCostOfContest * static_cast<double>(Product({geometry.taps(), geometry.channels}));
     args.pool().ParallelFor(geometry.positions(), cost, [&](int64_t begin, int64_t end) {
       geometry.ForEachTapRun(begin, end, [&](const TapRun& run) {
-        routines.contest(run, geometry.channels, args.input(0).raw(), maxima, winners(args));
+        contest(run, geometry.channels, args.input(0).raw(), maxima, winners(args));
       });
     });
   }
 
-  // No pixel may get more than `most_terms` gradients.
-  void RouteToWinners(const Tensor& gradients, int64_t most_terms, const KernelArgs& args) const {
+  void RouteToWinners(const Tensor& gradients, const KernelArgs& args) const {
     Tensor& image = args.output();
     std::fill_n(image.mutable_raw(), image.byte_size(), std::byte{0});
-    const int64_t* targets = winners(args);
-    if (kPlainSum.IsLong(most_terms)) {
-      long_sum.Scatter(image, gradients, size, [&](int64_t i) { return targets[i]; }, args.pool());
-    } else {
-      routines.route(gradients.raw(), targets, size, image.mutable_raw());
-    }
+    sum.Scatter(image, gradients, DimSpan(winners(args), size), args.pool());
   }
 
   WindowGeometry geometry;
-  Routines routines;
+  decltype(&Contest<float>) contest;
   // Slower than `routines.route`, but keeps the digits of many terms.
-  RowUpdate long_sum;
+  RowUpdate sum;
   // The number of elements in the pooled image.
   int64_t size;
   Temporary winner_array;
@@ -170,38 +147,30 @@ absl::StatusOr<Kernel> GradientKernel(const OpContext& op) {
   const Temporary maxima = scratch.Add(op.input_dtype(0), {pooling.size});
   const auto run = [=](const KernelArgs& args) {
     pooling.FindWinners(args, maxima.data(args));
-    // A pixel gets at most one term for each tap.
-    pooling.RouteToWinners(args.input(2), pooling.geometry.taps(), args);
+    pooling.RouteToWinners(args.input(2), args);
     return absl::OkStatus();
   };
   return pooling.geometry.format.Adapt(op, {run, scratch.bytes()}, {0, 2});
 }
 
-// The inputs are the image, the pooled image's gradient, and the winners. Nothing ties a given
-// winner to its window, so any number of terms may meet in one pixel.
+// The inputs are the image, the pooled image's gradient, and the winners.
 absl::StatusOr<Kernel> GradientWithArgmaxKernel(const OpContext& op) {
   if (!IsInteger(op.input_dtype(2))) return NoKernelFor(op.input_dtype(2));
   ScratchLayout scratch;
   ASSIGN_OR_RETURN(const ArgmaxPooling pooling, ArgmaxPooling::Plan(op, /*images=*/3, scratch));
   const bool counts_batch = op.attrs().Bool("include_batch_in_index");
-  // Counting the terms of each group of neighbouring pixels bounds those of one.
-  constexpr int64_t kGroup = 32;
-  const int64_t groups = op.output_shape().num_elements() / kGroup + 1;
-  const Temporary group_terms = scratch.Add(DType::kInt64, {groups});
   const auto run = [=](const KernelArgs& args) -> absl::Status {
     int64_t* winners = pooling.winners(args);
-    auto* terms = reinterpret_cast<int64_t*>(group_terms.data(args));
-    std::fill_n(terms, groups, 0);
+    ASSIGN_OR_RETURN(const Tensor argmax, Converted(args.input(2), DType::kInt64));
     RETURN_IF_ERROR(pooling.ForEachArgmax(counts_batch, [&](int64_t i, int64_t start) {
-      const int64_t given = args.input(2).IntAt(i);
+      const int64_t given = argmax.data<int64_t>()[i];
       if (given < 0 || given >= args.output().size() - start) {
         return InvalidArgument("argmax ", given, " lies outside the input");
       }
       winners[i] = start + given;
-      ++terms[winners[i] / kGroup];
       return absl::OkStatus();
     }));
-    pooling.RouteToWinners(args.input(1), *std::max_element(terms, terms + groups), args);
+    pooling.RouteToWinners(args.input(1), args);
     return absl::OkStatus();
   };
   return Kernel{run, scratch.bytes()};

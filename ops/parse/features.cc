@@ -143,6 +143,7 @@ Shape DenseShape(const Shape& batch, const Shape& own) {
 TensorsOr ReadFeature(const Batch& batch, Form form, const FeatureSpec& spec,
                       absl::Span<const Tensor* const> inputs) {
   Rows rows;
+  rows.values.reserve(batch.records.size());
   for (const ExampleRecord& record : batch.records) {
     const absl::Status status = rows.Add(record.Feature(spec.key), spec.dtype);
     RETURN_IF_ERROR(WithContext(status, "record ", rows.splits.rows()));

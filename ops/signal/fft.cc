@@ -16,8 +16,11 @@ namespace {
 constexpr int64_t kMaxFftLength = int64_t{1} << 27;
 constexpr double kButterflyCost = 1;
 
-bool HasOnlySmallFactors(int64_t length) {
-  for (const int factor : {2, 3, 5, 7}) {
+// Up to this prime, a pass of its own is cheaper than Bluestein's convolution.
+constexpr int kMaxRadix = 73;
+
+bool HasFactorsUpTo(int largest, int64_t length) {
+  for (int factor = 2; factor <= largest; ++factor) {
     while (length % factor == 0) length /= factor;
   }
   return length == 1;
@@ -98,6 +101,44 @@ void RunPass(const std::vector<Root>& roots, int64_t count, const Element* __res
   }
 }
 
+// The same for any odd radix.
+template <typename Element, typename Root>
+void RunOddPass(int64_t radix, const std::vector<Root>& roots, int64_t count,
+                const Element* __restrict from, Element* __restrict to) {
+  const int64_t distance = std::ssize(roots) / radix;
+  const int64_t half = radix / 2;
+  Root own_roots[kMaxRadix];
+  for (int64_t i = 0; i < radix; ++i) own_roots[i] = roots[i * distance];
+  for (int64_t first = 0; first < distance; first += count) {
+    for (int64_t which = 0; which < count; ++which) {
+      const Element* x = from + first + which;
+      Element* y = to + radix * first + which;
+      Element sums[kMaxRadix / 2 + 1];
+      Element differences[kMaxRadix / 2 + 1];
+      Element total = x[0];
+      for (int64_t i = 1; i <= half; ++i) {
+        sums[i] = x[i * distance] + x[(radix - i) * distance];
+        differences[i] = x[i * distance] - x[(radix - i) * distance];
+        total = total + sums[i];
+      }
+      y[0] = total;
+      for (int64_t k = 1; k <= half; ++k) {
+        Element cosines = x[0];
+        Element sines = {};
+        for (int64_t i = 1, turn = k; i <= half; ++i, turn += turn + k < radix ? k : k - radix) {
+          cosines = cosines + sums[i] * own_roots[turn].real();
+          sines = sines + differences[i] * own_roots[turn].imag();
+        }
+        const auto write = [&](int64_t i, const Element& value) {
+          y[i * count] = first == 0 ? value : value * roots[i * first];
+        };
+        write(k, cosines - sines.OverI());
+        write(radix - k, cosines + sines.OverI());
+      }
+    }
+  }
+}
+
 }  // namespace
 
 absl::Status CheckFftLength(int64_t length) {
@@ -112,8 +153,10 @@ double FftCost(int64_t length) {
 
 template <typename T, int kLanes>
 Fft<T, kLanes>::Fft(int64_t length) : length_(length) {
-  int64_t padded = HasOnlySmallFactors(length) ? length : 2 * length - 1;
-  while (!HasOnlySmallFactors(padded)) ++padded;
+  int64_t padded = length;
+  if (!HasFactorsUpTo(kMaxRadix, length)) {
+    for (padded = 2 * length - 1; !HasFactorsUpTo(5, padded);) ++padded;
+  }
   roots_ = RootsOfUnity<T>(padded, padded);
   if (padded == length) return;
 
@@ -146,6 +189,13 @@ auto Fft<T, kLanes>::RunPasses(Element* data, Element* spare) const -> Element* 
   [&]<size_t... kRadices>(std::index_sequence<kRadices...>) {
     (run_radix(std::integral_constant<size_t, kRadices>()), ...);
   }(std::index_sequence<4, 2, 3, 5, 7>());
+  for (int64_t radix = 11; count < std::ssize(roots_); radix += 2) {
+    for (; std::ssize(roots_) / count % radix == 0; count *= radix) {
+      poller.Advance(std::ssize(roots_));
+      RunOddPass(radix, roots_, count, data, spare);
+      std::swap(data, spare);
+    }
+  }
   return data;
 }
 

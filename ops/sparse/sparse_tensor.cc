@@ -55,8 +55,13 @@ absl::Status SparseTensor::CheckBounds() const {
 }
 
 absl::Status SparseTensor::CheckOrder() const {
-  for (int64_t entry = 1; entry < size(); ++entry) {
-    if (coordinates(entry - 1) < coordinates(entry)) continue;
+  const int64_t* before = indices.data<int64_t>();
+  for (int64_t entry = 1, depth = rank(); entry < size(); ++entry, before += depth) {
+    // From the last axis on, without a branch for each.
+    bool rises = false;
+    for (int64_t axis = depth - 1; axis >= 0; --axis)
+      rises = before[axis] == before[depth + axis] ? rises : before[axis] < before[depth + axis];
+    if (rises) continue;
     return InvalidArgument(
         "indices[", entry, "] = [", absl::StrJoin(coordinates(entry), ","), "] is ",
         coordinates(entry - 1) == coordinates(entry) ? "repeated" : "out of order");
@@ -82,18 +87,15 @@ absl::StatusOr<SparseTensor> SparseTensor::Coalesced(Update update) const {
   ASSIGN_OR_RETURN(SparseTensor result, Select(firsts));
   ASSIGN_OR_RETURN(const RowUpdate merge, RowUpdate::Of(update, values.dtype(), 1));
   for (int64_t i = 0; i < groups.size(); ++i) {
-    const DimSpan rest = groups[i].subspan(1);
-    merge.Merge(result.values, i, values, std::ssize(rest), [&](int64_t j) { return rest[j]; });
+    merge.Merge(result.values, i, values, groups[i].subspan(1));
   }
   return result;
 }
 
 absl::Status SparseTensor::ScatterInto(Tensor& dense, Update update, ThreadPool& pool) const {
-  RETURN_IF_ERROR(CheckBounds());
+  ASSIGN_OR_RETURN(const Dims positions, array::Indices(indices).PositionsWithin({size()}, dims));
   ASSIGN_OR_RETURN(const RowUpdate merge, RowUpdate::Of(update, values.dtype(), 1));
-  const array::Indices tuples(indices);
-  merge.Scatter(
-      dense, values, size(), [&](int64_t entry) { return tuples.Flatten(entry, dims); }, pool);
+  merge.Scatter(dense, values, positions, pool);
   return absl::OkStatus();
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <string>
-#include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/strip.h"
 #include "core/status.h"
 #include "ops/string/map_strings.h"
@@ -31,6 +31,8 @@ absl::StatusOr<std::string> TakeQuotedField(absl::string_view& rest, char delimi
   }
 }
 
+using Fields = absl::InlinedVector<std::string, 16>;
+
 class CsvFormat {
  public:
   explicit CsvFormat(const AttrMap& attrs)
@@ -40,7 +42,7 @@ class CsvFormat {
         columns_(attrs.Ints("select_cols")) {}
 
   absl::Status Decode(const KernelArgs& args, int64_t record) const {
-    ASSIGN_OR_RETURN(const std::vector<std::string> fields,
+    ASSIGN_OR_RETURN(const Fields fields,
                      SelectedFields(args.input(0).data<std::string>()[record]));
     if (fields.size() != args.outputs().size()) {
       return InvalidArgument("expected ", args.outputs().size(), " fields, not ", fields.size());
@@ -62,7 +64,8 @@ class CsvFormat {
   absl::StatusOr<std::string> TakeField(absl::string_view& rest) const {
     if (has_quotes_ && absl::ConsumePrefix(&rest, "\"")) return TakeQuotedField(rest, delimiter_);
     const absl::string_view field = rest.substr(0, rest.find(delimiter_));
-    if (field.find_first_of(has_quotes_ ? "\r\n\"" : "\r\n") != absl::string_view::npos) {
+    if (std::ranges::any_of(
+            field, [&](char c) { return c == '\r' || c == '\n' || (c == '"' && has_quotes_); })) {
       return InvalidArgument("an unquoted field holds a quote or a line break");
     }
     rest.remove_prefix(field.size());
@@ -70,8 +73,8 @@ class CsvFormat {
   }
 
   // Reads no further than the last selected column.
-  absl::StatusOr<std::vector<std::string>> SelectedFields(absl::string_view record) const {
-    std::vector<std::string> fields;
+  absl::StatusOr<Fields> SelectedFields(absl::string_view record) const {
+    Fields fields;
     int64_t column = 0;
     const auto wants_more = [&] { return columns_.empty() || fields.size() < columns_.size(); };
     const auto offer = [&](std::string field) {

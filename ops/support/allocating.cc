@@ -7,6 +7,7 @@
 #include "core/strided_copy.h"
 #include "ops/support/convert.h"
 #include "ops/support/row_update.h"
+#include "ops/support/visit_count.h"
 
 namespace planish {
 namespace {
@@ -84,14 +85,16 @@ absl::StatusOr<Tensor> Take(const Tensor& tensor, DimSpan picks, int axis) {
   VisitStorageType(tensor.dtype(), [&]<typename T>(const T& zero) {
     T* to = result.mutable_data<T>();
     Poller poller;
-    for (int64_t plane = 0; plane < outer; ++plane) {
-      for (const int64_t pick : picks) {
-        poller.Advance(inner);
-        to = pick == kNoRow
-                 ? std::fill_n(to, inner, zero)
-                 : std::copy_n(tensor.data<T>() + (plane * extent + pick) * inner, inner, to);
+    VisitCount<1, 2>(inner, [&](auto width) {
+      for (int64_t plane = 0; plane < outer; ++plane) {
+        const T* from = tensor.data<T>() + plane * extent * width;
+        for (const int64_t pick : picks) {
+          poller.Advance(width);
+          to = pick == kNoRow ? std::fill_n(to, int64_t{width}, zero)
+                              : std::copy_n(from + pick * width, int64_t{width}, to);
+        }
       }
-    }
+    });
   });
   return result;
 }

@@ -11,7 +11,6 @@
 namespace planish {
 namespace {
 
-constexpr int64_t kTileRows = 6;
 // A panel holds this many steps of K, and lies on the stack.
 constexpr int64_t kPanelSteps = 256;
 
@@ -20,6 +19,7 @@ struct Operands {
   StridedMatrix<const T> a, b;
   StridedMatrix<T> c;
   int64_t rows, k, columns;
+  bool subtracts;
 };
 
 // One panel of the RHS at a time meets all rows, in tiles that fill the registers. Everything is
@@ -40,12 +40,13 @@ class PanelProduct {
     for (int64_t first = 0; first < all.k; first += kPanelSteps) {
       const int64_t steps = std::min(kPanelSteps, all.k - first);
       Pack(all.b, first, steps, first_column, width, panel);
-      for (int64_t row = 0; row < all.rows; row += kTileRows) {
+      for (int64_t row = 0; row < all.rows; row += kGemmTileRows) {
         // The last tile is moved back, and stores only its new rows.
-        const int64_t top = std::min(row, all.rows - kTileRows);
-        Vector sums[kTileRows][kVectors] = {};
+        const int64_t top = std::min(row, all.rows - kGemmTileRows);
+        Vector sums[kGemmTileRows][kVectors] = {};
         Multiply(At(all.a, top, first), panel, steps, sums);
-        Store(sums, row - top, width, /*adds=*/first > 0, At(all.c, top, first_column));
+        Store(sums, row - top, width, /*adds=*/first > 0 || all.subtracts, all.subtracts ? -1 : 1,
+              At(all.c, top, first_column));
       }
     }
   }
@@ -80,7 +81,7 @@ class PanelProduct {
                                               int64_t steps, Row* sums) {
     for (int64_t step = 0; step < steps; ++step) {
 #pragma unroll
-      for (int64_t row = 0; row < kTileRows; ++row) {
+      for (int64_t row = 0; row < kGemmTileRows; ++row) {
         const T factor = *At(a, row, step).data;
 #pragma unroll
         for (int i = 0; i < kVectors; ++i) sums[row][i] += factor * panel[step][i];
@@ -89,17 +90,17 @@ class PanelProduct {
   }
 
   [[gnu::always_inline]] static void Store(const Row* sums, int64_t first_row, int64_t width,
-                                           bool adds, StridedMatrix<T> c) {
+                                           bool adds, T sign, StridedMatrix<T> c) {
 #pragma unroll
-    for (int64_t row = 0; row < kTileRows; ++row) {
+    for (int64_t row = 0; row < kGemmTileRows; ++row) {
       if (row < first_row) continue;
 #pragma unroll
       for (int i = 0; i < kVectors; ++i) {
         T* to = c.data + row * c.row_stride + i * kLanes;
         if (i + 1 < kVectors || width == kWidth) {
-          StoreLanes(sums[row][i], kLanes, adds, to);
+          StoreLanes(sums[row][i] * sign, kLanes, adds, to);
         } else {
-          StoreLanes(sums[row][i], width - i * kLanes, adds, to);
+          StoreLanes(sums[row][i] * sign, width - i * kLanes, adds, to);
         }
       }
     }
@@ -133,8 +134,8 @@ template <typename T>
 
 template <typename T>
 void PackedGemm(StridedMatrix<const T> a, StridedMatrix<const T> b, StridedMatrix<T> c,
-                int64_t rows, int64_t k, int64_t columns) {
-  const Operands<T> operands{a, b, c, rows, k, columns};
+                int64_t rows, int64_t k, int64_t columns, GemmMode mode) {
+  const Operands<T> operands{a, b, c, rows, k, columns, mode == GemmMode::kSubtract};
 #if defined(__x86_64__)
   if (CpuRuns(Isa::kX86V4)) return MultiplyWithAvx512(operands);
 #endif
@@ -146,8 +147,8 @@ void PackedGemm(StridedMatrix<const T> a, StridedMatrix<const T> b, StridedMatri
 }
 
 template void PackedGemm(StridedMatrix<const float>, StridedMatrix<const float>,
-                         StridedMatrix<float>, int64_t, int64_t, int64_t);
+                         StridedMatrix<float>, int64_t, int64_t, int64_t, GemmMode);
 template void PackedGemm(StridedMatrix<const double>, StridedMatrix<const double>,
-                         StridedMatrix<double>, int64_t, int64_t, int64_t);
+                         StridedMatrix<double>, int64_t, int64_t, int64_t, GemmMode);
 
 }  // namespace planish

@@ -15,9 +15,14 @@ struct StridedMatrix {
 inline constexpr int64_t kMinPackedRows = 12;
 inline constexpr int64_t kMinPackedColumns = 16;
 
-// c = a x b, for float or double, at least the sizes above, and a `c` with contiguous rows.
+// Fewer rows than this can't be multiplied at all.
+inline constexpr int64_t kGemmTileRows = 6;
+
+enum class GemmMode { kAssign, kSubtract };
+
+// c = a x b, or c -= a x b, for float or double and a `c` with contiguous rows. K must not be 0.
 template <typename T>
 void PackedGemm(StridedMatrix<const T> a, StridedMatrix<const T> b, StridedMatrix<T> c,
-                int64_t rows, int64_t k, int64_t columns);
+                int64_t rows, int64_t k, int64_t columns, GemmMode mode = GemmMode::kAssign);
 
 }  // namespace planish

@@ -18,7 +18,9 @@
 namespace planish {
 namespace {
 
-using RowFunction = void (*)(void*, const void*, int64_t);
+using RowFunction = void (*)(const RowUpdate::Batch&);
+
+constexpr int64_t kBatchRows = 256;
 
 // A row lies anywhere, so touching it starts with a cache miss.
 constexpr double kNanosecondsPerRow = 4;
@@ -36,28 +38,36 @@ struct Over {
   }
 };
 
-template <typename T>
-void AssignRow(void* target, const void* source, int64_t count) {
-  std::copy_n(static_cast<const T*>(source), count, static_cast<T*>(target));
-}
+struct Replace {
+  template <typename T>
+  const T& operator()(const T& /*x*/, const T& y) const {
+    return y;
+  }
+};
 
 template <typename Combine, typename T>
-void CombineRow(void* target, const void* source, int64_t count) {
-  T* __restrict to = static_cast<T*>(target);
-  const T* from = static_cast<const T*>(source);
-  for (int64_t i = 0; i < count; ++i) {
+void CombineRows(const RowUpdate::Batch& given) {
+  const auto [target, source, width, count, target_rows, source_rows] = given;
+  const auto combine = [](T& x, const T& y) {
     if constexpr (kIs16BitFloat<T>) {
-      to[i] = T(Combine{}(to[i].Widened(), from[i].Widened()));
+      x = T(Combine{}(x.Widened(), y.Widened()));
     } else {
-      to[i] = Combine{}(to[i], from[i]);
+      x = Combine{}(x, y);
     }
+  };
+  for (int64_t i = 0; width == 1 && i < count; ++i)
+    combine(static_cast<T*>(target)[target_rows[i]], static_cast<const T*>(source)[source_rows[i]]);
+  for (int64_t i = 0; width > 1 && i < count; ++i) {
+    T* __restrict to = static_cast<T*>(target) + target_rows[i] * width;
+    const T* from = static_cast<const T*>(source) + source_rows[i] * width;
+    for (int64_t column = 0; column < width; ++column) combine(to[column], from[column]);
   }
 }
 
 template <typename Combine, typename... Types>
-RowFunction FindCombineRow(TypeList<Types...> types, DType dtype) {
+RowFunction FindCombineRows(TypeList<Types...> types, DType dtype) {
   RowFunction found = nullptr;
-  VisitType(types, dtype, [&]<typename T>(const T&) { found = CombineRow<Combine, T>; });
+  VisitType(types, dtype, [&]<typename T>(const T&) { found = CombineRows<Combine, T>; });
   return found;
 }
 
@@ -67,22 +77,22 @@ RowFunction FindRowFunction(Update update, DType dtype) {
   switch (update) {
     case Update::kAssign:
       if (ElementSize(dtype) == 0) return nullptr;
-      return VisitStorageType(dtype,
-                              []<typename T>(const T&) -> RowFunction { return AssignRow<T>; });
+      return VisitStorageType(
+          dtype, []<typename T>(const T&) -> RowFunction { return CombineRows<Replace, T>; });
     case Update::kAdd:
-      if (dtype == DType::kBool) return CombineRow<Larger, bool>;
-      if (dtype == DType::kString) return CombineRow<std::plus<>, std::string>;
-      return FindCombineRow<Plus>(kArithmetic, dtype);
+      if (dtype == DType::kBool) return CombineRows<Larger, bool>;
+      if (dtype == DType::kString) return CombineRows<std::plus<>, std::string>;
+      return FindCombineRows<Plus>(kArithmetic, dtype);
     case Update::kSub:
-      return FindCombineRow<Minus>(kArithmetic, dtype);
+      return FindCombineRows<Minus>(kArithmetic, dtype);
     case Update::kMul:
-      return FindCombineRow<Times>(kArithmetic, dtype);
+      return FindCombineRows<Times>(kArithmetic, dtype);
     case Update::kDiv:
-      return FindCombineRow<Over>(kArithmetic, dtype);
+      return FindCombineRows<Over>(kArithmetic, dtype);
     case Update::kMin:
-      return FindCombineRow<Smaller>(kOrdered, dtype);
+      return FindCombineRows<Smaller>(kOrdered, dtype);
     case Update::kMax:
-      return FindCombineRow<Larger>(kOrdered, dtype);
+      return FindCombineRows<Larger>(kOrdered, dtype);
   }
   return nullptr;
 }
@@ -91,19 +101,18 @@ RowFunction FindRowFunction(Update update, DType dtype) {
 // than of terms.
 class TermCounts {
  public:
-  TermCounts(int64_t count, absl::FunctionRef<int64_t(int64_t)> row_of) {
-    if (!kPlainSum.IsLong(count)) return;
-    const auto counters = std::bit_ceil(static_cast<uint64_t>(count / kPlainSum.block));
+  explicit TermCounts(DimSpan rows) {
+    if (!kPlainSum.IsLong(std::ssize(rows))) return;
+    const auto counters = std::bit_ceil(rows.size() / kPlainSum.block);
     shift_ = std::countl_zero(counters) + 1;
     counts_.resize(counters);
-    for (int64_t i = 0; i < count; ++i) {
-      if (const int64_t row = row_of(i); row != kNoRow) ++counts_[CounterOf(row)];
-    }
+    int64_t* const counts = counts_.data();
+    for (const int64_t row : rows) counts[CounterOf(row)] += row >= 0 ? 1 : 0;
+    if (!kPlainSum.IsLong(std::ranges::max(counts_))) counts_.clear();
   }
 
-  bool MayBeLong(int64_t row) const {
-    return !counts_.empty() && kPlainSum.IsLong(counts_[CounterOf(row)]);
-  }
+  bool has_long() const { return !counts_.empty(); }
+  bool MayBeLong(int64_t row) const { return kPlainSum.IsLong(counts_[CounterOf(row)]); }
 
  private:
   // Fibonacci hashing.
@@ -129,40 +138,61 @@ absl::StatusOr<RowUpdate> RowUpdate::Of(Update update, DType dtype, int64_t widt
   return result;
 }
 
-void RowUpdate::Merge(Tensor& target, int64_t target_row, const Tensor& source, int64_t count,
-                      absl::FunctionRef<int64_t(int64_t)> source_row) const {
+void RowUpdate::Merge(Tensor& target, int64_t target_row, const Tensor& source,
+                      DimSpan source_rows) const {
   Poller poller;
-  if (sign_ == 0 || !kPlainSum.IsLong(count)) {
-    for (int64_t i = 0; i < count; ++i, poller.Advance(width_))
-      (*this)(target, target_row, source, source_row(i));
+  const int64_t total = std::ssize(source_rows);
+  if (sign_ == 0 || !kPlainSum.IsLong(total)) {
+    int64_t target_rows[kBatchRows];
+    std::fill_n(target_rows, std::min(kBatchRows, total), target_row);
+    for (int64_t first = 0; first < total;
+         first += kBatchRows, poller.Advance(kBatchRows * width_)) {
+      function_({target.mutable_raw(), source.raw(), width_, std::min(kBatchRows, total - first),
+                 target_rows, &source_rows[first]});
+    }
     return;
   }
   LongRowSum sum(target.dtype(), target.mutable_raw() + target_row * row_bytes_, width_);
-  for (int64_t i = 0; i < count; ++i, poller.Advance(width_))
-    sum.Add(source.raw() + source_row(i) * row_bytes_, sign_);
+  for (const int64_t row : source_rows) {
+    poller.Advance(width_);
+    sum.Add(source.raw() + row * row_bytes_, sign_);
+  }
   sum.Store();
 }
 
-void RowUpdate::Scatter(Tensor& target, const Tensor& source, int64_t count,
-                        absl::FunctionRef<int64_t(int64_t)> target_row, ThreadPool& pool) const {
+void RowUpdate::Scatter(Tensor& target, const Tensor& source, DimSpan target_rows,
+                        ThreadPool& pool) const {
   if (target.size() == 0) return;
+  const int64_t total = std::ssize(target_rows);
   const int64_t source_step = source.size() == width_ ? 0 : 1;
   const int64_t shares = row_bytes_ < kMinRowBytesForThreads ? 1 : pool.threads();
   const int64_t share_rows = CeilDiv(target.size() / width_, shares);
-  const double share_cost = cost() * static_cast<double>(count) / static_cast<double>(shares);
-  const TermCounts terms(sign_ != 0 ? count : 0, target_row);
+  const double share_cost = cost() * static_cast<double>(total) / static_cast<double>(shares);
+  const TermCounts terms(sign_ != 0 ? target_rows : DimSpan());
   pool.ParallelFor(shares, share_cost, [&](int64_t begin, int64_t end) {
+    const auto is_own = [lowest = static_cast<uint64_t>(begin * share_rows),
+                         rows = static_cast<uint64_t>((end - begin) * share_rows)](int64_t row) {
+      return row - lowest < rows;
+    };
     absl::flat_hash_map<int64_t, LongRowSum> long_sums;
     Poller poller;
-    for (int64_t i = 0; i < count; ++i, poller.Advance(width_)) {
-      const int64_t row = target_row(i);
-      if (row < begin * share_rows || row >= end * share_rows) continue;
-      if (terms.MayBeLong(row)) {
-        long_sums.try_emplace(row, target.dtype(), target.mutable_raw() + row * row_bytes_, width_)
-            .first->second.Add(source.raw() + i * source_step * row_bytes_, sign_);
-      } else {
-        (*this)(target, row, source, i* source_step);
+    for (int64_t first = 0; first < total;
+         first += kBatchRows, poller.Advance(kBatchRows * width_)) {
+      int64_t to[kBatchRows];
+      int64_t from[kBatchRows];
+      int64_t count = 0;
+      for (int64_t i = first; i < std::min(first + kBatchRows, total); ++i) {
+        const int64_t row = to[count] = target_rows[i];
+        from[count] = i * source_step;
+        if (terms.has_long() && is_own(row) && terms.MayBeLong(row)) {
+          long_sums
+              .try_emplace(row, target.dtype(), target.mutable_raw() + row * row_bytes_, width_)
+              .first->second.Add(source.raw() + from[count] * row_bytes_, sign_);
+        } else {
+          count += is_own(row) ? 1 : 0;
+        }
       }
+      function_({target.mutable_raw(), source.raw(), width_, count, to, from});
     }
     for (const auto& [row, sum] : long_sums) sum.Store();
   });

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/tensor.h"
 #include "core/thread_pool.h"
@@ -25,24 +24,30 @@ class RowUpdate {
 
   void operator()(Tensor& target, int64_t target_row, const Tensor& source,
                   int64_t source_row) const {
-    function_(target.mutable_raw() + target_row * row_bytes_,
-              source.raw() + source_row * row_bytes_, width_);
+    function_({target.mutable_raw(), source.raw(), width_, 1, &target_row, &source_row});
   }
 
-  // Merges the rows `source_row(i)`, for i below `count`, into one row.
-  void Merge(Tensor& target, int64_t target_row, const Tensor& source, int64_t count,
-             absl::FunctionRef<int64_t(int64_t)> source_row) const;
+  // Merges those rows of `source` into one row.
+  void Merge(Tensor& target, int64_t target_row, const Tensor& source, DimSpan source_rows) const;
 
-  // Merges row i of `source`, or else its only row, into row `target_row(i)`, unless that is
-  // kNoRow. Rows that meet do so in order, whatever the number of threads.
-  void Scatter(Tensor& target, const Tensor& source, int64_t count,
-               absl::FunctionRef<int64_t(int64_t)> target_row, ThreadPool& pool) const;
+  // Merges row i of `source`, or else its only row, into row `target_rows[i]`, unless that is
+  // negative. Rows that meet do so in order, whatever the number of threads.
+  void Scatter(Tensor& target, const Tensor& source, DimSpan target_rows, ThreadPool& pool) const;
 
   // Rough nanoseconds a row.
   double cost() const;
 
+  // What one call of the typed loop merges, in order.
+  struct Batch {
+    void* target;
+    const void* source;
+    int64_t width, count;
+    const int64_t* target_rows;
+    const int64_t* source_rows;
+  };
+
  private:
-  void (*function_)(void* target, const void* source, int64_t count) = nullptr;
+  void (*function_)(const Batch&) = nullptr;
   int64_t width_ = 0;
   int64_t row_bytes_ = 0;
   // 1 or -1 for a sum that can drift, and otherwise 0.

@@ -65,7 +65,7 @@ TEST(ThreadPoolTest, OneThreadCreatesNone) {
 }
 
 TEST(ThreadPoolTest, CoversEachIndexOnce) {
-  for (const int threads : {1, 2, 3, 5}) {
+  for (const int threads : {1, 2, 3, 5, 13}) {
     ThreadPool pool(threads);
     for (const int64_t count : {0, 1, 2, 3, 7, 41, 1000}) {
       for (const double cost : {0.0, 5.0, 1000.0, kCostly}) {
@@ -74,6 +74,13 @@ TEST(ThreadPoolTest, CoversEachIndexOnce) {
       }
     }
   }
+}
+
+TEST(WorkSharesTest, OnlyTheFirstWorkerLooksAtEveryShare) {
+  WorkShares shares(64);
+  shares.Deal(64);
+  EXPECT_EQ(shares.Drain(5, [](int64_t) {}), 1 + 6);
+  EXPECT_EQ(shares.Drain(0, [](int64_t) {}), 64 - 7);
 }
 
 TEST(ThreadPoolTest, CheapLoopStaysOnTheCaller) {

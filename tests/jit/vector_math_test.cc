@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <random>
 
+#include "ops/math/trigonometric_lowering.h"
 #include "primitives/builder.h"
 #include "primitives/opcode_rules.h"
 #include "tests/jit/harness.h"
@@ -15,10 +17,23 @@ namespace {
 
 using enum prim::Opcode;
 
+using Exact = long double (*)(long double);
+
 struct MathCase {
-  prim::Opcode opcode;
-  long double (*exact)(long double);
+  MathCase(prim::Opcode opcode, Exact exact, double max_ulps)
+      : name(OpcodeName(opcode)),
+        lower([opcode](prim::Builder& b, const prim::Array& x) { return b.Unary(opcode, x); }),
+        exact(exact),
+        max_ulps(max_ulps),
+        has_float64(Supports(opcode, DType::kFloat64)) {}
+  MathCase(const char* name, decltype(trigonometry::Tan)* lower, Exact exact, double max_ulps)
+      : name(name), lower(lower), exact(exact), max_ulps(max_ulps) {}
+
+  std::string name;
+  std::function<prim::Array(prim::Builder&, const prim::Array&)> lower;
+  Exact exact;
   double max_ulps;
+  bool has_float64 = true;
 };
 
 // Floats of every sign and magnitude, a dense sweep of the busy range, the neighbours of multiples
@@ -58,13 +73,13 @@ double UlpsApart(T actual, long double exact) {
 template <typename T>
 void CheckErrorBound(const MathCase& function) {
   std::vector<T> inputs = MathInputs<T>();
-  if (function.opcode == kSin || function.opcode == kCos)
+  if (function.name == "sin" || function.name == "cos" || function.name == "tan")
     std::erase_if(inputs, [](T x) { return std::isfinite(x) && std::abs(x) > prim::kMaxAngle; });
   std::vector<long double> exact(inputs.size());
   std::ranges::transform(inputs, exact.begin(), function.exact);
   const Tensor x = Tensor::Vector<T>(inputs);
   prim::Builder b;
-  const prim::Array y = b.Unary(function.opcode, b.Parameter(x.dtype(), x.shape().dims()));
+  const prim::Array y = function.lower(b, b.Parameter(x.dtype(), x.shape().dims()));
   const prim::Program program = std::move(b).Finish({y});
   for (const jit::Target& target : RunnableTargets()) {
     ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> results,
@@ -85,7 +100,7 @@ class VectorMathTest : public testing::TestWithParam<MathCase> {};
 
 TEST_P(VectorMathTest, StaysWithinItsErrorBound) {
   CheckErrorBound<float>(GetParam());
-  if (Supports(GetParam().opcode, DType::kFloat64)) CheckErrorBound<double>(GetParam());
+  if (GetParam().has_float64) CheckErrorBound<double>(GetParam());
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -94,9 +109,51 @@ INSTANTIATE_TEST_SUITE_P(
                     MathCase{kLog, std::log, 2}, MathCase{kLog1p, std::log1p, 3},
                     MathCase{kTanh, std::tanh, 3},
                     MathCase{kLogistic, [](long double x) { return 1 / (1 + std::exp(-x)); }, 3},
-                    MathCase{kSin, std::sin, 2}, MathCase{kCos, std::cos, 2},
-                    MathCase{kErf, std::erf, 3}, MathCase{kErfc, std::erfc, 8}),
-    [](const auto& info) { return std::string(OpcodeName(info.param.opcode)); });
+                    MathCase{kAtan, std::atan, 3}, MathCase{kSin, std::sin, 2},
+                    MathCase{kCos, std::cos, 2}, MathCase{kErf, std::erf, 3},
+                    MathCase{kErfc, std::erfc, 8}, MathCase{"tan", trigonometry::Tan, std::tan, 5},
+                    MathCase{"asin", trigonometry::Asin, std::asin, 5},
+                    MathCase{"acos", trigonometry::Acos, std::acos, 5},
+                    MathCase{"sinh", trigonometry::Sinh, std::sinh, 5},
+                    MathCase{"cosh", trigonometry::Cosh, std::cosh, 5},
+                    MathCase{"asinh", trigonometry::Asinh, std::asinh, 5},
+                    MathCase{"acosh", trigonometry::Acosh, std::acosh, 5},
+                    MathCase{"atanh", trigonometry::Atanh, std::atanh, 5}),
+    [](const auto& info) { return info.param.name; });
+
+template <typename T>
+void CheckRemainders() {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<T> mantissa(-2, 2);
+  std::vector<T> dividends;
+  std::vector<T> divisors;
+  for (int i = 0; i < 30000; ++i) {
+    const T divisor = std::ldexp(mantissa(random), i % 41 - 20);
+    const T quotient = std::ldexp(mantissa(random), i % (std::numeric_limits<T>::digits - 3));
+    // Beside a multiple, the quotient rounds to the wrong whole number.
+    const T multiple = divisor * std::round(quotient);
+    dividends.insert(dividends.end(), {divisor * quotient, multiple,
+                                       multiple * (1 - std::numeric_limits<T>::epsilon())});
+    divisors.resize(dividends.size(), divisor);
+  }
+  const Tensor x = Tensor::Vector<T>(dividends);
+  prim::Builder b;
+  const prim::Array first = b.Parameter(x.dtype(), x.shape().dims());
+  const prim::Array rest = b.Remainder(first, b.Parameter(x.dtype(), x.shape().dims()));
+  const prim::Program program = std::move(b).Finish({rest});
+  for (const jit::Target& target : RunnableTargets()) {
+    ASSERT_OK_AND_ASSIGN(
+        const std::vector<Tensor> results,
+        CompileAndRun(program, {x, Tensor::Vector<T>(divisors)}, {x.type()}, target));
+    for (size_t i = 0; i < dividends.size(); ++i)
+      ASSERT_EQ(results[0].data<T>()[i], std::fmod(dividends[i], divisors[i])) << target.cpu;
+  }
+}
+
+TEST(RemainderTest, IsExact) {
+  CheckRemainders<float>();
+  CheckRemainders<double>();
+}
 
 TEST(CoarseErfcTest, StaysWithinItsErrorBound) {
   const Tensor x = Tensor::Vector<float>(MathInputs<float>());

@@ -1,6 +1,9 @@
 // Inputs that are too large for a golden case, or on which TensorFlow's behaviour is undefined.
 
+#include <algorithm>
 #include <limits>
+#include <numeric>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -17,6 +20,34 @@ TEST(Extremes, SubstrTakesManyPiecesOfOneLongText) {
   const Tensor twos = Tensor::Vector<int32_t>(std::vector<int32_t>(kPieces, 2));
   ASSERT_OK_AND_ASSIGN(const auto pieces, RunOp("Substr", {}, {text, twos, twos}));
   EXPECT_EQ(pieces[0], Tensor::Vector<std::string>(std::vector<std::string>(kPieces, "cx")));
+}
+
+template <typename T>
+void CheckTopK(int length, int k, int64_t distinct) {
+  std::mt19937 random(length);
+  std::vector<T> values(length);
+  for (T& value : values)
+    value = static_cast<T>(std::uniform_int_distribution(-distinct, distinct)(random));
+  std::vector<int32_t> order(length);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](int a, int b) { return values[a] > values[b]; });
+  order.resize(k);
+  ASSERT_OK_AND_ASSIGN(const auto top,
+                       RunOp("TopKV2", {}, {Tensor::Vector<T>(values), Tensor::Scalar(k)}));
+  EXPECT_EQ(top[1], Tensor::Vector<int32_t>(order)) << k << " of " << length;
+}
+
+TEST(Extremes, TopKOfLongRowsIsAStableSort) {
+  for (const int length : {159, 160, 161, 1000, 20'011}) {
+    for (const int k : {1, 7, length / 3, length}) {
+      for (const int64_t distinct : {int64_t{5}, int64_t{INT32_MAX}, INT64_MAX}) {
+        CheckTopK<float>(length, k, distinct);
+        CheckTopK<double>(length, k, distinct);
+        CheckTopK<int64_t>(length, k, distinct);
+        CheckTopK<uint8_t>(length, k, distinct);
+      }
+    }
+  }
 }
 
 // Every float that large is even, so the series has a term of 1 / 0.

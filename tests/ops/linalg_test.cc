@@ -70,6 +70,18 @@ Matrix Random(int64_t rows, int64_t columns) {
   return matrix;
 }
 
+Matrix Scaled(Matrix matrix, double factor) {
+  for (Complex& element : matrix.elements) element *= factor;
+  return matrix;
+}
+
+// It is bidiagonal already, with zeros all along its diagonal.
+Matrix Shift(int64_t side) {
+  Matrix matrix(side, side);
+  for (int64_t i = 1; i < side; ++i) matrix.at(i - 1, i) = 1;
+  return matrix;
+}
+
 std::vector<Tensor> Decompose(const std::string& op, const Tensor& input, AttrMap attrs = {}) {
   GoldenCase call;
   call.op = op;
@@ -110,8 +122,22 @@ class DecompositionTest : public testing::TestWithParam<DType> {
   }
 
   static std::vector<Matrix> Rectangles() {
-    return {Random(1, 1),   Random(5, 5), Random(7, 3), Random(3, 7), Random(4, 1),
-            Random(30, 21), Random(3, 0), Random(0, 3), Matrix(4, 3), Random(6, 2) * Random(2, 4)};
+    return {Random(1, 1),
+            Random(5, 5),
+            Random(7, 3),
+            Random(3, 7),
+            Random(4, 1),
+            Random(30, 21),
+            Random(3, 0),
+            Random(0, 3),
+            Matrix(4, 3),
+            Random(6, 2) * Random(2, 4),
+            Random(53, 53),
+            Random(40, 75),
+            Matrix(20, 20),
+            Scaled(Random(60, 3) * Random(3, 50), 0.1),
+            Scaled(Random(17, 1) * Random(1, 17), 0.5),
+            Shift(19)};
   }
 };
 
@@ -152,6 +178,37 @@ TEST_P(DecompositionTest, QrMultipliesBackToTheInput) {
       ExpectNear(q * Matrix::Of(outputs[1]), Matrix::Of(input));
       ExpectOrthonormal(q, is_full ? matrix.rows : std::min(matrix.rows, matrix.columns));
     }
+  }
+}
+
+// The sides lie around those at which the factorizations start to halve, and to use threads.
+constexpr int64_t kSides[] = {2, 11, 12, 17, 70, 401};
+
+// Well conditioned, with its rows out of order.
+Matrix Invertible(int64_t side) {
+  Matrix matrix = Scaled(Random(side, side), 0.5 / static_cast<double>(side));
+  for (int64_t i = 0; i < side; ++i) matrix.at(i, (i + side / 2) % side) += 1;
+  return matrix;
+}
+
+TEST_P(DecompositionTest, AnInverseUndoesItsMatrix) {
+  for (const int64_t side : kSides) {
+    const Tensor input = ToTensor(Invertible(side));
+    const Matrix vectors = Random(side, 2);
+    const Matrix inverse = Matrix::Of(Decompose("MatrixInverse", input)[0]);
+    ExpectNear(inverse * (Matrix::Of(input) * vectors), vectors);
+  }
+}
+
+TEST_P(DecompositionTest, CholeskyMultipliesBackToTheInput) {
+  for (const int64_t side : kSides) {
+    Matrix hermitian = Scaled(Random(side, 3) * Adjoint(Random(side, 3)), 0.1);
+    for (int64_t i = 0; i < side; ++i) hermitian.at(i, i) += 1;
+    const Tensor input = ToTensor(hermitian);
+    const Matrix vectors = Scaled(Random(side, 2), 0.1);
+    const Matrix lower = Matrix::Of(Decompose("Cholesky", input)[0]);
+    ExpectNear(lower * (Adjoint(lower) * vectors), Matrix::Of(input) * vectors);
+    EXPECT_EQ(lower.at(0, side - 1), 0.0);
   }
 }
 

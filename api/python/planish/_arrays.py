@@ -19,18 +19,15 @@ def as_numbers(feed: str, value: Any) -> NDArray[Any]:
     return array if array.flags.aligned and array.flags.c_contiguous else array.copy(order="C")
 
 
-def as_strings(feed: str, value: Any) -> NDArray[np.object_]:
-    # NumPy's own strings would lose trailing zero bytes.
-    array = np.asarray(value, dtype=object)
-    if not all(isinstance(text, bytes | str) for text in array.flat):
-        raise InvalidArgumentError(f"feed '{feed}': the model takes strings, as bytes or str")
-    return array
+def as_strings(value: Any) -> NDArray[np.object_]:
+    """The extension checks the elements. NumPy's own strings would lose trailing zero bytes."""
+    return np.asarray(value, dtype=object, order="C")
 
 
 def as_either(feed: str, value: Any) -> NDArray[Any]:
     """For a feed whose dtype is not known."""
     is_text = _as_array(feed, value).dtype.kind in "OSU"
-    return as_strings(feed, value) if is_text else as_numbers(feed, value)
+    return as_strings(value) if is_text else as_numbers(feed, value)
 
 
 def as_constant(value: Any) -> NDArray[Any]:

@@ -99,6 +99,8 @@ class Session:
         A name is a tensor's, a node's, or a key of the default signature. A node's gives its first
         output, or None if it has none. `timeout` is in seconds, and replaces the session's.
         """
+        if options is None and timeout is None and type(feed_dict) is dict:
+            return self._run_plainly(fetches, feed_dict)
         if options is None:
             return self._run(fetches, feed_dict or {}, timeout, None)[0]
         if timeout is None and options.timeout_in_ms > 0:
@@ -191,6 +193,17 @@ class Session:
         if (natives := self._natives) is None:
             raise Error("the session is closed")
         return natives[1]
+
+    def _run_plainly(self, fetches: Any, feeds: dict[Any, Any]) -> Any:
+        """Spares a call that has come before, by plain names, the walk through its fetches."""
+        is_list = type(fetches) is list
+        try:
+            runner = self._runners[(*feeds,), (*fetches,) if is_list else (fetches,)]
+        except (KeyError, TypeError):
+            runner = None
+        if runner is None:
+            return self._run(fetches, feeds, None, None)[0]
+        return runner.run_plainly(feeds) if is_list else runner.run_plainly(feeds)[0]
 
     def _run(
         self, fetches: Any, feeds: Mapping[Any, Any], timeout: float | None, level: str | None
