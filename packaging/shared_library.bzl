@@ -11,7 +11,7 @@ def shared_library(name, exports, deps, has_soname = True):
     native.cc_binary(
         name = name,
         linkopts = [
-            "-Wl,--as-needed,--gc-sections,--strip-all",
+            "-Wl,--as-needed,--gc-sections,--icf=safe,--strip-all",
             "-Wl,--version-script=$(location {})".format(exports),
         ] + (["-Wl,-z,defs,-soname,{}.{}".format(name, ABI_VERSION)] if has_soname else []),
         linkshared = True,

@@ -114,8 +114,8 @@ nb::object StringArray(const Tensor& tensor) {
 }
 
 // NumPy gets bytes and a dtype. From a typed buffer it would make int64 into numpy.longlong.
-nb::object NumberArray(Tensor tensor) {
-  if (tensor.byte_size() <= kMaxCopiedBytes) {
+nb::object NumberArray(Tensor tensor, Sharing sharing) {
+  if (sharing == Sharing::kIfLarge && tensor.byte_size() <= kMaxCopiedBytes) {
     nb::object array = EmptyLike(tensor);
     std::copy_n(tensor.raw(), tensor.byte_size(), static_cast<std::byte*>(DataOfNewArray(array)));
     return array;
@@ -200,11 +200,11 @@ Tensor Borrower::Borrow(const std::string& feed, nb::handle value, DType wanted)
   return tensor ? *std::move(tensor) : CopyStrings(feed, array);
 }
 
-nb::object ToArray(Tensor tensor) {
+nb::object ToArray(Tensor tensor, Sharing sharing) {
   if (tensor.dtype() == DType::kBFloat16) tensor = OrRaise(ConvertFeed(tensor, DType::kFloat32));
   const bool is_scalar = tensor.shape().is_scalar();
-  nb::object array =
-      tensor.dtype() == DType::kString ? StringArray(tensor) : NumberArray(std::move(tensor));
+  nb::object array = tensor.dtype() == DType::kString ? StringArray(tensor)
+                                                      : NumberArray(std::move(tensor), sharing);
   if (is_scalar) return array[nb::tuple()];
   return array;
 }

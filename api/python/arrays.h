@@ -58,9 +58,11 @@ class Borrower {
   std::forward_list<ArrayView> views_;
 };
 
+enum class Sharing { kIfLarge, kAlways };
+
 // May share numbers, which Python may then write, so nothing else may hold them. As in TensorFlow,
 // a scalar becomes NumPy's scalar, or bytes.
-nb::object ToArray(Tensor tensor);
+nb::object ToArray(Tensor tensor, Sharing sharing = Sharing::kIfLarge);
 
 // A tuple with None for each unknown dimension, or None for an unknown rank.
 nb::object ToTuple(const Shape& shape);

@@ -104,7 +104,7 @@ nb::object ToDType(DType dtype) {
 
 nb::object ToReadOnlyArray(const Tensor& tensor) {
   if (!NumpyName(tensor.dtype())) return nb::none();
-  nb::object array = ToArray(tensor);
+  nb::object array = ToArray(tensor, Sharing::kAlways);
   if (!tensor.shape().is_scalar()) array.attr("setflags")("write"_a = false);
   return array;
 }

@@ -1,5 +1,6 @@
 """Makes arrays of the feeds that the extension can't read where they are."""
 
+import contextlib
 import reprlib
 from typing import Any
 
@@ -32,10 +33,11 @@ def as_either(feed: str, value: Any) -> NDArray[Any]:
 
 def as_constant(value: Any) -> NDArray[Any]:
     """For an operand in a formula."""
-    try:
-        return as_either("", value)
-    except InvalidArgumentError:
-        raise TypeError(f"{reprlib.repr(value)} is neither a formula nor a constant") from None
+    with contextlib.suppress(InvalidArgumentError):
+        array = as_either("", value)
+        if array.dtype != object or all(isinstance(each, bytes | str) for each in array.flat):
+            return array
+    raise TypeError(f"{reprlib.repr(value)} is neither a formula nor a constant")
 
 
 def _as_array(feed: str, value: Any) -> NDArray[Any]:
