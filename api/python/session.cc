@@ -3,6 +3,7 @@
 #include "api/session/session.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <optional>
 #include <string>
@@ -37,6 +38,22 @@ struct Runner {
   Names feeds;
   // For each fetch. One without a value is only run, and gives None.
   std::vector<bool> has_value;
+};
+
+struct SignatureRunner {
+  SignatureRunner(ModelSession& open, const std::string& key)
+      : session(*open.session), key(key), signature(open.signatures.at(key)) {
+    for (const Endpoint& input : signature.inputs) input_keys.push_back(input.key);
+    for (const Endpoint& output : signature.outputs) output_keys.push_back(nb::cast(output.key));
+  }
+
+  Session& session;
+  std::string key;
+  const EntryPoint& signature;
+  Names input_keys;
+  std::vector<nb::object> output_keys;
+  // Made by the first call, so that its timeout covers that too.
+  std::atomic<Callable*> callable = nullptr;
 };
 
 ModelSession Open(const LoadedModel& loaded, const Settings& settings) {
@@ -126,31 +143,31 @@ Results RunPlainly(const Runner& runner, const nb::typed<nb::dict, nb::any, nb::
   return RunWith(runner, values, std::nullopt, {});
 }
 
-nb::typed<nb::dict, nb::str, nb::any> Call(ModelSession& open, const std::string& key,
-                                           const nb::typed<nb::dict, nb::str, nb::any>& inputs) {
-  OrRaise(CheckHasSignature(open.signatures, key));
-  const EntryPoint& signature = open.signatures.at(key);
+using Keyed = nb::typed<nb::dict, nb::str, nb::any>;
+
+Keyed Call(SignatureRunner& runner, const Keyed& inputs) {
+  const EntryPoint& signature = runner.signature;
   Borrower borrower;
-  std::vector<NamedTensor> arguments;
+  absl::InlinedVector<NamedTensor, 4> arguments;
   for (const auto [input_key, value] : inputs) {
     const auto name = nb::cast<std::string>(input_key);
     const auto input = std::ranges::find(signature.inputs, name, &Endpoint::key);
     const DType wanted = input != signature.inputs.end() ? input->type.dtype : DType::kUnknown;
     arguments.push_back({name, borrower.Borrow(name, value, wanted)});
   }
-  Names names;
-  for (const Endpoint& input : signature.inputs) names.push_back(input.key);
-
   std::vector<Tensor> results = WithoutGil(
       [&]() -> absl::StatusOr<std::vector<Tensor>> {
-        ASSIGN_OR_RETURN(std::vector<Tensor> feeds, BindSignature(key, signature, arguments));
-        ASSIGN_OR_RETURN(Callable * callable, open.session->MakeCallable(SelectionOf(signature)));
-        return ConvertAndRun(*callable, names, std::move(feeds));
+        ASSIGN_OR_RETURN(std::vector<Tensor> feeds,
+                         BindSignature(runner.key, signature, arguments));
+        if (runner.callable == nullptr) {
+          ASSIGN_OR_RETURN(runner.callable, runner.session.MakeCallable(SelectionOf(signature)));
+        }
+        return ConvertAndRun(*runner.callable, runner.input_keys, std::move(feeds));
       },
-      open.session->timeout_seconds());
+      runner.session.timeout_seconds());
   nb::dict outputs;
   for (size_t i = 0; i < results.size(); ++i)
-    outputs[nb::cast(signature.outputs[i].key)] = ToArray(std::move(results[i]));
+    outputs[runner.output_keys[i]] = ToArray(std::move(results[i]));
   return outputs;
 }
 
@@ -196,8 +213,11 @@ void BindSession(nb::module_& module) {
       .def("choose_signature", ChooseSignature, "key"_a.none())
       .def("make_runner", MakeRunner, "feeds"_a, "fetches"_a, "timeout"_a.none(),
            nb::keep_alive<0, 1>(), "A fetch that begins with a caret is a node to run.")
-      .def("call", Call, "signature"_a, "inputs"_a)
       .def("take_profile", TakeProfile);
+  nb::class_<SignatureRunner>(module, "SignatureRunner")
+      .def(nb::init<ModelSession&, const std::string&>(), "session"_a, "key"_a,
+           nb::keep_alive<1, 2>())
+      .def("call", Call, "inputs"_a);
 }
 
 }  // namespace planish::python

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 _TRACE_LEVELS = (None, "SOFTWARE_TRACE", "HARDWARE_TRACE", "FULL_TRACE")
+_CLOSED = "the session is closed"
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Session:
     @property
     def signatures(self) -> Mapping[str, Signature]:
         """A bare graph's likely inputs and outputs make its "serving_default"."""
-        return {key: Signature(key, *ends, self._open) for key, ends in self._interfaces.items()}
+        return {key: Signature(key, *ends, self._call) for key, ends in self._interfaces.items()}
 
     @property
     def stored_clusters(self) -> int:
@@ -137,6 +138,7 @@ class Session:
         """Frees the model, once no run or prepared call uses it."""
         self._natives = None
         self._runners.clear()
+        self._signature_runners.clear()
         self._feed_orders.clear()
 
     def __enter__(self) -> Self:
@@ -185,14 +187,22 @@ class Session:
             key: (describe(each.inputs), describe(each.outputs))
             for key, each in session.signatures.items()
         }
+        self._signature_runners = {
+            key: _native.SignatureRunner(session, key) for key in self._interfaces
+        }
         self._runners: dict[tuple[tuple[str, ...], tuple[str, ...]], _native.Runner] = {}
         # By their sorted names: the order in which feeds first came, which their runners have.
         self._feed_orders: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def _open(self) -> _native.Session:
         if (natives := self._natives) is None:
-            raise Error("the session is closed")
+            raise Error(_CLOSED)
         return natives[1]
+
+    def _call(self, signature: str, inputs: dict[str, Any]) -> dict[str, Any]:
+        if (runner := self._signature_runners.get(signature)) is None:
+            raise Error(_CLOSED)
+        return runner.call(inputs)
 
     def _run_plainly(self, fetches: Any, feeds: dict[Any, Any]) -> Any:
         """Spares a call that has come before, by plain names, the walk through its fetches."""

@@ -32,12 +32,12 @@ class Signature:
         key: str,
         inputs: TensorInfos,
         outputs: TensorInfos,
-        session: Callable[[], _native.Session],
+        call: Callable[[str, dict[str, Any]], dict[str, Any]],
     ) -> None:
         self.inputs = inputs
         self.outputs = outputs
         self._key = key
-        self._session = session
+        self._call = call
 
     def __call__(self, /, *only_input: Any, **inputs: Any) -> dict[str, Any]:
         if only_input:
@@ -46,7 +46,7 @@ class Signature:
                     f"signature '{self._key}' takes keywords: {', '.join(self.inputs)}"
                 )
             inputs = dict.fromkeys(self.inputs, only_input[0])
-        return self._session().call(self._key, inputs)
+        return self._call(self._key, inputs)
 
     def __repr__(self) -> str:
         return f"<Signature {self._key}({', '.join(self.inputs)}) -> {list(self.outputs)}>"
