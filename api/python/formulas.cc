@@ -54,7 +54,8 @@ nb::object FromAttr(const Attr& attr) {
   return std::move(items);
 }
 
-Expr Apply(std::string op, const nb::tuple& inputs, const nb::dict& attrs) {
+Expr Apply(std::string op, const nb::typed<nb::tuple, nb::any, nb::ellipsis>& inputs,
+           const nb::typed<nb::dict, nb::str, nb::any>& attrs) {
   std::vector<Expr> operands;
   for (const nb::handle input : inputs) operands.push_back(ToExpr(input));
   AttrMap converted;

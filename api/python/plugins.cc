@@ -14,15 +14,15 @@
 namespace planish::python {
 namespace {
 
+using Callable = nb::typed<nb::callable, nb::any(...)>;
 // A function and the number of its parameters.
-using Counted = std::pair<nb::callable, int>;
+using Counted = std::pair<Callable, int>;
 // The name, the pattern, the replacement and the condition.
 using PackedRule = std::tuple<std::string, Counted, Counted, std::optional<Counted>>;
 // The name, the rules, the function that edits, and whether it is exact.
-using PackedPass =
-    std::tuple<std::string, std::vector<PackedRule>, std::optional<nb::callable>, bool>;
+using PackedPass = std::tuple<std::string, std::vector<PackedRule>, std::optional<Callable>, bool>;
 // The signature and the decomposition.
-using PackedOp = std::pair<std::string, nb::callable>;
+using PackedOp = std::pair<std::string, Callable>;
 
 // Runs `work` with the GIL. Its exception stays set, so that the caller's Raise passes it on with
 // its traceback, and the status only ends the work in between.

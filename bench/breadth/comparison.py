@@ -65,7 +65,8 @@ def _worst(results: Results, ratios: dict[str, float], threads: int) -> list[lis
     rows = [["Case", "Fastest peer, ms", "Against it"]]
     for case in sorted(ratios, key=ratios.__getitem__)[:_LISTED_CASES]:
         if peer := results.fastest_peer(case, threads):
-            time = f"{report.three_digits(peer.median_us / 1e3)} ({results.engines[peer.engine].title})"
+            title = results.engines[peer.engine].title
+            time = f"{report.three_digits(peer.median_us / 1e3)} ({title})"
             rows.append([report.code(case), time, report.ratio(ratios[case])])
     return rows
 

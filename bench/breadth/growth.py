@@ -55,7 +55,7 @@ class _Growth:
         array, first = self.arrays[index], self.arrays[0]
         is_list = array.dtype.kind == "i" and array.size <= _MAX_CONSTANT_INTEGERS
         return array.ndim > 0 and (
-            not is_list or array.shape == first.shape and array.size > _MAX_RANK
+            not is_list or (array.shape == first.shape and array.size > _MAX_RANK)
         )
 
     def draw(self, draw: Draw, sizes: dict[int, int]) -> tuple[Any, ...]:

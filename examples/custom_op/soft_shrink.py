@@ -9,6 +9,7 @@ def decompose(x: Expr, lower: float, upper: float) -> Expr:
 
 
 soft_shrink = planish.CustomOp(
-    '"Addons>Softshrink"(features: T) -> (activations: T) {lower: float = -0.5, upper: float = 0.5}',
+    '"Addons>Softshrink"(features: T) -> (activations: T)'
+    " {lower: float = -0.5, upper: float = 0.5}",
     decompose,
 )

@@ -67,7 +67,7 @@ class Deriver {
   explicit Deriver(Tensor weights) : weights_(std::move(weights)) {}
 
   absl::StatusOr<Tensor> Derive(const WeightForm& form, WeightArena& arena) {
-    ASSIGN_OR_RETURN(const Tensor value, TakeSteps(form.derivation));
+    ASSIGN_OR_RETURN(Tensor value, TakeSteps(form.derivation));
     if (!form.panels) return value;
     ASSIGN_OR_RETURN(Tensor packed, arena.Allocate(value.dtype(), form.panels->size()));
     form.panels->Pack(value, packed);

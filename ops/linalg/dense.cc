@@ -44,8 +44,8 @@ void SubtractInTasks(StridedMatrix<Real> c, StridedMatrix<const Real> a,
                      StridedMatrix<const Real> b, int64_t rows, int64_t k, int64_t columns,
                      ThreadPool& pool) {
   const int64_t row_tasks = std::max<int64_t>(rows / kTaskRows, 1);
-  const double cost =
-      kMultiplyCost * static_cast<double>(rows / row_tasks * k * std::min(kTaskColumns, columns));
+  const int64_t task_terms = rows / row_tasks * k * std::min(kTaskColumns, columns);
+  const double cost = kMultiplyCost * static_cast<double>(task_terms);
   pool.ParallelFor(
       row_tasks * CeilDiv(columns, kTaskColumns), cost, [&](int64_t begin, int64_t end) {
         for (int64_t task = begin; task < end; ++task) {

@@ -33,7 +33,7 @@ void Reflections<T>::ApplyToAdjoints(int64_t k, Block<T> rows) const {
 // Each reflection subtracts a multiple of its v, which depends on the earlier multiples through the
 // products of the v. That is a triangular system.
 template <typename T>
-void Reflections<T>::Apply(int64_t first, int64_t count, bool undoes, Block<T> columns,
+void Reflections<T>::Apply(int64_t first, int64_t count, bool undoes, const Block<T>& columns,
                            ThreadPool& pool) const {
   if (columns.size() == 0) return;
   const ConstBlock<T> adjoints = adjoints_.block(first, first, count, columns.rows());

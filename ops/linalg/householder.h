@@ -22,7 +22,8 @@ class Reflections {
   // Reflects the columns whose adjoints are these rows, from coordinate k on.
   void ApplyToAdjoints(int64_t k, Block<T> rows) const;
   // Applies several in turn to columns, which start at coordinate `first`. Or it undoes that.
-  void Apply(int64_t first, int64_t count, bool undoes, Block<T> columns, ThreadPool& pool) const;
+  void Apply(int64_t first, int64_t count, bool undoes, const Block<T>& columns,
+             ThreadPool& pool) const;
   // The first columns of the matrix that undoes them all.
   Matrix<T> Undoing(int64_t width, ThreadPool& pool) const;
 

@@ -40,7 +40,7 @@ class RowRotator {
   template <typename T>
   RowRotator(Matrix<T>& matrix, ThreadPool& pool)
       : data_(reinterpret_cast<double*>(matrix.data())),
-        width_(matrix.cols() * (sizeof(T) / sizeof(double))),
+        width_(matrix.cols() * (Eigen::NumTraits<T>::IsComplex ? 2 : 1)),
         pool_(pool) {}
 
   void Add(int64_t a, int64_t b, const Rotation& rotation) {

@@ -37,14 +37,14 @@ bool FactorSmallCholesky(Block<T> square) {
 }  // namespace
 
 template <typename T>
-Lu<T>::Lu(Block<T> square, ThreadPool& pool)
+Lu<T>::Lu(const Block<T>& square, ThreadPool& pool)
     : factors_(square), pool_(pool), origins_(square.rows()) {
   std::iota(origins_.begin(), origins_.end(), 0);
   Factor(0, square.cols());
 }
 
 template <typename T>
-void Lu<T>::Solve(Block<T> x) const {
+void Lu<T>::Solve(const Block<T>& x) const {
   Dense<T>::Solve(factors_, Triangle::kUnitLower, x, pool_);
   Dense<T>::Solve(factors_, Triangle::kUpper, x, pool_);
 }

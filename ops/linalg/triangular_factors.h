@@ -10,14 +10,14 @@ namespace planish::linalg {
 template <typename T>
 class Lu {
  public:
-  Lu(Block<T> square, ThreadPool& pool);
+  Lu(const Block<T>& square, ThreadPool& pool);
 
   bool IsSingular() const { return (factors_.diagonal().array() == T(0)).any(); }
   bool IsOddPermutation() const { return is_odd_; }
   // For each row of the factors, the row of the matrix.
   DimSpan origins() const { return origins_; }
   // `x` holds the right-hand sides, with their rows in the order of the origins.
-  void Solve(Block<T> x) const;
+  void Solve(const Block<T>& x) const;
 
  private:
   // Those columns, from their diagonal down.

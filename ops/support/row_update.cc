@@ -40,7 +40,7 @@ struct Over {
 
 struct Replace {
   template <typename T>
-  const T& operator()(const T& /*x*/, const T& y) const {
+  T operator()(const T& /*x*/, const T& y) const {
     return y;
   }
 };

@@ -226,7 +226,8 @@ class TestPlugin:
         np.savez("in.npz", x=np.float32([2, 3, 4, 1]))
         (tmp_path / "double.py").write_text(
             "import planish\n"
-            "double = planish.Pass('double', edit=lambda g: g.replace(g.outputs[0], g.outputs[0] * 2))\n"
+            "def twice(g): g.replace(g.outputs[0], g.outputs[0] * 2)\n"
+            "double = planish.Pass('double', edit=twice)\n"
         )
 
     @staticmethod

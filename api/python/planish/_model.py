@@ -47,7 +47,8 @@ class Model(Loaded):
         `connections` gives, for an input key of the second, an output key of the first. By default
         equal keys connect, or else the only output and the only input.
         """
-        return edited(Model(first)._loaded.join(Model(second)._loaded, dict(connections or {})))
+        pairs = (connections or {}).items()
+        return edited(Model(first)._loaded.join(Model(second)._loaded, dict(pairs)))
 
     @property
     def signatures(self) -> Mapping[str, SignatureInfo]:
