@@ -4,8 +4,15 @@
 #include <cstring>
 
 #include "core/strided_copy.h"
+#include "core/weight_file.h"
 
 namespace planish::jit {
+namespace {
+
+// The pages of the source are dropped this often, so that a large table is never in memory twice.
+constexpr int64_t kBytesBetweenDrops = int64_t{32} << 20;
+
+}  // namespace
 
 int64_t PanelLayout::panel_size() const {
   return Product(DimSpan(source.dims).first(source.rank() - 1).subspan(batch_axes)) * padded_width;
@@ -28,7 +35,10 @@ void PanelLayout::Pack(const Tensor& weights, Tensor& packed) const {
   const int column_axis = source.rank() - 1;
   StridedView to{source.dims, Strides()};
   to.dims.back() = width;
+  const int64_t panels_between_drops =
+      CeilDiv(panel_count(), packed.byte_size() / kBytesBetweenDrops + 1);
   for (int64_t panel = 0; panel < panel_count(); ++panel) {
+    if (panel > 0 && panel % panels_between_drops == 0) DropPages(weights);
     const int64_t first_column = std::min(panel * width, columns() - width);
     to.offset = panel * panel_size();
     StridedCopy(source.Sliced(column_axis, first_column, width), to).Run(weights, packed);
