@@ -12,7 +12,7 @@ def shared_library(name, exports, deps, has_soname = True):
         name = name,
         linkopts = [
             "-Wl,--as-needed,--gc-sections,--icf=safe,--strip-all",
-            # The folding warns of each object of LLVM's archives, whose symbols have been renamed.
+            # The folding warns of each object in LLVM's archives that it must leave alone.
             "-Wl,--no-warnings",
             "-Wl,--version-script=$(location {})".format(exports),
         ] + (["-Wl,-z,defs,-soname,{}.{}".format(name, ABI_VERSION)] if has_soname else []),

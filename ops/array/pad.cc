@@ -11,6 +11,7 @@
 #include "ops/array/register.h"
 #include "ops/array/shape_rules.h"
 #include "ops/support/allocating.h"
+#include "ops/support/compute_as.h"
 #include "ops/support/row_update.h"
 
 namespace planish::array {
@@ -178,6 +179,38 @@ TensorsOr MirrorPadGrad(const AttrMap& attrs, const KernelArgs& args) {
   return std::vector{padded};
 }
 
+std::vector<prim::Array> LowerMirrorPadGrad(const LoweringContext& op) {
+  prim::Builder& b = op.builder();
+  const Margins margins = Margins::Of(*op.input_value(1));
+  const int64_t skipped = SkippedByMirror(op.attrs());
+  const prim::Array zero = b.Scalar(op.output_dtype(), 0);
+  prim::Array padded = op.input(0);
+  Dims dims = op.input_shape(0).dims();
+  for (int axis = 0; axis < std::ssize(dims); ++axis) {
+    const StridedView all = StridedView::Dense(dims);
+    const int64_t size = dims[axis] = op.output_shape()[axis];
+    const int64_t before = margins.before[axis];
+    const int64_t after = margins.after[axis];
+    prim::Array sum = b.View(padded, all.Sliced(axis, before, size));
+    // Adds `count` elements, from `last` backwards, to those from `start` on.
+    const auto fold = [&](int64_t last, int64_t count, int64_t start) {
+      if (count == 0) return;
+      Dims head(dims.size());
+      Dims tail(dims.size());
+      head[axis] = start;
+      tail[axis] = size - start - count;
+      const prim::Array border = b.View(padded, all.Sliced(axis, last, count, -1));
+      sum = b.Binary(prim::Opcode::kAdd, sum, b.Pad(border, head, tail, zero));
+    };
+    fold(before - 1, before, skipped);
+    fold(before + size + after - 1, after, size - skipped - after);
+    padded = sum;
+  }
+  // The kernel's sums start from zero, which takes the sign from -0.
+  b.RoundDifferently();
+  return {padded};
+}
+
 }  // namespace
 
 void RegisterPadOps(OpTable& ops) {
@@ -202,7 +235,8 @@ void RegisterPadOps(OpTable& ops) {
   ops.Add({.signature = R"(MirrorPadGrad(input: T, static paddings: Tpaddings) -> (output: T)
                {Tpaddings: type = int32, mode: string})",
            .shape = MirrorPadGradShape,
-           .kernel = AllocatingKernel(MirrorPadGrad)});
+           .kernel = AllocatingKernel(MirrorPadGrad),
+           .lower = LowerViaFloat32(LowerMirrorPadGrad)});
 }
 
 }  // namespace planish::array

@@ -1,6 +1,8 @@
 // Ops that find where values stand in an order.
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <optional>
@@ -19,8 +21,10 @@
 namespace planish::array {
 namespace {
 
-constexpr double kNanosecondsPerSearch = 20;
+constexpr double kNanosecondsPerSearch = 10;
+constexpr double kNanosecondsPerSelected = 2;
 constexpr double kNanosecondsPerComparison = 0.5;
+constexpr auto kBucketized = kFloats | TypeList<int32_t, int64_t>{};
 
 absl::Status BoundShape(OpContext& op) {
   RETURN_IF_ERROR(CheckIndexType(op.output_dtype(), "out_type"));
@@ -33,61 +37,65 @@ absl::Status BoundShape(OpContext& op) {
                          op.input_shape(1).ToString(), " must have as many rows");
 }
 
-// Calls `found(i, position)` with where std::partition_point would put value i, by
-// `comes_before(element, i)`. Several searches run in step, so that none waits for its own loads.
-template <typename T, typename ComesBefore, typename Found>
-void SearchTogether(absl::Span<const T> sorted, int64_t begin, int64_t end,
-                    ComesBefore comes_before, Found found) {
-  constexpr int kSearches = 8;
-  for (; begin < end; begin += kSearches) {
-    const int64_t count = std::min<int64_t>(kSearches, end - begin);
-    uint64_t firsts[kSearches] = {};
-    uint64_t lengths[kSearches];
-    std::ranges::fill(lengths, sorted.size());
-    for (size_t longest = sorted.size(); longest > 0; longest /= 2) {
-      for (int64_t i = 0; i < count; ++i) {
-        const uint64_t half = lengths[i] / 2;
-        const T& middle = sorted[std::min<uint64_t>(firsts[i] + half, sorted.size() - 1)];
-        const uint64_t goes_on =
-            uint64_t{comes_before(middle, begin + i)} & uint64_t{lengths[i] != 0};
-        firsts[i] += -goes_on & (half + 1);
-        lengths[i] = (lengths[i] - goes_on) / 2;
-      }
+// Searches run in step, so that none waits for its own loads.
+constexpr int kSearches = 8;
+using Positions = std::array<uint64_t, kSearches>;
+
+// Where std::partition_point would end in `length` elements, by `comes_before(search, position)`.
+template <typename ComesBefore>
+Positions SearchTogether(uint64_t length, ComesBefore comes_before) {
+  Positions firsts = {};
+  Positions lengths;
+  lengths.fill(length);
+  for (uint64_t longest = length; longest > 0; longest /= 2) {
+#pragma unroll
+    for (int i = 0; i < kSearches; ++i) {
+      const uint64_t half = lengths[i] / 2;
+      const uint64_t goes_on = uint64_t{comes_before(i, std::min(firsts[i] + half, length - 1))} &
+                               uint64_t{lengths[i] != 0};
+      firsts[i] += -goes_on & (half + 1);
+      lengths[i] = (lengths[i] - goes_on) / 2;
     }
-    for (int64_t i = 0; i < count; ++i) found(begin + i, static_cast<int64_t>(firsts[i]));
   }
+  return firsts;
 }
 
-// Where some values of one row belong in its sorted inputs.
-template <typename T>
-void FindBounds(const KernelArgs& args, int64_t row, int64_t first, absl::Span<int64_t> bounds,
-                bool is_upper) {
-  const int64_t length = args.input(0).shape()[1];
-  const T* values = args.input(1).data<T>() + first;
-  SearchTogether(
-      args.input(0).values<T>().subspan(row * length, length), 0, std::ssize(bounds),
-      [&](T x, int64_t i) { return is_upper ? !(values[i] < x) : x < values[i]; },
-      [&](int64_t i, int64_t position) { bounds[i] = position; });
+// Where the values from `first` on belong in their rows of sorted inputs. The last one repeats.
+template <typename T, bool kIsUpper>
+Positions FindBounds(const Tensor& sorted, const Tensor& all_values, int64_t first) {
+  const int64_t length = sorted.shape()[1];
+  const int64_t width = all_values.shape()[1];
+  const T* rows[kSearches];
+  T values[kSearches];
+  const T* row = sorted.data<T>() + first / width * length;
+  for (int64_t i = 0, column = first % width; i < kSearches; ++i) {
+    rows[i] = row;
+    values[i] = all_values.data<T>()[first];
+    if (first + 1 == all_values.size()) continue;
+    ++first;
+    if (++column < width) continue;
+    column = 0;
+    row += length;
+  }
+  return SearchTogether(length, [&](int i, uint64_t position) {
+    return kIsUpper ? !(values[i] < rows[i][position]) : rows[i][position] < values[i];
+  });
 }
 
 absl::StatusOr<Kernel> BoundKernel(const OpContext& op, bool is_upper) {
-  decltype(&FindBounds<float>) find = nullptr;
-  VisitType(kReals, op.input_dtype(0), [&]<typename T>(T) { find = FindBounds<T>; });
+  decltype(&FindBounds<float, true>) find = nullptr;
+  VisitType(kReals, op.input_dtype(0),
+            [&]<typename T>(T) { find = is_upper ? FindBounds<T, true> : FindBounds<T, false>; });
   if (find == nullptr) return NoKernelFor(op.input_dtype(0));
   return Kernel{[=](const KernelArgs& args) {
     Tensor& output = args.output();
     args.pool().ParallelFor(output.size(), kNanosecondsPerSearch, [&](int64_t begin, int64_t end) {
-      const int64_t width = output.shape()[1];
-      int64_t block[256];
-      while (begin < end) {
-        const absl::Span<int64_t> bounds =
-            absl::MakeSpan(block).subspan(0, std::min(end - begin, width - begin % width));
-        find(args, begin / width, begin, bounds, is_upper);
-        VisitType(kIndexTypes, output.dtype(), [&]<typename T>(T) {
-          std::ranges::copy(bounds, output.mutable_data<T>() + begin);
-        });
-        begin += std::ssize(bounds);
-      }
+      VisitType(kIndexTypes, output.dtype(), [&]<typename T>(T) {
+        for (; begin < end; begin += kSearches) {
+          std::copy_n(find(args.input(0), args.input(1), begin).begin(),
+                      std::min<int64_t>(kSearches, end - begin), output.mutable_data<T>() + begin);
+        }
+      });
     });
     return absl::OkStatus();
   }};
@@ -111,19 +119,42 @@ void FindBuckets(absl::Span<const float> boundaries, const KernelArgs& args) {
   using Compared = std::common_type_t<T, float>;
   const T* values = args.input(0).data<T>();
   int32_t* buckets = args.output().mutable_data<int32_t>();
-  args.pool().ParallelFor(
-      args.output().size(), kNanosecondsPerSearch, [&](int64_t begin, int64_t end) {
-        SearchTogether(
-            boundaries, begin, end,
-            [&](float x, int64_t i) { return !(static_cast<Compared>(values[i]) < x); },
-            [&](int64_t i, int64_t position) { buckets[i] = static_cast<int32_t>(position); });
+  const auto search = [&](int64_t begin, int64_t end) {
+    for (; begin < end; begin += kSearches) {
+      const Positions found = SearchTogether(boundaries.size(), [&](int i, uint64_t position) {
+        return !(static_cast<Compared>(values[std::min(begin + i, end - 1)]) <
+                 boundaries[position]);
       });
+      std::copy_n(found.begin(), std::min<int64_t>(kSearches, end - begin), buckets + begin);
+    }
+  };
+  args.pool().ParallelFor(args.output().size(), kNanosecondsPerSearch, search);
+}
+
+// A bucket's number is that of the boundaries that the value has reached.
+std::vector<prim::Array> LowerBucketize(const LoweringContext& op) {
+  constexpr size_t kMaxBoundaries = 64;
+  prim::Builder& b = op.builder();
+  const auto& boundaries = op.attrs().ListOf<float>("boundaries");
+  if (boundaries.empty() || boundaries.size() > kMaxBoundaries ||
+      std::ranges::any_of(boundaries, [](float x) { return std::isnan(x); })) {
+    b.Refuse("these boundaries need a search");
+    return {};
+  }
+  if (!VisitType(kBucketized, op.input_dtype(0), [](auto) {})) b.Refuse("it has no kernel");
+  const DType dtype = op.input_dtype(0) == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
+  const prim::Array x = b.Convert(op.input(0), dtype);
+  prim::Array bucket = b.Scalar(DType::kInt32, static_cast<double>(boundaries.size()));
+  for (const float boundary : boundaries) {
+    const prim::Array is_below = b.Binary(prim::Opcode::kLess, x, boundary);
+    bucket = b.Binary(prim::Opcode::kSub, bucket, b.Convert(is_below, DType::kInt32));
+  }
+  return {bucket};
 }
 
 absl::StatusOr<Kernel> BucketizeKernel(const OpContext& op) {
   decltype(&FindBuckets<float>) find = nullptr;
-  VisitType(kFloats | TypeList<int32_t, int64_t>{}, op.input_dtype(0),
-            [&]<typename T>(T) { find = FindBuckets<T>; });
+  VisitType(kBucketized, op.input_dtype(0), [&]<typename T>(T) { find = FindBuckets<T>; });
   if (find == nullptr) return NoKernelFor(op.input_dtype(0));
   return Kernel{
       [find, boundaries = op.attrs().ListOf<float>("boundaries")](const KernelArgs& args) {
@@ -144,22 +175,57 @@ absl::Status NthElementShape(OpContext& op) {
   return SetOutputDims(op, dims.first(dims.size() - 1));
 }
 
-TensorsOr NthElement(const AttrMap& attrs, const KernelArgs& args) {
+// The key that has `rank` others before it. Partitions without branches, while the pivots are fair.
+template <typename Key>
+Key SelectKey(absl::Span<Key> keys, int64_t rank) {
+  for (int rounds = 2 * std::bit_width(keys.size()); rounds > 0; --rounds, Poll()) {
+    const auto [low, high] = std::minmax(keys.front(), keys.back());
+    const Key pivot = std::clamp(keys[keys.size() / 2], low, high);
+    const int64_t below = std::ranges::count_if(keys, [&](Key key) { return key < pivot; });
+    const int64_t up_to = below + std::ranges::count(keys, pivot);
+    if (rank >= below && rank < up_to) return pivot;
+    // Turning the bits over turns the order over.
+    const Key flip = rank < below ? 0 : -1;
+    size_t kept = 0;
+    for (const Key key : keys) {
+      keys[kept] = key;
+      kept += (key ^ flip) < (pivot ^ flip) ? 1 : 0;
+    }
+    keys = keys.first(kept);
+    if (rank >= below) rank -= up_to;
+  }
+  Poller poller;
+  std::nth_element(keys.begin(), keys.begin() + rank, keys.end(), Polling(poller, std::less()));
+  return keys[rank];
+}
+
+template <typename Key>
+TensorsOr NthElementBy(const AttrMap& attrs, const KernelArgs& args) {
   const Tensor& input = args.input(0);
+  const KeyWriter<Key> write = KeyWriterFor<Key>(input.dtype());
+  if (write == nullptr) return NoKernelFor(input.dtype());
   const int64_t length = input.shape().dims().back();
   const int64_t n = args.input(1).IntAt(0);
   const int64_t rank = attrs.Bool("reverse") ? length - 1 - n : n;
-  ASSIGN_OR_RETURN(const std::vector<int64_t> keys, OrderKeys(input));
-  std::vector<int64_t> shuffled = keys;
-  Dims picks;
-  Poller poller;
-  for (int64_t first = 0; first < input.size(); first += length) {
-    const auto row = shuffled.begin() + first;
-    std::nth_element(row, row + rank, row + length, Polling(poller, std::less()));
-    picks.push_back(std::find(keys.begin() + first, keys.end(), row[rank]) - keys.begin());
-  }
+  Dims picks(input.size() / length);
+  const double cost = kNanosecondsPerSelected * static_cast<double>(length);
+  args.pool().ParallelFor(std::ssize(picks), cost, [&](int64_t begin, int64_t end) {
+    std::vector<Key> keys(length);
+    std::vector<Key> candidates;
+    for (int64_t row = begin; row < end; ++row) {
+      write(input, row * length, absl::MakeSpan(keys));
+      candidates = keys;
+      const Key key = SelectKey(absl::MakeSpan(candidates), rank);
+      picks[row] = row * length + (std::ranges::find(keys, key) - keys.begin());
+    }
+  });
   ASSIGN_OR_RETURN(const Tensor values, Take(input.Reshaped({input.size()}), picks));
   return std::vector{values.Reshaped(args.output().shape())};
+}
+
+TensorsOr NthElement(const AttrMap& attrs, const KernelArgs& args) {
+  return ElementSize(args.input(0).dtype()) <= sizeof(int32_t) ? NthElementBy<int32_t>(attrs, args)
+                                                               : NthElementBy<int64_t>(attrs, args);
 }
 
 absl::Status InTopKShape(OpContext& op) {
@@ -216,7 +282,8 @@ void RegisterSearchOps(OpTable& ops) {
   ops.Add(BoundOp("UpperBound", /*is_upper=*/true));
   ops.Add({.signature = "Bucketize(input: T) -> (output: int32) {boundaries: list(float)}",
            .shape = BucketizeShape,
-           .kernel = BucketizeKernel});
+           .kernel = BucketizeKernel,
+           .lower = LowerBucketize});
   ops.Add(
       {.signature = "NthElement(input: T, static n: int32) -> (values: T) {reverse: bool = false}",
        .shape = NthElementShape,

@@ -135,6 +135,7 @@ TensorsOr ListDiff(const AttrMap& attrs, const KernelArgs& args) {
   Poller poller;
   for (size_t i = count; i < keys.size(); ++i, poller.Advance()) removed.insert(keys[i]);
   Dims kept;
+  kept.reserve(count);
   for (int64_t i = 0; i < count; ++i, poller.Advance()) {
     if (!removed.contains(keys[i])) kept.push_back(i);
   }

@@ -65,7 +65,7 @@ absl::Status TransformShape(OpContext& op, Transform transform) {
 // The lines of a view that run along one axis.
 struct Lines {
   Lines(const StridedView& view, int axis)
-      : starts(view.Sliced(axis, 0, 1)),
+      : starts(view.Sliced(axis, 0, 1).Coalesced()),
         count(starts.size()),
         length(view.dims[axis]),
         step(view.strides[axis]) {}
@@ -83,8 +83,19 @@ struct Lines {
   template <int kLanes>
   std::array<int64_t, kLanes> StartsOf(int64_t group) const {
     std::array<int64_t, kLanes> offsets;
-    for (int lane = 0; lane < kLanes; ++lane)
-      offsets[lane] = StartOf(std::min(group * kLanes + lane, count - 1));
+    int64_t line = group * kLanes;
+    // Within the innermost axis, the next start needs no division.
+    int64_t ahead = 0;
+    for (int lane = 0; lane < kLanes; ++lane, ++line) {
+      if (line >= count) {
+        offsets[lane] = offsets[lane - 1];
+      } else if (ahead-- > 0) {
+        offsets[lane] = offsets[lane - 1] + starts.strides.back();
+      } else {
+        offsets[lane] = StartOf(line);
+        ahead = starts.rank() == 0 ? 0 : starts.dims.back() - 1 - line % starts.dims.back();
+      }
+    }
     return offsets;
   }
 

@@ -1,7 +1,9 @@
 // Ops that reorder a sparse tensor's entries, give them new coordinates, or fill in missing rows.
 
 #include <algorithm>
+#include <functional>
 #include <limits>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -100,34 +102,42 @@ TensorsOr FillEmptyRows(const AttrMap& /*attrs*/, const KernelArgs& args) {
   // Each row's number of entries, and then the place for its next one.
   ASSIGN_OR_RETURN(Tensor counters, Zeros(DType::kInt64, {rows}));
   int64_t* next = counters.mutable_data<int64_t>();
-  for (int64_t entry = 0; entry < input.size(); ++entry) {
-    const int64_t row = input.coordinates(entry)[0];
-    if (row < 0 || row >= rows) {
-      return array::Indices(input.indices).OutOfRange(entry * input.rank(), rows, "indices");
-    }
-    ++next[row];
+  const int64_t size = input.size();
+  const int64_t rank = input.rank();
+  const int64_t* const coordinates = input.indices.data<int64_t>();
+  bool is_in_order = true;
+  // Entries of one row mostly come together, and are counted at once.
+  for (int64_t entry = 0, previous = 0; entry < size;) {
+    const int64_t row = coordinates[entry * rank];
+    if (row < 0 || row >= rows)
+      return array::Indices(input.indices).OutOfRange(entry * rank, rows, "indices");
+    is_in_order &= std::exchange(previous, row) <= row;
+    const int64_t first = entry;
+    while (entry < size && coordinates[entry * rank] == row) ++entry;
+    next[row] += entry - first;
   }
-  const int64_t total = input.size() + std::count(next, next + rows, 0);
-  ASSIGN_OR_RETURN(Tensor indices, Zeros(DType::kInt64, {total, input.rank()}));
-  ASSIGN_OR_RETURN(Tensor values, Tensor::Allocate(input.values.dtype(), {total}));
   ASSIGN_OR_RETURN(Tensor is_empty, Tensor::Allocate(DType::kBool, {rows}));
-  ASSIGN_OR_RETURN(Tensor places, Tensor::Allocate(DType::kInt64, {input.size()}));
-  ASSIGN_OR_RETURN(const RowUpdate copy, RowUpdate::Of(Update::kAssign, values.dtype(), 1));
-  for (int64_t row = 0, place = 0; row < rows; ++row) {
-    const int64_t count = std::exchange(next[row], place);
-    is_empty.mutable_data<bool>()[row] = count == 0;
-    if (count == 0) {
-      indices.mutable_data<int64_t>()[place * input.rank()] = row;
-      copy(values, place, args.input(3), 0);
-    }
-    place += std::max<int64_t>(count, 1);
+  std::transform(next, next + rows, is_empty.mutable_data<bool>(), std::logical_not());
+  ASSIGN_OR_RETURN(Tensor places, Tensor::Allocate(DType::kInt64, {size}));
+  int64_t* const place_of = places.mutable_data<int64_t>();
+  const int64_t total = size + std::count(next, next + rows, 0);
+  if (is_in_order && total == size) {
+    std::iota(place_of, place_of + size, 0);
+    return std::vector{input.indices, input.values, is_empty, places};
   }
-  for (int64_t entry = 0; entry < input.size(); ++entry) {
-    const int64_t place = next[input.coordinates(entry)[0]]++;
-    places.mutable_data<int64_t>()[entry] = place;
-    std::ranges::copy(input.coordinates(entry),
-                      indices.mutable_data<int64_t>() + place * input.rank());
-    copy(values, place, input.values, entry);
+
+  for (int64_t row = 0, place = 0; row < rows; ++row)
+    place += std::max<int64_t>(std::exchange(next[row], place), 1);
+  Dims origins(total, kNoRow);
+  for (int64_t entry = 0; entry < size; ++entry)
+    origins[place_of[entry] = next[coordinates[entry * rank]]++] = entry;
+  ASSIGN_OR_RETURN(Tensor indices, Take(input.indices, origins));
+  ASSIGN_OR_RETURN(Tensor values, Take(input.values, origins));
+  ASSIGN_OR_RETURN(const RowUpdate copy, RowUpdate::Of(Update::kAssign, values.dtype(), 1));
+  for (int64_t row = 0; row < rows; ++row) {
+    if (!is_empty.data<bool>()[row]) continue;
+    indices.mutable_data<int64_t>()[next[row] * rank] = row;
+    copy(values, next[row], args.input(3), 0);
   }
   return std::vector{indices, values, is_empty, places};
 }

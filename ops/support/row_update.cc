@@ -124,6 +124,20 @@ class TermCounts {
   int shift_ = 0;
 };
 
+// Gives every element of a small target a float64 total, which spares finding the long sums.
+void ScatterInFloat64(Tensor& target, const float* terms, int64_t step, DimSpan places,
+                      double sign) {
+  const absl::Span<const float> start = target.values<float>();
+  std::vector<double> totals(start.begin(), start.end());
+  ForEachSlice(0, std::ssize(places), 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      if (static_cast<uint64_t>(places[i]) < totals.size())
+        totals[places[i]] += sign * terms[i * step];
+    }
+  });
+  std::ranges::copy(totals, target.mutable_data<float>());
+}
+
 }  // namespace
 
 absl::StatusOr<RowUpdate> RowUpdate::Of(Update update, DType dtype, int64_t width) {
@@ -169,6 +183,9 @@ void RowUpdate::Scatter(Tensor& target, const Tensor& source, DimSpan target_row
   const int64_t share_rows = CeilDiv(target.size() / width_, shares);
   const double share_cost = cost() * static_cast<double>(total) / static_cast<double>(shares);
   const TermCounts terms(sign_ != 0 ? target_rows : DimSpan());
+  if (terms.has_long() && width_ == 1 && target.dtype() == DType::kFloat32 &&
+      target.size() <= 4 * total)
+    return ScatterInFloat64(target, source.data<float>(), source_step, target_rows, sign_);
   pool.ParallelFor(shares, share_cost, [&](int64_t begin, int64_t end) {
     const auto is_own = [lowest = static_cast<uint64_t>(begin * share_rows),
                          rows = static_cast<uint64_t>((end - begin) * share_rows)](int64_t row) {
