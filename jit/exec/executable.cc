@@ -7,22 +7,16 @@
 #include "absl/container/inlined_vector.h"
 #include "core/limits.h"
 #include "core/work_shares.h"
+#include "jit/exec/steps.h"
 #include "runtime/exec/arena_layout.h"
 
 namespace planish::jit {
 namespace {
 
-// Either one nest, whose tasks the threads share, or a chain, whose strips they share.
-struct Step {
-  bool is_chain() const { return workers > 0; }
-
-  // The positions of the launches.
-  std::vector<std::vector<int>> strips;
-  // Each worker has local memory of its own.
-  int64_t workers = 0;
-  int64_t local_offset = 0;
-  int64_t local_bytes = 0;
-  double nanoseconds = 0;
+// The local memory of a step's workers, of which each has `bytes`.
+struct Locals {
+  int64_t offset = 0;
+  int64_t bytes = 0;
 };
 
 // Where a buffer is, or an argument within it.
@@ -82,37 +76,21 @@ class Lifetimes {
   std::vector<BufferLifetime> lifetimes_;
 };
 
-std::vector<Step> Group(absl::Span<const Launch> launches, int threads) {
-  std::vector<Step> steps;
-  std::optional<Strip> previous;
-  for (int id = 0; id < std::ssize(launches); ++id) {
-    const std::optional<Strip>& strip = launches[id].strip;
-    if (!strip || !previous || strip->chain != previous->chain) steps.emplace_back();
-    Step& step = steps.back();
-    if (!strip || strip != previous) step.strips.emplace_back();
-    step.strips.back().push_back(id);
-    if (strip) step.workers = std::min<int64_t>(threads, std::ssize(step.strips));
-    step.nanoseconds += launches[id].nanoseconds;
-    previous = strip;
-  }
-  return steps;
-}
-
 class Executable : public CompiledCluster {
  public:
   Executable(LaunchList list, std::vector<NestCode> code, int threads)
       : list_(std::move(list)),
         code_(std::move(code)),
-        steps_(Group(list_.launches, threads)),
+        steps_(GroupIntoSteps(list_, threads)),
+        locals_(steps_.size()),
         offsets_(list_.buffers.size()) {
     LayOut();
     PrepareCalls();
+    for (const Launch& launch : list_.launches) parts_.push_back(launch.part);
     for (const Step& step : steps_) {
       for (const std::vector<int>& strip : step.strips) {
-        for (const int id : strip) {
-          parts_.emplace_back(list_.launches[id].part).side_by_side =
-              std::max(1, static_cast<int>(step.workers));
-        }
+        for (const int id : strip)
+          parts_[id].side_by_side = std::max(1, static_cast<int>(step.workers));
       }
     }
   }
@@ -123,9 +101,10 @@ class Executable : public CompiledCluster {
   bool Run(absl::Span<const Tensor* const> parameters, absl::Span<Tensor* const> results,
            std::byte* scratch, ThreadPool& pool, const ClusterHooks& hooks) const override {
     const Memory memory{parameters, results, scratch};
-    for (const Step& step : steps_) {
-      step.is_chain() ? RunChain(step, memory, pool, hooks)
-                      : RunNest(step.strips[0][0], memory, &pool, hooks);
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      const Step& step = steps_[i];
+      step.is_one_nest() ? RunNest(step.strips[0][0], memory, &pool, hooks)
+                         : RunStrips(step, locals_[i], memory, pool, hooks);
     }
     return std::ranges::all_of(list_.guards, [&](int guard) {
       return *Address(PlaceOf({guard, 0}), memory) != std::byte{0};
@@ -144,7 +123,7 @@ class Executable : public CompiledCluster {
     Lifetimes temporaries(list_.buffers, Buffer::Kind::kTemporary);
     std::vector<size_t> local_positions;
     for (int i = 0; i < std::ssize(steps_); ++i) {
-      Step& step = steps_[i];
+      const Step& step = steps_[i];
       for (const std::vector<int>& strip : step.strips) {
         Lifetimes locals(list_.buffers, Buffer::Kind::kLocal);
         for (const int id : strip) {
@@ -153,14 +132,14 @@ class Executable : public CompiledCluster {
             locals.Use(argument.buffer, id - strip.front());
           }
         }
-        step.local_bytes = std::max(step.local_bytes, locals.LayOut(offsets_).bytes);
+        locals_[i].bytes = std::max(locals_[i].bytes, locals.LayOut(offsets_).bytes);
       }
-      local_positions.push_back(temporaries.Add(step.workers * step.local_bytes, i));
+      local_positions.push_back(temporaries.Add(step.workers * locals_[i].bytes, i));
     }
     for (const int guard : list_.guards) temporaries.Use(guard, static_cast<int>(steps_.size()));
     const ArenaLayout layout = temporaries.LayOut(offsets_);
     for (size_t i = 0; i < steps_.size(); ++i) {
-      steps_[i].local_offset = layout.offsets[local_positions[i]];
+      locals_[i].offset = layout.offsets[local_positions[i]];
     }
     scratch_bytes_ = layout.bytes;
   }
@@ -223,14 +202,14 @@ class Executable : public CompiledCluster {
     hooks.observe ? hooks.observe(id, ScratchUsesOf(list_.launches[id], memory), run) : run();
   }
 
-  void RunChain(const Step& step, const Memory& shared, ThreadPool& pool,
-                const ClusterHooks& hooks) const {
+  void RunStrips(const Step& step, const Locals& locals, const Memory& shared, ThreadPool& pool,
+                 const ClusterHooks& hooks) const {
     // A strip needs its worker's local memory, so the pool shares out workers rather than strips.
     WorkShares strips(static_cast<int>(step.workers));
     strips.Deal(step.strips.size());
     const auto work = [&](int64_t worker, int64_t /*end*/) {
       Memory memory = shared;
-      memory.local = shared.scratch + step.local_offset + worker * step.local_bytes;
+      memory.local = shared.scratch + locals.offset + worker * locals.bytes;
       strips.Drain(worker, [&](int64_t strip) {
         for (const int id : step.strips[strip]) RunNest(id, memory, nullptr, hooks);
       });
@@ -240,7 +219,8 @@ class Executable : public CompiledCluster {
 
   const LaunchList list_;
   const std::vector<NestCode> code_;
-  std::vector<Step> steps_;
+  const std::vector<Step> steps_;
+  std::vector<Locals> locals_;
   // Where each buffer lies in the scratch memory, or in its worker's part of that.
   std::vector<int64_t> offsets_;
   std::vector<Place> places_;
