@@ -200,7 +200,9 @@ std::vector<prim::Array> LowerMirrorPadGrad(const LoweringContext& op) {
       head[axis] = start;
       tail[axis] = size - start - count;
       const prim::Array border = b.View(padded, all.Sliced(axis, last, count, -1));
-      sum = b.Binary(prim::Opcode::kAdd, sum, b.Pad(border, head, tail, zero));
+      const DType wide = WidenedFloat(sum.dtype);
+      const prim::Array term = b.Convert(b.Pad(border, head, tail, zero), wide);
+      sum = b.Convert(b.Binary(prim::Opcode::kAdd, b.Convert(sum, wide), term), sum.dtype);
     };
     fold(before - 1, before, skipped);
     fold(before + size + after - 1, after, size - skipped - after);
@@ -236,7 +238,7 @@ void RegisterPadOps(OpTable& ops) {
                {Tpaddings: type = int32, mode: string})",
            .shape = MirrorPadGradShape,
            .kernel = AllocatingKernel(MirrorPadGrad),
-           .lower = LowerViaFloat32(LowerMirrorPadGrad)});
+           .lower = LowerMirrorPadGrad});
 }
 
 }  // namespace planish::array

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -28,9 +29,9 @@ float IntersectionOverUnion(const Box& a, const Box& b) {
   const auto area = [](const Box& box) { return std::abs((box[2] - box[0]) * (box[3] - box[1])); };
   if (area(a) <= 0 || area(b) <= 0) return 0;
   const auto shared = [&](int axis) {
-    const auto [a_low, a_high] = std::minmax(a[axis], a[axis + 2]);
-    const auto [b_low, b_high] = std::minmax(b[axis], b[axis + 2]);
-    return std::max(std::min(a_high, b_high) - std::max(a_low, b_low), 0.0F);
+    const auto low = [&](const Box& box) { return std::min(box[axis], box[axis + 2]); };
+    const auto high = [&](const Box& box) { return std::max(box[axis], box[axis + 2]); };
+    return std::max(std::min(high(a), high(b)) - std::max(low(a), low(b)), 0.0F);
   };
   const float intersection = shared(0) * shared(1);
   return intersection / (area(a) + area(b) - intersection);
@@ -56,16 +57,74 @@ struct Candidate {
   size_t picks_seen = 0;
 };
 
-// The scores lie `step` apart. `overlap` takes the indices of two boxes.
+// A heap of the candidates. Few are ever looked at, so it admits them in ever larger bands of
+// scores.
+class Ranking {
+ public:
+  // The scores lie `step` apart.
+  Ranking(const float* scores, int64_t count, int64_t step, const Rule& rule)
+      : scores_(scores),
+        count_(count),
+        step_(step),
+        threshold_(rule.score_threshold),
+        band_(rule.most_picks / kScoresPerSample * 2 + 2) {
+    for (int64_t i = 0; i < count; i += kScoresPerSample) {
+      if (scores[i * step] > threshold_) samples_.push_back(scores[i * step]);
+    }
+  }
+
+  std::optional<Candidate> TakeBest() {
+    while (!is_complete_ && (heap_.empty() || heap_.front().score <= floor_)) AdmitBand();
+    if (heap_.empty()) return std::nullopt;
+    std::pop_heap(heap_.begin(), heap_.end());
+    const Candidate best = heap_.back();
+    heap_.pop_back();
+    return best;
+  }
+
+  void PutBack(const Candidate& candidate) {
+    heap_.push_back(candidate);
+    std::push_heap(heap_.begin(), heap_.end());
+  }
+
+ private:
+  static constexpr int64_t kScoresPerSample = 32;
+
+  void AdmitBand() {
+    const float ceiling = floor_;
+    float floor = threshold_;
+    is_complete_ = band_ >= std::ssize(samples_);
+    if (!is_complete_) {
+      std::ranges::nth_element(samples_, samples_.begin() + band_, std::greater());
+      floor = samples_[band_];
+    }
+    const float* score = scores_;
+    for (int64_t i = 0, count = count_, step = step_; i < count; ++i, score += step) {
+      if (*score > floor && *score <= ceiling) heap_.push_back({*score, static_cast<int32_t>(i)});
+    }
+    std::make_heap(heap_.begin(), heap_.end());
+    floor_ = floor;
+    band_ *= 4;
+  }
+
+  const float* scores_;
+  int64_t count_;
+  int64_t step_;
+  float threshold_;
+  // How many of the samples lie above the next floor.
+  int64_t band_;
+  std::vector<float> samples_;
+  // Every score above this has been admitted.
+  float floor_ = std::numeric_limits<float>::infinity();
+  bool is_complete_ = false;
+  std::vector<Candidate> heap_;
+};
+
+// `overlap` takes the indices of two boxes.
 template <typename Overlap>
 std::vector<Candidate> Pick(const float* scores, int64_t count, int64_t step, const Rule& rule,
                             Overlap overlap) {
-  std::vector<Candidate> heap;
-  for (int64_t i = 0; i < count; ++i) {
-    const float score = scores[i * step];
-    if (score > rule.score_threshold) heap.push_back({score, static_cast<int32_t>(i)});
-  }
-  std::make_heap(heap.begin(), heap.end());
+  Ranking ranking(scores, count, step, rule);
   std::vector<Candidate> picks;
   const auto survives = [&](Candidate& candidate) {
     // The latest picks have the closest scores, so they are the likeliest to overlap.
@@ -81,17 +140,11 @@ std::vector<Candidate> Pick(const float* scores, int64_t count, int64_t step, co
     candidate.picks_seen = picks.size();
     return true;
   };
-  for (Poller poller; !heap.empty() && std::ssize(picks) < rule.most_picks;) {
-    poller.Advance(std::ssize(picks) + 1);
-    std::pop_heap(heap.begin(), heap.end());
-    const float score = heap.back().score;
-    const bool survived = survives(heap.back());
-    if (survived && heap.back().score != score) {
-      std::push_heap(heap.begin(), heap.end());
-      continue;
-    }
-    if (survived) picks.push_back(heap.back());
-    heap.pop_back();
+  for (Poller poller; std::ssize(picks) < rule.most_picks; poller.Advance(std::ssize(picks) + 1)) {
+    std::optional<Candidate> best = ranking.TakeBest();
+    if (!best) break;
+    const float score = best->score;
+    if (survives(*best)) best->score == score ? picks.push_back(*best) : ranking.PutBack(*best);
   }
   return picks;
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
@@ -198,15 +199,25 @@ void RowUpdate::Scatter(Tensor& target, const Tensor& source, DimSpan target_row
       int64_t to[kBatchRows];
       int64_t from[kBatchRows];
       int64_t count = 0;
-      for (int64_t i = first; i < std::min(first + kBatchRows, total); ++i) {
-        const int64_t row = to[count] = target_rows[i];
-        from[count] = i * source_step;
-        if (terms.has_long() && is_own(row) && terms.MayBeLong(row)) {
-          long_sums
-              .try_emplace(row, target.dtype(), target.mutable_raw() + row * row_bytes_, width_)
-              .first->second.Add(source.raw() + from[count] * row_bytes_, sign_);
-        } else {
-          count += is_own(row) ? 1 : 0;
+      const int64_t* const rows = target_rows.data();
+      for (int64_t i = first, last = std::min(first + kBatchRows, total), step = source_step;
+           i < last; ++i) {
+        const int64_t row = to[count] = rows[i];
+        from[count] = i * step;
+        count += is_own(row) ? 1 : 0;
+      }
+      if (terms.has_long()) {
+        const int64_t own = std::exchange(count, 0);
+        for (int64_t i = 0; i < own; ++i) {
+          if (terms.MayBeLong(to[i])) {
+            long_sums
+                .try_emplace(to[i], target.dtype(), target.mutable_raw() + to[i] * row_bytes_,
+                             width_)
+                .first->second.Add(source.raw() + from[i] * row_bytes_, sign_);
+          } else {
+            to[count] = to[i];
+            from[count++] = from[i];
+          }
         }
       }
       function_({target.mutable_raw(), source.raw(), width_, count, to, from});

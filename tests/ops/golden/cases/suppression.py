@@ -62,3 +62,9 @@ exact("DrawBoundingBoxesV2", [canvas, OUTLINES, floats(0, 4)])
 case("DrawBoundingBoxes", [canvas[..., :2], OUTLINES]).fails("1, 3 or 4 channels")
 case("DrawBoundingBoxes", [canvas, ODD]).fails("boxes must have shape")
 case("DrawBoundingBoxesV2", [canvas, OUTLINES, floats(2, 3)]).fails("at least 4 channels")
+
+# So many boxes that they are ranked in several bands of scores, with ties across the bands' edges.
+CORNERS = np.arange(400)[:, None] * [7, 11] % [5, 6]
+CROWD = [f32(np.hstack([CORNERS, CORNERS + 3])), f32(np.arange(400) * 37 % 97)]
+exact("NonMaxSuppressionV3", [*CROWD, 31, 0.9, 3.0])
+case("NonMaxSuppressionV5", [*CROWD, 31, 0.9, 3.0, 0.5])
