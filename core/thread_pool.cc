@@ -1,6 +1,7 @@
 #include "core/thread_pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <chrono>
@@ -28,6 +29,17 @@ void Pause() {
 #else
   __builtin_arm_yield();
 #endif
+}
+
+// Linux may start a worker on the caller's core, and leave the two taking turns there for tens of
+// milliseconds while another core idles.
+void LeaveCore(int core, int threads) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < threads) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 // How many forks lie between this process and the one that first asked.
@@ -109,6 +121,7 @@ void ThreadPool::ParallelFor(int64_t count, double cost, RangeFn body) {
     });
   } else {
     if (forks_at_start_ != CountForks()) StartWorkers();
+    callers_core_.store(sched_getcpu(), std::memory_order_relaxed);
     ++generation_;
     generation_.notify_all();
   }
@@ -141,6 +154,8 @@ void ThreadPool::WorkerMain(int index) {
   while (true) {
     const uint32_t generation = generation_;
     if (stopping_) return;
+    const int core = callers_core_.load(std::memory_order_relaxed);
+    if (core >= 0 && core == sched_getcpu()) LeaveCore(core, threads_);
     RunChunks(index);
     AwaitLoopAfter(generation);
   }

@@ -75,6 +75,7 @@ class ThreadPool {
   // The current loop. Only a thread that holds one of its chunks may read the plain fields.
   alignas(64) std::atomic<uint32_t> generation_ = 0;
   std::atomic<bool> stopping_ = false;
+  std::atomic<int> callers_core_ = -1;
   const RangeFn* body_ = nullptr;
   ChunkObserver* observer_ = nullptr;
   int64_t count_ = 0;
