@@ -1,6 +1,7 @@
 {
   global:
     TF_*;
+    TFE_*;
     Planish_*;
   local:
     *;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "api/c/graph.h"
+#include "api/c/shared_graph.h"
 #include "api/c/status.h"
 #include "api/c/tensor.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 absl::StatusOr<const Attr*> Find(const TF_Operation& operation, const char* name) {
   if (const Attr* attr = operation.node->attrs().Find(name)) return attr;
-  return InvalidArgument("operation '", operation.name, "' has no attribute '", name, "'");
+  return InvalidArgument("operation '", operation.node->name(), "' has no attribute '", name, "'");
 }
 
 template <typename T>
@@ -167,6 +167,37 @@ void TF_OperationGetAttrTensor(TF_Operation* operation, const char* name, TF_Ten
     ASSIGN_OR_RETURN(const auto* tensor, FindAs<planish::Tensor>(*operation, name));
     ASSIGN_OR_RETURN(std::unique_ptr<TF_Tensor> copy, planish::c::ToC(*tensor));
     *value = copy.release();
+    return absl::OkStatus();
+  });
+}
+
+void TF_OperationGetAttrShapeList(TF_Operation* operation, const char* name, int64_t** dims,
+                                  int* num_dims, int capacity, int64_t* storage, int storage_size,
+                                  TF_Status* status) {
+  Report(status, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const auto* list, FindAs<planish::Attr::List>(*operation, name));
+    for (int i = 0; i < capacity && i < std::ssize(*list); ++i) {
+      ASSIGN_OR_RETURN(const auto* shape, planish::c::As<planish::Shape>((*list)[i], name));
+      num_dims[i] = shape->has_rank() ? shape->rank() : -1;
+      dims[i] = storage;
+      storage_size -= std::max(num_dims[i], 0);
+      if (storage_size < 0) return planish::InvalidArgument("the storage is too small");
+      storage = std::ranges::copy(shape->dims(), storage).out;
+    }
+    return absl::OkStatus();
+  });
+}
+
+void TF_OperationGetAttrTensorList(TF_Operation* operation, const char* name, TF_Tensor** values,
+                                   int capacity, TF_Status* status) {
+  Report(status, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const auto* list, FindAs<planish::Attr::List>(*operation, name));
+    std::vector<std::unique_ptr<TF_Tensor>> copies;
+    for (int i = 0; i < capacity && i < std::ssize(*list); ++i) {
+      ASSIGN_OR_RETURN(const auto* tensor, planish::c::As<planish::Tensor>((*list)[i], name));
+      ASSIGN_OR_RETURN(copies.emplace_back(), planish::c::ToC(*tensor));
+    }
+    std::ranges::transform(copies, values, [](auto& copy) { return copy.release(); });
     return absl::OkStatus();
   });
 }

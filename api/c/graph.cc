@@ -1,78 +1,11 @@
-#include "api/c/graph.h"
+// A graph's operations and shapes.
 
 #include <algorithm>
-#include <utility>
 
+#include "api/c/shared_graph.h"
 #include "api/c/status.h"
+#include "api/c/tensor.h"
 #include "formats/tensorflow/graph_def/graph_def.h"
-
-namespace planish::c {
-namespace {
-
-// Messages that follow one another read as one.
-absl::StatusOr<std::string> Serialize(const SharedGraph& graph) {
-  std::string bytes;
-  for (const Import* import : graph.imports()) {
-    Module module = import->loaded.model.module.Clone();
-    for (Node* node : module.main.Operations()) node->set_name(import->prefix + node->name());
-    ASSIGN_OR_RETURN(const std::string part, SerializeGraphDef(module, Encoding::kBinary));
-    bytes += part;
-  }
-  return bytes;
-}
-
-absl::StatusOr<Shape> ShapeOf(TF_Output output) {
-  const Value* value = ValueOf(output);
-  if (value == nullptr) return OutOfRange("the operation has no output ", output.index);
-  return output.oper->import->shapes.at(value);
-}
-
-}  // namespace
-
-absl::StatusOr<const Import*> SharedGraph::Add(LoadedModel loaded, const std::string& prefix) {
-  const std::lock_guard lock(mutex_);
-  const std::string start = prefix.empty() || prefix.ends_with('/') ? prefix : prefix + "/";
-  for (const Node* node : loaded.model.module.main.Operations()) {
-    if (by_name_.contains(start + node->name()))
-      return InvalidArgument("the graph has a node '", start, node->name(), "' already");
-  }
-  Import& import = imports_.emplace_back(Import{std::move(loaded), start});
-  import.shapes = FindKnownShapes(import.loaded);
-  for (const Node* node : import.loaded.model.module.main.Operations()) {
-    operations_.push_back(
-        std::make_unique<TF_Operation>(TF_Operation{&import, node, start + node->name()}));
-    TF_Operation* operation = operations_.back().get();
-    import.operations[node] = by_name_[operation->name] = operation;
-  }
-  return &import;
-}
-
-std::vector<const Import*> SharedGraph::imports() const {
-  const std::lock_guard lock(mutex_);
-  std::vector<const Import*> list;
-  list.reserve(imports_.size());
-  for (const Import& import : imports_) list.push_back(&import);
-  return list;
-}
-
-TF_Operation* SharedGraph::Find(absl::string_view name) const {
-  const std::lock_guard lock(mutex_);
-  const auto entry = by_name_.find(name);
-  return entry != by_name_.end() ? entry->second : nullptr;
-}
-
-TF_Operation* SharedGraph::At(size_t position) {
-  const std::lock_guard lock(mutex_);
-  return position < operations_.size() ? operations_[position].get() : nullptr;
-}
-
-const Value* ValueOf(TF_Output output) {
-  const bool exists = output.oper != nullptr && output.index >= 0 &&
-                      output.index < output.oper->node->num_outputs();
-  return exists ? output.oper->node->output(output.index) : nullptr;
-}
-
-}  // namespace planish::c
 
 using planish::c::Report;
 
@@ -81,7 +14,9 @@ void TF_DeleteGraph(TF_Graph* graph) { delete graph; }
 
 void TF_GraphToGraphDef(TF_Graph* graph, TF_Buffer* graph_def, TF_Status* status) {
   Report(status, [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const std::string bytes, planish::c::Serialize(*graph->shared));
+    ASSIGN_OR_RETURN(
+        const std::string bytes,
+        SerializeGraphDef(graph->shared->TakeSnapshot().model.module, planish::Encoding::kBinary));
     return planish::c::Fill(*graph_def, bytes);
   });
 }
@@ -91,21 +26,38 @@ TF_Operation* TF_GraphOperationByName(TF_Graph* graph, const char* name) {
 }
 
 TF_Operation* TF_GraphNextOperation(TF_Graph* graph, size_t* position) {
-  TF_Operation* operation = graph->shared->At(*position);
-  if (operation != nullptr) ++*position;
+  // TensorFlow's positions skip one, for a node that it hides, and programs print them.
+  const size_t index = std::max<size_t>(*position, 1) - 1;
+  TF_Operation* operation = graph->shared->At(index);
+  if (operation != nullptr) *position = index + 2;
   return operation;
 }
 
-int TF_GraphGetTensorNumDims(TF_Graph* /*graph*/, TF_Output output, TF_Status* status) {
-  const absl::StatusOr<planish::Shape> shape = planish::c::ShapeOf(output);
-  Report(status, [&] { return shape.status(); });
-  return shape.ok() && shape->has_rank() ? shape->rank() : -1;
-}
-
-void TF_GraphGetTensorShape(TF_Graph* /*graph*/, TF_Output output, int64_t* dims, int num_dims,
+void TF_GraphSetTensorShape(TF_Graph* graph, TF_Output output, const int64_t* dims, int num_dims,
                             TF_Status* status) {
   Report(status, [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const planish::Shape shape, planish::c::ShapeOf(output));
+    ASSIGN_OR_RETURN(const planish::Value* value, graph->shared->OwnValue(output));
+    ASSIGN_OR_RETURN(const planish::Shape shape, planish::c::ShapeFromC(dims, num_dims));
+    return graph->shared->RefineShape(*value, shape);
+  });
+}
+
+int TF_GraphGetTensorNumDims(TF_Graph* graph, TF_Output output, TF_Status* status) {
+  int rank = -1;
+  Report(status, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const planish::Value* value, graph->shared->OwnValue(output));
+    const planish::Shape shape = graph->shared->ShapeOf(*value);
+    if (shape.has_rank()) rank = shape.rank();
+    return absl::OkStatus();
+  });
+  return rank;
+}
+
+void TF_GraphGetTensorShape(TF_Graph* graph, TF_Output output, int64_t* dims, int num_dims,
+                            TF_Status* status) {
+  Report(status, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const planish::Value* value, graph->shared->OwnValue(output));
+    const planish::Shape shape = graph->shared->ShapeOf(*value);
     const int rank = shape.has_rank() ? shape.rank() : -1;
     if (rank != num_dims) return planish::InvalidArgument("the rank is ", rank, ", not ", num_dims);
     std::ranges::copy(shape.dims(), dims);

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/c/graph.h"
+#include "api/c/shared_graph.h"
 #include "api/c/status.h"
 #include "formats/tensorflow/graph_def/graph_def.h"
 #include "ops/builtin_ops.h"
@@ -14,6 +14,7 @@ struct TF_ImportGraphDefOptions {
   std::string prefix;
   std::vector<std::pair<std::string, int>> outputs;
   std::vector<std::string> operations;
+  std::vector<planish::c::InputMapping> mappings;
 };
 
 struct TF_ImportGraphDefResults {
@@ -25,13 +26,13 @@ namespace planish::c {
 namespace {
 
 // An `index` below 0 asks only for the node.
-absl::StatusOr<const Node*> FindReturned(const Graph& graph, const std::string& name, int index) {
+absl::Status CheckReturned(const Graph& graph, const std::string& name, int index) {
   const auto node = std::ranges::find(graph, name, &Node::name);
   if (node == graph.end() || graph.IsBoundary(*node))
     return InvalidArgument("the GraphDef has no node '", name, "' to return");
   if (index >= node->num_outputs())
     return InvalidArgument("node '", name, "' has no output ", index);
-  return &*node;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<TF_ImportGraphDefResults> ImportInto(SharedGraph& graph, const TF_Buffer* graph_def,
@@ -40,21 +41,22 @@ absl::StatusOr<TF_ImportGraphDefResults> ImportInto(SharedGraph& graph, const TF
   ASSIGN_OR_RETURN(Module module, WithContext(ParseGraphDef(std::string(BytesOf(graph_def)),
                                                             BuiltinOps(), &source.output_shapes),
                                               "the GraphDef"));
-  std::vector<const Node*> nodes;
-  for (const auto& [name, index] : options.outputs) {
-    ASSIGN_OR_RETURN(nodes.emplace_back(), FindReturned(module.main, name, index));
-  }
-  for (const std::string& name : options.operations) {
-    ASSIGN_OR_RETURN(nodes.emplace_back(), FindReturned(module.main, name, -1));
-  }
-  ASSIGN_OR_RETURN(const Import* import,
-                   graph.Add({{std::move(module)}, std::move(source)}, options.prefix));
+  for (const auto& [name, index] : options.outputs)
+    RETURN_IF_ERROR(CheckReturned(module.main, name, index));
+  for (const std::string& name : options.operations)
+    RETURN_IF_ERROR(CheckReturned(module.main, name, -1));
+  std::string prefix = options.prefix;
+  if (!prefix.empty() && !prefix.ends_with('/')) prefix += '/';
+  RETURN_IF_ERROR(graph.Import({{std::move(module)}, std::move(source)}, prefix, options.mappings));
   TF_ImportGraphDefResults results;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    TF_Operation* operation = import->OperationOf(nodes[i]);
-    i < options.outputs.size() ? results.outputs.push_back({operation, options.outputs[i].second})
-                               : results.operations.push_back(operation);
+  for (const auto& [name, index] : options.outputs) {
+    TF_Output& output = results.outputs.emplace_back(TF_Output{graph.Find(prefix + name), index});
+    for (const InputMapping& mapping : options.mappings) {
+      if (mapping.node == name && mapping.index == index) output = mapping.replacement;
+    }
   }
+  for (const std::string& name : options.operations)
+    results.operations.push_back(graph.Find(prefix + name));
   return results;
 }
 
@@ -70,6 +72,13 @@ void TF_ImportGraphDefOptionsSetPrefix(TF_ImportGraphDefOptions* options, const 
 
 void TF_ImportGraphDefOptionsSetDefaultDevice(TF_ImportGraphDefOptions* /*options*/,
                                               const char* /*device*/) {}
+
+void TF_ImportGraphDefOptionsAddInputMapping(TF_ImportGraphDefOptions* options, const char* name,
+                                             int index, TF_Output replacement) {
+  std::erase_if(options->mappings,
+                [&](const auto& old) { return old.node == name && old.index == index; });
+  options->mappings.push_back({name, index, replacement});
+}
 
 void TF_ImportGraphDefOptionsAddReturnOutput(TF_ImportGraphDefOptions* options, const char* name,
                                              int index) {
@@ -93,16 +102,13 @@ TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph,
                                                             const TF_Buffer* graph_def,
                                                             const TF_ImportGraphDefOptions* options,
                                                             TF_Status* status) {
-  TF_ImportGraphDefResults* results = nullptr;
-  planish::c::Report(status, [&]() -> absl::Status {
+  return planish::c::Reported(status, [&]() -> absl::StatusOr<TF_ImportGraphDefResults*> {
     ASSIGN_OR_RETURN(
         TF_ImportGraphDefResults made,
         planish::c::ImportInto(*graph->shared, graph_def,
                                options != nullptr ? *options : TF_ImportGraphDefOptions()));
-    results = new TF_ImportGraphDefResults(std::move(made));
-    return absl::OkStatus();
+    return new TF_ImportGraphDefResults(std::move(made));
   });
-  return results;
 }
 
 void TF_GraphImportGraphDef(TF_Graph* graph, const TF_Buffer* graph_def,

@@ -1,6 +1,6 @@
 #include "api/c/known_shapes.h"
 
-#include <utility>
+#include <algorithm>
 #include <vector>
 
 #include "graph/control_flow.h"
@@ -9,6 +9,9 @@
 
 namespace planish::c {
 namespace {
+
+// A signature may name any port, and each takes memory.
+constexpr int kMaxDeclaredOutputs = 4096;
 
 // What an attribute says of the outputs, where the shape rule ignores it.
 std::vector<Shape> ShapesInAttrs(const Node& node) {
@@ -23,46 +26,39 @@ std::vector<Shape> ShapesInAttrs(const Node& node) {
   return shapes;
 }
 
-// An export has no `_output_shapes`, but its signatures have shapes.
-auto ShapesInSignatures(const Model& model) {
-  absl::flat_hash_map<std::pair<absl::string_view, int>, Shape> shapes;
-  for (const auto& [key, signature] : model.signatures) {
-    for (const Endpoint& output : signature.outputs) {
-      const TensorName name = TensorName::Parse(output.tensor);
-      shapes[{name.node, name.port}] = output.type.shape;
-    }
-  }
-  return shapes;
-}
+void Refine(Shape& shape, const Shape& other) { shape = shape.MergedWith(other).value_or(shape); }
 
 }  // namespace
 
-KnownShapes FindKnownShapes(const LoadedModel& loaded) {
-  const auto in_signatures = ShapesInSignatures(loaded.model);
-  KnownShapes known;
-  for (const Node& node : loaded.model.module.main) {
-    OperandList operands = OperandsOf(node);
-    for (int i = 0; i < node.num_inputs(); ++i) {
-      const auto source = known.find(node.input(i));
-      if (source != known.end() && operands[i].value == nullptr)
-        operands[i].type.shape = source->second;
-    }
-    const TypeVector types = InferTypes(node, operands).value_or(OutputTypesOf(node));
-    const std::vector<Shape> in_attrs = ShapesInAttrs(node);
-    const auto in_file = loaded.source.output_shapes.find(node.name());
-    for (int port = 0; port < node.num_outputs(); ++port) {
-      Shape& shape = known[node.output(port)] = types[port].shape;
-      const auto refine = [&](const Shape& other) {
-        shape = shape.MergedWith(other).value_or(shape);
-      };
-      if (port < std::ssize(in_attrs)) refine(in_attrs[port]);
-      if (in_file != loaded.source.output_shapes.end() && port < std::ssize(in_file->second))
-        refine(in_file->second[port]);
-      const auto output = in_signatures.find({node.name(), port});
-      if (output != in_signatures.end()) refine(output->second);
+OutputShapes DeclaredShapes(const LoadedModel& loaded) {
+  OutputShapes declared = loaded.source.output_shapes;
+  // An export has no `_output_shapes`, but its signatures have shapes.
+  for (const auto& [key, signature] : loaded.model.signatures) {
+    for (const Endpoint& output : signature.outputs) {
+      const TensorName name = TensorName::Parse(output.tensor);
+      if (name.port < 0 || name.port >= kMaxDeclaredOutputs) continue;
+      std::vector<Shape>& shapes = declared[name.node];
+      shapes.resize(std::max<size_t>(shapes.size(), name.port + 1), Shape::Unranked());
+      Refine(shapes[name.port], output.type.shape);
     }
   }
-  return known;
+  return declared;
+}
+
+void AddKnownShapes(const Node& node, absl::Span<const Shape> declared, KnownShapes& known) {
+  OperandList operands = OperandsOf(node);
+  for (int i = 0; i < node.num_inputs(); ++i) {
+    const auto source = known.find(node.input(i));
+    if (source != known.end() && operands[i].value == nullptr)
+      operands[i].type.shape = source->second;
+  }
+  const TypeVector types = InferTypes(node, operands).value_or(OutputTypesOf(node));
+  const std::vector<Shape> in_attrs = ShapesInAttrs(node);
+  for (int port = 0; port < node.num_outputs(); ++port) {
+    Shape& shape = known[node.output(port)] = types[port].shape;
+    if (port < std::ssize(in_attrs)) Refine(shape, in_attrs[port]);
+    if (port < std::ssize(declared)) Refine(shape, declared[port]);
+  }
 }
 
 }  // namespace planish::c

@@ -8,7 +8,10 @@ namespace planish::c {
 
 using KnownShapes = absl::flat_hash_map<const Value*, Shape>;
 
-// For each value of the main graph. Unlike a pass, it believes what the file declares.
-KnownShapes FindKnownShapes(const LoadedModel& loaded);
+// What the file says of its main graph's outputs. Unlike a pass, the C API believes it.
+OutputShapes DeclaredShapes(const LoadedModel& loaded);
+
+// Adds the node's outputs, given those of the nodes before it.
+void AddKnownShapes(const Node& node, absl::Span<const Shape> declared, KnownShapes& known);
 
 }  // namespace planish::c

@@ -1,14 +1,16 @@
 // An operation's name, type and edges.
 
 #include <algorithm>
+#include <functional>
 
-#include "api/c/graph.h"
+#include "api/c/shared_graph.h"
+#include "api/c/status.h"
 
 namespace {
 
 // Returns how many items there are.
-template <typename Items, typename T, typename Convert>
-int CopyOut(const Items& items, T* out, int capacity, Convert convert) {
+template <typename Items, typename T, typename Convert = std::identity>
+int CopyOut(const Items& items, T* out, int capacity, Convert convert = {}) {
   int count = 0;
   for (const auto& item : items) {
     if (count < capacity) out[count] = convert(item);
@@ -17,9 +19,24 @@ int CopyOut(const Items& items, T* out, int capacity, Convert convert) {
   return count;
 }
 
+int ListLength(const planish::Node& node, decltype(&planish::Signature::InputPorts) ports_of,
+               const std::vector<planish::ArgSpec>& arguments, const char* name,
+               TF_Status* status) {
+  int length = -1;
+  planish::c::Report(status, [&]() -> absl::Status {
+    const auto argument = std::ranges::find(arguments, name, &planish::ArgSpec::name);
+    if (argument == arguments.end())
+      return planish::InvalidArgument(node.Describe(), " has no argument '", name, "'");
+    ASSIGN_OR_RETURN(const auto ports, (node.op().signature.*ports_of)(node.attrs()));
+    length = static_cast<int>(std::ranges::count(ports, &*argument, &planish::Port::arg));
+    return absl::OkStatus();
+  });
+  return length;
+}
+
 }  // namespace
 
-const char* TF_OperationName(TF_Operation* operation) { return operation->name.c_str(); }
+const char* TF_OperationName(TF_Operation* operation) { return operation->node->name().c_str(); }
 const char* TF_OperationOpType(TF_Operation* operation) {
   return operation->node->op().name().c_str();
 }
@@ -39,7 +56,7 @@ TF_DataType TF_OperationInputType(TF_Input input) {
 TF_Output TF_OperationInput(TF_Input input) {
   if (input.index < 0 || input.index >= TF_OperationNumInputs(input.oper)) return {nullptr, -1};
   const planish::Value* value = input.oper->node->input(input.index);
-  return {input.oper->import->OperationOf(value->node()), value->index()};
+  return {input.oper->graph->OperationOf(value->node()), value->index()};
 }
 
 void TF_OperationAllInputs(TF_Operation* operation, TF_Output* inputs, int capacity) {
@@ -51,19 +68,16 @@ void TF_OperationAllInputs(TF_Operation* operation, TF_Output* inputs, int capac
 int TF_OperationOutputConsumers(TF_Output output, TF_Input* consumers, int capacity) {
   const planish::Value* value = planish::c::ValueOf(output);
   if (value == nullptr) return 0;
-  return CopyOut(value->uses(), consumers, capacity, [&](const planish::Use& use) {
-    return TF_Input{output.oper->import->OperationOf(use.user), use.index};
-  });
+  return CopyOut(output.oper->graph->ConsumersOf(*value), consumers, capacity);
 }
 
 int TF_OperationGetControlInputs(TF_Operation* operation, TF_Operation** sources, int capacity) {
   return CopyOut(operation->node->control_inputs(), sources, capacity,
-                 [&](const planish::Node* node) { return operation->import->OperationOf(node); });
+                 [&](const planish::Node* node) { return operation->graph->OperationOf(node); });
 }
 
 int TF_OperationGetControlOutputs(TF_Operation* operation, TF_Operation** users, int capacity) {
-  return CopyOut(operation->node->control_uses(), users, capacity,
-                 [&](const planish::Use& use) { return operation->import->OperationOf(use.user); });
+  return CopyOut(operation->graph->ControlUsersOf(*operation->node), users, capacity);
 }
 
 int TF_OperationOutputNumConsumers(TF_Output output) {
@@ -76,4 +90,16 @@ int TF_OperationNumControlInputs(TF_Operation* operation) {
 
 int TF_OperationNumControlOutputs(TF_Operation* operation) {
   return TF_OperationGetControlOutputs(operation, nullptr, 0);
+}
+
+int TF_OperationInputListLength(TF_Operation* operation, const char* name, TF_Status* status) {
+  const planish::Node& node = *operation->node;
+  return ListLength(node, &planish::Signature::InputPorts, node.op().signature.inputs, name,
+                    status);
+}
+
+int TF_OperationOutputListLength(TF_Operation* operation, const char* name, TF_Status* status) {
+  const planish::Node& node = *operation->node;
+  return ListLength(node, &planish::Signature::OutputPorts, node.op().signature.outputs, name,
+                    status);
 }

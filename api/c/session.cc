@@ -1,39 +1,51 @@
-// A TF_Session runs each model of its graph in a session of ours.
+// A TF_Session runs a snapshot of its graph, and takes another when a run needs more of it.
 
+#include <algorithm>
 #include <atomic>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <shared_mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "api/c/graph.h"
+#include "absl/algorithm/container.h"
+#include "api/c/restore.h"
+#include "api/c/session_options.h"
+#include "api/c/shared_graph.h"
 #include "api/c/status.h"
 #include "api/c/tensor.h"
-#include "api/options/resolve.h"
 #include "api/session/session.h"
 #include "formats/tensorflow/config.h"
+#include "graph/inference.h"
 #include "ops/builtin_ops.h"
 
-struct TF_SessionOptions {
-  // A new session fills in the defaults, since only it can report a CPU that is too old.
-  std::optional<planish::Settings> settings;
-  std::string target;
-  std::vector<std::string> allowed_folders;
-};
-
 struct TF_Session {
-  std::shared_ptr<planish::c::SharedGraph> graph;
-  TF_SessionOptions options;
-  std::atomic<bool> is_closed = false;
-  std::mutex mutex;
-  std::map<const planish::c::Import*, std::unique_ptr<planish::Session>> sessions;
-};
+  // What a run asks of the snapshot.
+  struct Needs {
+    bool Include(const Needs& other) const {
+      return operations >= other.operations && std::ranges::includes(reshaped, other.reshaped);
+    }
 
-// There is just the CPU.
-struct TF_DeviceList {};
+    // How many of the graph's it has.
+    size_t operations = 0;
+    // Placeholders that are fed other shapes than they declare, which TensorFlow's C API allows.
+    std::set<std::string> reshaped;
+  };
+
+  std::shared_ptr<planish::c::SharedGraph> graph;
+  planish::Settings settings;
+  std::vector<std::string> allowed_folders;
+  std::atomic<bool> is_closed = false;
+
+  // Runs share it, and it guards the rest.
+  std::shared_mutex mutex;
+  std::unique_ptr<planish::Session> snapshot;
+  Needs met;
+  std::optional<planish::SetupRun> restore_run;
+};
 
 namespace planish::c {
 namespace {
@@ -42,29 +54,44 @@ absl::StatusOr<std::unique_ptr<TF_Session>> NewSession(const TF_Graph& graph,
                                                        const TF_SessionOptions* options) {
   auto session = std::make_unique<TF_Session>();
   session->graph = graph.shared;
-  if (options != nullptr) session->options = *options;
-  if (!session->options.settings) {
-    ASSIGN_OR_RETURN(session->options.settings, ResolveOptions({}, Dialect::kC));
-  }
-  if (session->options.target.empty()) return session;
-  return Unimplemented("a session runs in this process, not on '", session->options.target, "'");
+  ASSIGN_OR_RETURN(session->settings, SettingsOf(options));
+  if (options != nullptr) session->allowed_folders = options->allowed_folders;
+  return session;
 }
 
-absl::StatusOr<Session*> SessionFor(const Import& import, TF_Session& owner) {
-  const std::lock_guard lock(owner.mutex);
-  std::unique_ptr<Session>& session = owner.sessions[&import];
-  if (session == nullptr) {
-    Model model = import.loaded.model.Clone();
-    model.files.allowed_folders = owner.options.allowed_folders;
-    ASSIGN_OR_RETURN(session,
-                     StartSession(std::move(model), import.loaded.source, *owner.options.settings));
+void ForgetShapes(const std::set<std::string>& placeholders, Graph& graph) {
+  if (placeholders.empty()) return;
+  for (Node* node : graph.Operations()) {
+    if (placeholders.contains(node->name())) node->mutable_attrs().Set("shape", Shape::Unranked());
   }
-  return session.get();
+  UpdateShapes(graph);
+}
+
+absl::Status CatchUp(TF_Session& session, TF_Session::Needs needs) {
+  const std::unique_lock lock(session.mutex);
+  if (session.met.Include(needs)) return absl::OkStatus();
+  SharedGraph::Snapshot graph = session.graph->TakeSnapshot();
+  needs.operations = graph.operations;
+  needs.reshaped.insert(session.met.reshaped.begin(), session.met.reshaped.end());
+  ForgetShapes(needs.reshaped, graph.model.module.main);
+  std::vector<SetupRun>& setup = graph.model.setup;
+  if (!setup.empty() && !setup[0].feeds.empty()) session.restore_run = setup[0];
+  if (session.snapshot != nullptr) setup.clear();
+  graph.model.files.allowed_folders = session.allowed_folders;
+  ASSIGN_OR_RETURN(std::unique_ptr<Session> next,
+                   StartSession(std::move(graph.model), {}, session.settings));
+  if (session.snapshot != nullptr) {
+    for (const auto& [key, object] : session.snapshot->resources().List())
+      next->resources().FindOrCreate(key, [&] { return object; });
+  }
+  session.snapshot = std::move(next);
+  session.met = std::move(needs);
+  return absl::OkStatus();
 }
 
 Cancellation CancellationFor(const RunRequest& request, const TF_Session& session) {
   return Cancellation(
-      TimeoutOfCall(request.timeout_seconds, session.options.settings->session.timeout_seconds),
+      TimeoutOfCall(request.timeout_seconds, session.settings.session.timeout_seconds),
       &session.is_closed);
 }
 
@@ -74,117 +101,93 @@ class Run {
   explicit Run(TF_Session& session) : session_(session) {}
 
   absl::Status Feed(TF_Output input, const TF_Tensor* value) {
-    ASSIGN_OR_RETURN(Part * part, PartOf(input.oper));
-    const std::string& name = part->selection.feeds.emplace_back(NameOf(input));
-    ASSIGN_OR_RETURN(part->feeds.emplace_back(), WithContext(FromC(value), "feed '", name, "'"));
+    RETURN_IF_ERROR(Use(input.oper));
+    const std::string& name = selection_.feeds.emplace_back(NameOf(input));
+    ASSIGN_OR_RETURN(feeds_.emplace_back(), WithContext(FromC(value), "feed '", name, "'"));
+    const Node& node = *input.oper->node;
+    if (node.Is("Placeholder") && !node.output()->shape().IsCompatibleWith(feeds_.back().shape()))
+      needs_.reshaped.insert(node.name());
     return absl::OkStatus();
   }
 
   absl::Status Fetch(TF_Output output) {
-    ASSIGN_OR_RETURN(Part * part, PartOf(output.oper));
-    part->selection.fetches.push_back(NameOf(output));
-    part->positions.push_back(results_.size());
-    results_.emplace_back();
+    RETURN_IF_ERROR(Use(output.oper));
+    selection_.fetches.push_back(NameOf(output));
     return absl::OkStatus();
   }
 
   absl::Status Target(const TF_Operation* operation) {
-    ASSIGN_OR_RETURN(Part * part, PartOf(operation));
-    part->selection.targets.push_back(operation->node->name());
+    RETURN_IF_ERROR(Use(operation));
+    selection_.targets.push_back(operation->node->name());
     return absl::OkStatus();
   }
 
   absl::Status Make(const RunRequest& request, TF_Tensor** outputs, TF_Buffer* metadata) {
-    RETURN_IF_ERROR(Cancellable(CancellationFor(request, session_),
-                                [&] { return Compute(request.trace_level, metadata); }));
-    for (size_t i = 0; i < results_.size(); ++i) outputs[i] = results_[i].release();
+    std::vector<std::unique_ptr<TF_Tensor>> results;
+    RETURN_IF_ERROR(Cancellable(CancellationFor(request, session_), [&]() -> absl::Status {
+      Trace trace;
+      ASSIGN_OR_RETURN(std::vector<Tensor> fetches, Compute({request.trace_level, &trace}));
+      for (Tensor& fetch : fetches) {
+        ASSIGN_OR_RETURN(results.emplace_back(), ToC(std::move(fetch)));
+      }
+      std::string bytes;
+      if (request.trace_level != TraceLevel::kNone) {
+        ASSIGN_OR_RETURN(bytes, SerializeRunMetadata(trace));
+      }
+      return metadata != nullptr ? Fill(*metadata, bytes) : absl::OkStatus();
+    }));
+    for (size_t i = 0; i < results.size(); ++i) outputs[i] = results[i].release();
     return absl::OkStatus();
   }
 
  private:
-  absl::Status Compute(TraceLevel trace_level, TF_Buffer* metadata) {
+  absl::StatusOr<std::vector<Tensor>> Compute(const RunOptions& options) {
     Poll();
-    // Messages that follow one another read as one.
-    std::string traces;
-    for (auto& [import, part] : parts_) {
-      if (part.selection.fetches.empty() && part.selection.targets.empty()) continue;
-      ASSIGN_OR_RETURN(Session * session, SessionFor(*import, session_));
-      SortFeeds(part.selection, part.feeds);
-      ASSIGN_OR_RETURN(Callable * callable, session->MakeCallable(part.selection));
-      Trace trace;
-      ASSIGN_OR_RETURN(std::vector<Tensor> fetches,
-                       callable->Run(part.feeds, {trace_level, &trace}));
-      for (size_t i = 0; i < fetches.size(); ++i) {
-        ASSIGN_OR_RETURN(results_[part.positions[i]], ToC(std::move(fetches[i])));
-      }
-      if (trace_level == TraceLevel::kNone) continue;
-      ASSIGN_OR_RETURN(const std::string bytes, SerializeRunMetadata(trace));
-      traces += bytes;
+    if (selection_.fetches.empty() && selection_.targets.empty()) return std::vector<Tensor>();
+    std::shared_lock lock(session_.mutex);
+    if (!session_.met.Include(needs_)) {
+      lock.unlock();
+      RETURN_IF_ERROR(CatchUp(session_, needs_));
+      lock.lock();
     }
-    return metadata != nullptr ? Fill(*metadata, traces) : absl::OkStatus();
+    Session& snapshot = *session_.snapshot;
+    SortFeeds(selection_, feeds_);
+    const std::optional<SetupRun>& restore_run = session_.restore_run;
+    const absl::StatusOr<Callable*> callable = snapshot.MakeCallable(selection_);
+    // Only these two cases are worth a walk through the graph.
+    const bool may_restore =
+        !callable.ok() ||
+        (restore_run && absl::c_linear_search(selection_.feeds, restore_run->feeds[0].first));
+    if (may_restore && Restores(snapshot.model(), restore_run, selection_, feeds_))
+      return Restore(snapshot, restore_run, selection_, feeds_);
+    RETURN_IF_ERROR(callable.status());
+    return (*callable)->Run(feeds_, options);
   }
-
-  // The feeds, fetches and targets that lie in one imported graph.
-  struct Part {
-    Selection selection;
-    std::vector<Tensor> feeds;
-    // Where each of its fetches stands among all the run's.
-    std::vector<size_t> positions;
-  };
 
   static std::string NameOf(TF_Output output) {
     return absl::StrCat(output.oper->node->name(), ":", output.index);
   }
 
-  absl::StatusOr<Part*> PartOf(const TF_Operation* operation) {
-    if (operation == nullptr) return InvalidArgument("an operation is null");
-    if (session_.graph->Find(operation->name) != operation)
-      return InvalidArgument("operation '", operation->name, "' is of another graph");
-    return &parts_[operation->import];
+  absl::Status Use(const TF_Operation* operation) {
+    RETURN_IF_ERROR(session_.graph->CheckOwns(operation));
+    needs_.operations = std::max(needs_.operations, operation->position + 1);
+    return absl::OkStatus();
   }
 
   TF_Session& session_;
-  std::map<const Import*, Part> parts_;
-  std::vector<std::unique_ptr<TF_Tensor>> results_;
+  Selection selection_;
+  std::vector<Tensor> feeds_;
+  TF_Session::Needs needs_;
 };
-
-const char* DeviceFact(int index, const char* fact, TF_Status* status) {
-  Report(status,
-         [&] { return index == 0 ? absl::OkStatus() : InvalidArgument("there is one device"); });
-  return index == 0 ? fact : nullptr;
-}
 
 }  // namespace
 }  // namespace planish::c
 
 using planish::c::Report;
 
-TF_SessionOptions* TF_NewSessionOptions() { return new TF_SessionOptions; }
-void TF_DeleteSessionOptions(TF_SessionOptions* options) { delete options; }
-void TF_SetTarget(TF_SessionOptions* options, const char* target) { options->target = target; }
-
-void Planish_AllowFolder(TF_SessionOptions* options, const char* folder) {
-  options->allowed_folders.emplace_back(folder);
-}
-
-void TF_SetConfig(TF_SessionOptions* options, const void* config, size_t length,
-                  TF_Status* status) {
-  Report(status, [&]() -> absl::Status {
-    const TF_Buffer buffer = {config, length};
-    const planish::GivenOption given = {planish::FindOption("config"),
-                                        planish::Config{std::string(planish::c::BytesOf(&buffer))}};
-    ASSIGN_OR_RETURN(options->settings, planish::ResolveOptions({given}, planish::Dialect::kC));
-    return absl::OkStatus();
-  });
-}
-
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status) {
-  std::unique_ptr<TF_Session> session;
-  Report(status, [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(session, planish::c::NewSession(*graph, options));
-    return absl::OkStatus();
-  });
-  return session.release();
+  return planish::c::Reported(status, [&] { return planish::c::NewSession(*graph, options); })
+      .release();
 }
 
 TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
@@ -203,11 +206,11 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
           planish::LoadedModel loaded,
           LoadModel(folder, planish::BuiltinOps(),
                     {.tags = std::vector<std::string>(tags, tags + std::max(num_tags, 0)),
-                     .allowed_folders = session->options.allowed_folders,
+                     .allowed_folders = session->allowed_folders,
                      .keeps_meta_graph = meta_graph_def != nullptr}));
       meta_graph = std::exchange(loaded.source.meta_graph, {});
-      ASSIGN_OR_RETURN(const auto* import, graph->shared->Add(std::move(loaded), ""));
-      return planish::WithContext(planish::c::SessionFor(*import, *session).status(), folder);
+      RETURN_IF_ERROR(graph->shared->Import(std::move(loaded)));
+      return planish::WithContext(planish::c::CatchUp(*session, {.operations = 1}), folder);
     }));
     if (meta_graph_def != nullptr) RETURN_IF_ERROR(planish::c::Fill(*meta_graph_def, meta_graph));
     result = session.release();
@@ -241,20 +244,4 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
     for (int i = 0; i < num_targets; ++i) RETURN_IF_ERROR(run.Target(targets[i]));
     return run.Make(request, output_values, run_metadata);
   });
-}
-
-TF_DeviceList* TF_SessionListDevices(TF_Session* /*session*/, TF_Status* status) {
-  Report(status, absl::OkStatus);
-  return new TF_DeviceList;
-}
-
-void TF_DeleteDeviceList(TF_DeviceList* list) { delete list; }
-int TF_DeviceListCount(const TF_DeviceList* /*list*/) { return 1; }
-
-const char* TF_DeviceListName(const TF_DeviceList* /*list*/, int index, TF_Status* status) {
-  return planish::c::DeviceFact(index, "/job:localhost/replica:0/task:0/device:CPU:0", status);
-}
-
-const char* TF_DeviceListType(const TF_DeviceList* /*list*/, int index, TF_Status* status) {
-  return planish::c::DeviceFact(index, "CPU", status);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
+#include <utility>
 
 #include "api/cpu/guard.h"
 #include "planish/c_api.h"
@@ -19,6 +21,17 @@ void Report(TF_Status* status, Work work) {
   const absl::Status outcome = Guarded([&]() -> absl::Status { return work(); });
   if (status != nullptr)
     *status = {static_cast<TF_Code>(outcome.code()), std::string(outcome.message())};
+}
+
+// `work` returns a StatusOr. Gives its value, or else `failed`.
+template <typename Work, typename T = std::invoke_result_t<Work>::value_type>
+T Reported(TF_Status* status, Work work, T failed = {}) {
+  T result = std::move(failed);
+  Report(status, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(result, work());
+    return absl::OkStatus();
+  });
+  return result;
 }
 
 // A null buffer has no bytes.

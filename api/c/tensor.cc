@@ -40,6 +40,10 @@ absl::StatusOr<std::shared_ptr<void>> CopyStrings(absl::Span<const std::string> 
 
 }  // namespace
 
+absl::StatusOr<Shape> ShapeFromC(const int64_t* dims, int num_dims) {
+  return num_dims < 0 ? Shape::Unranked() : CheckedShape(DimSpan(dims, num_dims));
+}
+
 absl::StatusOr<Tensor> FromC(const TF_Tensor* tensor) {
   if (tensor == nullptr) return InvalidArgument("the tensor is null");
   const auto& [dtype, shape] = tensor->type;
@@ -60,16 +64,23 @@ absl::StatusOr<Tensor> FromC(const TF_Tensor* tensor) {
   return texts;
 }
 
-absl::StatusOr<std::unique_ptr<TF_Tensor>> ToC(Tensor tensor) {
+absl::StatusOr<std::unique_ptr<TF_Tensor>> ShareWithC(Tensor tensor) {
+  RETURN_IF_ERROR(CheckFetchable(tensor));
   auto result =
       std::make_unique<TF_Tensor>(TF_Tensor{tensor.type(), {}, BytesNeeded(tensor.type())});
   if (tensor.dtype() == DType::kString) {
     ASSIGN_OR_RETURN(result->data, CopyStrings(tensor.values<std::string>()));
   } else {
-    ASSIGN_OR_RETURN(tensor, Unshared(std::move(tensor)));
     result->data = {tensor.owner(), tensor.mutable_raw()};
   }
   return result;
+}
+
+absl::StatusOr<std::unique_ptr<TF_Tensor>> ToC(Tensor tensor) {
+  if (tensor.dtype() != DType::kString) {
+    ASSIGN_OR_RETURN(tensor, Unshared(std::move(tensor)));
+  }
+  return ShareWithC(std::move(tensor));
 }
 
 }  // namespace planish::c

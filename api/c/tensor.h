@@ -16,8 +16,14 @@ struct TF_Tensor {
 
 namespace planish::c {
 
+// A negative `num_dims` stands for an unknown rank.
+absl::StatusOr<Shape> ShapeFromC(const int64_t* dims, int num_dims);
+
 // Borrows numbers, and copies strings.
 absl::StatusOr<Tensor> FromC(const TF_Tensor* tensor);
+// Shares numbers, and copies strings.
+absl::StatusOr<std::unique_ptr<TF_Tensor>> ShareWithC(Tensor tensor);
+// Nothing else sees what the caller writes.
 absl::StatusOr<std::unique_ptr<TF_Tensor>> ToC(Tensor tensor);
 
 }  // namespace planish::c

@@ -1,5 +1,5 @@
-// The part of TensorFlow's C API that loads and runs models, binary compatible with it. A program
-// may use TensorFlow's own headers instead. docs/c.md has the differences.
+// The part of TensorFlow's C API that builds, loads and runs graphs, binary compatible with it. A
+// program may use TensorFlow's own headers instead. docs/c.md has the differences.
 #pragma once
 
 #include <stdbool.h>
@@ -90,6 +90,7 @@ typedef enum TF_DataType {
   TF_INT8 = 6,
   TF_STRING = 7,
   TF_COMPLEX64 = 8,
+  TF_COMPLEX = 8,
   TF_INT64 = 9,
   TF_BOOL = 10,
   TF_QINT8 = 11,
@@ -105,6 +106,14 @@ typedef enum TF_DataType {
   TF_VARIANT = 21,
   TF_UINT32 = 22,
   TF_UINT64 = 23,
+  // No op takes these.
+  TF_FLOAT8_E5M2 = 24,
+  TF_FLOAT8_E4M3FN = 25,
+  TF_FLOAT8_E4M3FNUZ = 26,
+  TF_FLOAT8_E4M3B11FNUZ = 27,
+  TF_FLOAT8_E5M2FNUZ = 28,
+  TF_INT4 = 29,
+  TF_UINT4 = 30,
 } TF_DataType;
 
 typedef struct TF_Tensor TF_Tensor;
@@ -158,6 +167,9 @@ TF_Operation* TF_GraphNextOperation(TF_Graph* graph, size_t* position);
 int TF_GraphGetTensorNumDims(TF_Graph* graph, TF_Output output, TF_Status* status);
 void TF_GraphGetTensorShape(TF_Graph* graph, TF_Output output, int64_t* dims, int num_dims,
                             TF_Status* status);
+// Adds to what the two functions above report.
+void TF_GraphSetTensorShape(TF_Graph* graph, TF_Output output, const int64_t* dims, int num_dims,
+                            TF_Status* status);
 
 typedef struct TF_ImportGraphDefOptions TF_ImportGraphDefOptions;
 typedef struct TF_ImportGraphDefResults TF_ImportGraphDefResults;
@@ -168,6 +180,9 @@ void TF_ImportGraphDefOptionsSetPrefix(TF_ImportGraphDefOptions* options, const 
 // Everything runs on the CPU.
 void TF_ImportGraphDefOptionsSetDefaultDevice(TF_ImportGraphDefOptions* options,
                                               const char* device);
+// The imported nodes that read that output read `replacement` instead.
+void TF_ImportGraphDefOptionsAddInputMapping(TF_ImportGraphDefOptions* options, const char* name,
+                                             int index, TF_Output replacement);
 void TF_ImportGraphDefOptionsAddReturnOutput(TF_ImportGraphDefOptions* options, const char* name,
                                              int index);
 int TF_ImportGraphDefOptionsNumReturnOutputs(const TF_ImportGraphDefOptions* options);
@@ -202,6 +217,9 @@ int TF_OperationNumInputs(TF_Operation* operation);
 TF_DataType TF_OperationInputType(TF_Input input);
 TF_Output TF_OperationInput(TF_Input input);
 void TF_OperationAllInputs(TF_Operation* operation, TF_Output* inputs, int capacity);
+// How many tensors the op's argument of that name stands for.
+int TF_OperationInputListLength(TF_Operation* operation, const char* name, TF_Status* status);
+int TF_OperationOutputListLength(TF_Operation* operation, const char* name, TF_Status* status);
 int TF_OperationOutputNumConsumers(TF_Output output);
 int TF_OperationNumControlInputs(TF_Operation* operation);
 int TF_OperationNumControlOutputs(TF_Operation* operation);
@@ -257,6 +275,53 @@ void TF_OperationGetAttrShape(TF_Operation* operation, const char* name, int64_t
                               int capacity, TF_Status* status);
 void TF_OperationGetAttrTensor(TF_Operation* operation, const char* name, TF_Tensor** value,
                                TF_Status* status);
+void TF_OperationGetAttrShapeList(TF_Operation* operation, const char* name, int64_t** dims,
+                                  int* num_dims, int capacity, int64_t* storage, int storage_size,
+                                  TF_Status* status);
+void TF_OperationGetAttrTensorList(TF_Operation* operation, const char* name, TF_Tensor** values,
+                                   int capacity, TF_Status* status);
+
+// ---- Building operations
+
+typedef struct TF_OperationDescription TF_OperationDescription;
+
+TF_OperationDescription* TF_NewOperation(TF_Graph* graph, const char* op, const char* name);
+// Deletes the description, even after an error.
+TF_Operation* TF_FinishOperation(TF_OperationDescription* description, TF_Status* status);
+// Everything runs on the CPU.
+void TF_SetDevice(TF_OperationDescription* description, const char* device);
+void TF_ColocateWith(TF_OperationDescription* description, TF_Operation* operation);
+// One call for each of the op's arguments, in their order.
+void TF_AddInput(TF_OperationDescription* description, TF_Output input);
+void TF_AddInputList(TF_OperationDescription* description, const TF_Output* inputs, int count);
+void TF_AddControlInput(TF_OperationDescription* description, TF_Operation* source);
+
+void TF_SetAttrInt(TF_OperationDescription* description, const char* name, int64_t value);
+void TF_SetAttrIntList(TF_OperationDescription* description, const char* name,
+                       const int64_t* values, int count);
+void TF_SetAttrFloat(TF_OperationDescription* description, const char* name, float value);
+void TF_SetAttrFloatList(TF_OperationDescription* description, const char* name,
+                         const float* values, int count);
+void TF_SetAttrBool(TF_OperationDescription* description, const char* name, unsigned char value);
+void TF_SetAttrBoolList(TF_OperationDescription* description, const char* name,
+                        const unsigned char* values, int count);
+void TF_SetAttrType(TF_OperationDescription* description, const char* name, TF_DataType value);
+void TF_SetAttrTypeList(TF_OperationDescription* description, const char* name,
+                        const TF_DataType* values, int count);
+void TF_SetAttrString(TF_OperationDescription* description, const char* name, const void* value,
+                      size_t length);
+void TF_SetAttrStringList(TF_OperationDescription* description, const char* name,
+                          const void* const* values, const size_t* lengths, int count);
+// -1 for an unknown rank or dimension.
+void TF_SetAttrShape(TF_OperationDescription* description, const char* name, const int64_t* dims,
+                     int num_dims);
+void TF_SetAttrShapeList(TF_OperationDescription* description, const char* name,
+                         const int64_t* const* dims, const int* num_dims, int count);
+// The elements are copied.
+void TF_SetAttrTensor(TF_OperationDescription* description, const char* name, TF_Tensor* value,
+                      TF_Status* status);
+void TF_SetAttrTensorList(TF_OperationDescription* description, const char* name,
+                          TF_Tensor* const* values, int count, TF_Status* status);
 
 // ---- Sessions
 
@@ -292,6 +357,29 @@ void TF_DeleteDeviceList(TF_DeviceList* list);
 int TF_DeviceListCount(const TF_DeviceList* list);
 const char* TF_DeviceListName(const TF_DeviceList* list, int index, TF_Status* status);
 const char* TF_DeviceListType(const TF_DeviceList* list, int index, TF_Status* status);
+// The limit "total_bytes".
+int64_t TF_DeviceListMemoryBytes(const TF_DeviceList* list, int index, TF_Status* status);
+
+// ---- These only let a program link. They set TF_UNIMPLEMENTED, and give null.
+
+typedef struct TF_Library TF_Library;
+typedef struct TF_ApiDefMap TF_ApiDefMap;
+
+void TF_AddGradientsWithPrefix(TF_Graph*, const char*, TF_Output*, int, TF_Output*, int, TF_Output*,
+                               TF_Status* status, TF_Output*);
+void TF_SessionPRunSetup(TF_Session*, const TF_Output*, int, const TF_Output*, int,
+                         const TF_Operation* const*, int, const char**, TF_Status* status);
+void TF_SessionPRun(TF_Session*, const char*, const TF_Output*, TF_Tensor* const*, int,
+                    const TF_Output*, TF_Tensor**, int, const TF_Operation* const*, int,
+                    TF_Status* status);
+void TF_DeletePRunHandle(const char*);
+TF_Library* TF_LoadLibrary(const char*, TF_Status* status);
+void TF_DeleteLibraryHandle(TF_Library*);
+TF_Buffer* TF_GetAllOpList(void);
+TF_ApiDefMap* TF_NewApiDefMap(TF_Buffer*, TF_Status* status);
+void TF_DeleteApiDefMap(TF_ApiDefMap*);
+void TF_ApiDefMapPut(TF_ApiDefMap*, const char*, size_t, TF_Status* status);
+TF_Buffer* TF_ApiDefMapGet(TF_ApiDefMap*, const char*, size_t, TF_Status* status);
 
 // ---- Not TensorFlow's
 

@@ -12,12 +12,6 @@
 namespace planish {
 namespace {
 
-// These ops are not registered, since they never run.
-bool ReadsCheckpoint(const Node& node) {
-  return node.Has(kOpaque) &&
-         (node.Is("RestoreV2") || node.Is("RestoreSlice") || node.Is("Restore"));
-}
-
 absl::StatusOr<std::string> StringInput(const Node& node, int input, int index) {
   const Tensor* strings = input < node.num_inputs() ? node.input(input)->constant() : nullptr;
   if (strings == nullptr || strings->dtype() != DType::kString || index >= strings->size()) {
@@ -72,6 +66,12 @@ absl::Status Replace(Node* node, const Checkpoint& checkpoint, GraphBuilder buil
 }
 
 }  // namespace
+
+// These ops are not registered, since they never run.
+bool ReadsCheckpoint(const Node& node) {
+  return node.Has(kOpaque) &&
+         (node.Is("RestoreV2") || node.Is("RestoreSlice") || node.Is("Restore"));
+}
 
 absl::Status ReplaceCheckpointReads(const absl::flat_hash_set<const Node*>& candidates,
                                     const Checkpoint& checkpoint, Module& module) {

@@ -8,6 +8,8 @@
 
 namespace planish {
 
+bool ReadsCheckpoint(const Node& node);
+
 // Reads the used outputs of the restore nodes among `candidates`, whatever file the node names.
 absl::Status ReplaceCheckpointReads(const absl::flat_hash_set<const Node*>& candidates,
                                     const Checkpoint& checkpoint, Module& module);
