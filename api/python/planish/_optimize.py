@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from planish import _native, _options
 from planish._option_types import Options
-from planish._types import Message, Names, PathLike, Source, listed
+from planish._types import Function, KerasModel, Message, Names, PathLike, Source, listed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,7 +31,9 @@ class _Arguments(Options, total=False):
 def optimize(model: Source, output: _Output, **options: Unpack[_Arguments]) -> _Output: ...
 @overload
 def optimize(
-    model: PathLike | bytes, output: None = None, **options: Unpack[_Arguments]
+    model: PathLike | bytes | KerasModel | Function,
+    output: None = None,
+    **options: Unpack[_Arguments],
 ) -> bytes: ...
 @overload
 def optimize(model: _Message, output: None = None, **options: Unpack[_Arguments]) -> _Message: ...

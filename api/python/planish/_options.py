@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from planish import _native, _plugins
+from planish import _exporting, _native, _plugins
 from planish._errors import NotFoundError
 from planish._native import OptionType
 from planish._types import Loaded, PathLike, Source, bytes_of, listed, name_of
@@ -57,6 +57,8 @@ def without_optimizer(options: Mapping[str, Any]) -> dict[str, Any]:
 def load(model: Source, settings: _native.Settings) -> _native.Model:
     if isinstance(model, Loaded):
         return model._loaded
+    if export := _exporting.export_of(model):
+        return _exporting.load(export, settings)
     if isinstance(model, str | os.PathLike):
         return _native.Model.load(os.fsencode(model), settings)
     return _native.Model.parse(bytes_of(model, "a model"), settings)

@@ -45,9 +45,10 @@ class PreparedCall(Protocol):
 class Session:
     """Holds a model's variables and compiled code. Many threads may use it at once.
 
-    `model` is a path, a file's bytes, or TensorFlow's GraphDef or MetaGraphDef. `config` is a
-    ConfigProto or OptimizerOptions: the message, its text, or a file of it. With `compiled`, the
-    machine code of a .planish file runs, so trust that file as you would a shared library.
+    `model` is a path, a file's bytes, a GraphDef or MetaGraphDef, a Keras model or a tf.function.
+    `config` is a ConfigProto or OptimizerOptions: the message, its text, or a file of it. With
+    `compiled`, the machine code of a .planish file runs, so trust that file as you would a shared
+    library.
     """
 
     _natives: tuple[_native.Model, _native.Session] | None

@@ -19,13 +19,27 @@ class Message(Protocol):
     def SerializeToString(self) -> bytes: ...
 
 
+@runtime_checkable
+class KerasModel(Protocol):
+    def export(self, folder: str, /) -> Any: ...
+    def predict(self, x: Any, /) -> Any: ...
+
+
+@runtime_checkable
+class Function(Protocol):
+    """A tf.function, or one of its concrete functions."""
+
+    @property
+    def function_type(self) -> Any: ...
+
+
 class Loaded:
     """The base of planish.Model, for the modules that it imports."""
 
     _loaded: _native.Model
 
 
-Source = PathLike | bytes | Message | Loaded
+Source = PathLike | bytes | Message | Loaded | KerasModel | Function
 
 
 def name_of(tensor: Any) -> str:
