@@ -2,7 +2,7 @@
 
 load(":builtin_stand_ins.bzl", "builtin_stand_ins")
 load(":nanobind.bzl", "nanobind_library")
-load(":private_library.bzl", "source_library", "static_llvm")
+load(":private_library.bzl", "source_library", "static_archives", "static_llvm")
 load(":system_library.bzl", "llvm_library", "pkg_config_library")
 
 _ABSEIL_MODULES = [
@@ -47,11 +47,14 @@ def planish_dependencies():
 
     # Only //packaging needs these.
     nanobind_library(name = "nanobind")
+    static_archives(name = "private_archives")
     static_llvm(name = "private_llvm", components = ["aarch64codegen", "orcjit", "passes", "x86codegen"])
     source_library(
         name = "private_protobuf",
         package = "libprotobuf-dev",
         root = "src",
+        # The hot parsers are generated, and not part of it.
+        copts = ["-Os"],
         sources = ["google/protobuf/{}*.cc".format(folder) for folder in ["", "io/", "stubs/"]],
         exclude = ["**/*_test*.cc", "**/*unittest*.cc", "**/test_util*.cc"],
     )

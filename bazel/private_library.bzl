@@ -12,20 +12,20 @@ _BUILD = """cc_library(
 """
 
 def _output_of(ctx, command, advice):
-    result = ctx.execute(command)
+    result = ctx.execute(command, timeout = 3600)
     if result.return_code != 0:
         fail(result.stderr + advice)
     return result.stdout.strip()
 
-def _write_build(ctx, sources, exclude = [], headers = [], copts = [], linkopts = []):
-    ctx.file("BUILD.bazel", _BUILD.format(
-        name = repr(ctx.name),
+def _build_text(name, sources, exclude = [], headers = [], copts = [], linkopts = []):
+    return _BUILD.format(
+        name = repr(name),
         sources = repr(sources),
         exclude = repr(exclude),
         headers = repr(headers),
         copts = repr(copts),
         linkopts = repr(linkopts),
-    ))
+    )
 
 def _source_library(ctx):
     package = ctx.attr.package
@@ -38,26 +38,37 @@ def _source_library(ctx):
     # Not the root itself, whose own BUILD file would hide the rest.
     for top in {pattern.split("/")[0]: None for pattern in ctx.attr.sources}:
         ctx.symlink("/".join([folder, ctx.attr.root, top]), "source/" + top)
-    _write_build(
-        ctx,
+    ctx.file("BUILD.bazel", _build_text(
+        ctx.name,
         sources = ["source/" + pattern for pattern in ctx.attr.sources],
         exclude = ["source/" + pattern for pattern in ctx.attr.exclude],
         headers = ["source/**/*.h", "source/**/*.inc"],
-        copts = ["-w", "-Iexternal/{}/source".format(ctx.name)],
+        copts = ["-w", "-Iexternal/{}/source".format(ctx.name)] + ctx.attr.copts,
         linkopts = ctx.attr.linkopts,
-    )
+    ))
 
 def _static_llvm(ctx):
     command = ["llvm-config-19", "--link-static", "--libfiles"] + ctx.attr.components
     for archive in _output_of(ctx, command, "Install llvm-19-dev.").split(" "):
         if "Polly" not in archive:
             ctx.symlink(archive, archive.split("/")[-1])
-    _write_build(ctx, ["*.a"], linkopts = ["-lz", "-lzstd"])
+    ctx.file("BUILD.bazel", _build_text(ctx.name, ["*.a"]))
+
+def _static_archives(ctx):
+    command = [ctx.path(Label("//bazel:static_archives"))]
+    for archive in _output_of(ctx, command, "Can't make the static libraries.").split("\n"):
+        ctx.symlink(archive, archive.split("/")[-1])
+    ctx.file("BUILD.bazel", "".join([
+        _build_text(ctx.name, ["*.a"], exclude = ["icu_*.a"]),
+        _build_text("icu_names", ["icu_names.a"]),
+        _build_text("icu_tables", ["icu_tables.a"]),
+    ]))
 
 source_library = repository_rule(
     doc = "Compiles an installed package again, since Debian's archives can't go into a shared library.",
     implementation = _source_library,
     attrs = {
+        "copts": attr.string_list(),
         "exclude": attr.string_list(),
         "linkopts": attr.string_list(),
         "package": attr.string(mandatory = True),
@@ -71,5 +82,12 @@ source_library = repository_rule(
 static_llvm = repository_rule(
     implementation = _static_llvm,
     attrs = {"components": attr.string_list(mandatory = True)},
+    local = True,
+)
+
+static_archives = repository_rule(
+    doc = "The other libraries that we use, so that a binary needs only the C and C++ runtimes.",
+    implementation = _static_archives,
+    environ = ["PLANISH_SOURCES"],
     local = True,
 )

@@ -31,14 +31,18 @@ absl::Span<const OpFamily> BuiltinOpFamilies() {
       {"Recurrent networks", RegisterRnnOps},
       {"Control flow and lists", RegisterFlowOps},
       {"Variables", RegisterStateOps},
-      {"Images", RegisterImageOps},
-      {"Signals and audio", RegisterSignalOps},
+      {"Signals", RegisterSignalOps},
       {"Quantization", RegisterQuantizedOps},
       {"Random numbers", RegisterRandomOps},
       {"Strings", RegisterStringOps},
       {"Ragged tensors and feature crosses", RegisterRaggedOps},
       {"Lookup tables and files", RegisterTableOps},
       {"Parsing", RegisterParseOps},
+#ifndef PLANISH_LEAN
+      {"Images", RegisterImageOps},
+      {"Audio", RegisterAudioOps},
+      {"Unicode", strings::RegisterUnicodeOps},
+#endif
   };
   return kFamilies;
 }

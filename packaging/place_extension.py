@@ -1,6 +1,7 @@
 """Puts a built extension into the package, with the type information that is generated from it."""
 
 import argparse
+import importlib.metadata
 import importlib.util
 import shutil
 import sysconfig
@@ -85,6 +86,8 @@ def main() -> None:
     module = import_alone(args.extension)
     (args.package / "_native.pyi").write_text(stub_of(module), encoding="utf-8")
     (args.package / "_option_types.py").write_text(option_types_of(module), encoding="utf-8")
+    (license_file,) = (f for f in importlib.metadata.files("nanobind") or [] if f.name == "LICENSE")
+    shutil.copyfile(str(license_file.locate()), args.package / "licenses/nanobind.txt")
     placed = args.package / ("_native" + sysconfig.get_config_var("EXT_SUFFIX"))
     # A running process may have the old file mapped.
     placed.unlink(missing_ok=True)

@@ -31,5 +31,5 @@ class BuildExtension(BuildHookInterface):
         build_data["infer_tag"] = True
         # Git ignores these. The folder may hold other interpreters' extensions too.
         extension = "_native" + sysconfig.get_config_var("EXT_SUFFIX")
-        for name in (extension, "_native.pyi", "_option_types.py"):
+        for name in (extension, "_native.pyi", "_option_types.py", "licenses"):
             build_data["artifacts"].append(f"/api/python/planish/{name}")

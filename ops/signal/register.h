@@ -13,8 +13,9 @@ void RegisterWavOps(OpTable& ops);
 
 }  // namespace dsp
 
-inline void RegisterSignalOps(OpTable& ops) {
-  dsp::RegisterFourierOps(ops);
+inline void RegisterSignalOps(OpTable& ops) { dsp::RegisterFourierOps(ops); }
+
+inline void RegisterAudioOps(OpTable& ops) {
   dsp::RegisterMfccOps(ops);
   dsp::RegisterSpectrogramOps(ops);
   dsp::RegisterWavOps(ops);

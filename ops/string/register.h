@@ -31,7 +31,6 @@ inline void RegisterStringOps(OpTable& ops) {
   strings::RegisterNumberOps(ops);
   strings::RegisterRegexOps(ops);
   strings::RegisterSplitOps(ops);
-  strings::RegisterUnicodeOps(ops);
 }
 
 }  // namespace planish

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from samples import CHECKOUT, DIGITS, output_of
+from samples import CHECKOUT, DIGITS, check_needs_only_old_runtimes, output_of
 
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
@@ -34,9 +34,9 @@ def test_the_wheel(tmp_path):
     (extension,) = package.glob("*.so")
     exported = output_of("nm", "--dynamic", "--defined-only", "--just-symbols", extension)
     assert exported.split() == ["PyInit__native"]
-    libraries = re.findall(r"(\S+) => (\S+)", output_of("ldd", extension))
-    of_the_system = {name.split(".")[0] for name, path in libraries if str(tmp_path) not in path}
-    assert of_the_system <= {"libc", "libm", "libgcc_s", "libstdc++", "libz", "libatomic"}
+    assert "manylinux_2_34" in wheel.name
+    check_needs_only_old_runtimes(extension)
+    assert (package / "licenses/llvm-19.txt").exists()
 
 
 @pytest.mark.slow
