@@ -1,9 +1,12 @@
 """C++ rules with the project's compiler options."""
 
-PORTABLE_COPTS = [
-    "-Wall",
-    "-Wextra",
-    "-Werror",
+# A newer compiler's warnings must not stop a user's build.
+_WARNINGS = ["-Wall", "-Wextra"] + select({
+    "//bazel:strict": ["-Werror"],
+    "//conditions:default": [],
+})
+
+PORTABLE_COPTS = _WARNINGS + [
     "-Wno-missing-field-initializers",
     "-Wno-missing-designated-field-initializers",
     "-Wno-deprecated-builtins",  # Abseil 20220623 uses them.
