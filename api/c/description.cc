@@ -131,21 +131,21 @@ void TF_AddControlInput(TF_OperationDescription* description, TF_Operation* sour
 }
 
 void TF_SetAttrInt(TF_OperationDescription* description, const char* name, int64_t value) {
-  Set(*description, name, [&] { return Attr(static_cast<int64_t>(value)); });
+  Set(*description, name, [&] { return Attr(value); });
 }
 
 void TF_SetAttrIntList(TF_OperationDescription* description, const char* name,
                        const int64_t* values, int count) {
-  SetList(*description, name, count, [&](int i) { return Attr(static_cast<int64_t>(values[i])); });
+  SetList(*description, name, count, [&](int i) { return Attr(values[i]); });
 }
 
 void TF_SetAttrFloat(TF_OperationDescription* description, const char* name, float value) {
-  Set(*description, name, [&] { return Attr(static_cast<float>(value)); });
+  Set(*description, name, [&] { return Attr(value); });
 }
 
 void TF_SetAttrFloatList(TF_OperationDescription* description, const char* name,
                          const float* values, int count) {
-  SetList(*description, name, count, [&](int i) { return Attr(static_cast<float>(values[i])); });
+  SetList(*description, name, count, [&](int i) { return Attr(values[i]); });
 }
 
 void TF_SetAttrBool(TF_OperationDescription* description, const char* name, unsigned char value) {

@@ -43,14 +43,12 @@ void TF_GraphSetTensorShape(TF_Graph* graph, TF_Output output, const int64_t* di
 }
 
 int TF_GraphGetTensorNumDims(TF_Graph* graph, TF_Output output, TF_Status* status) {
-  int rank = -1;
-  Report(status, [&]() -> absl::Status {
+  const auto rank = [&]() -> absl::StatusOr<int> {
     ASSIGN_OR_RETURN(const planish::Value* value, graph->shared->OwnValue(output));
     const planish::Shape shape = graph->shared->ShapeOf(*value);
-    if (shape.has_rank()) rank = shape.rank();
-    return absl::OkStatus();
-  });
-  return rank;
+    return shape.has_rank() ? shape.rank() : -1;
+  };
+  return planish::c::Reported(status, rank, -1);
 }
 
 void TF_GraphGetTensorShape(TF_Graph* graph, TF_Output output, int64_t* dims, int num_dims,

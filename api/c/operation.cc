@@ -22,16 +22,14 @@ int CopyOut(const Items& items, T* out, int capacity, Convert convert = {}) {
 int ListLength(const planish::Node& node, decltype(&planish::Signature::InputPorts) ports_of,
                const std::vector<planish::ArgSpec>& arguments, const char* name,
                TF_Status* status) {
-  int length = -1;
-  planish::c::Report(status, [&]() -> absl::Status {
+  const auto length = [&]() -> absl::StatusOr<int> {
     const auto argument = std::ranges::find(arguments, name, &planish::ArgSpec::name);
     if (argument == arguments.end())
       return planish::InvalidArgument(node.Describe(), " has no argument '", name, "'");
     ASSIGN_OR_RETURN(const auto ports, (node.op().signature.*ports_of)(node.attrs()));
-    length = static_cast<int>(std::ranges::count(ports, &*argument, &planish::Port::arg));
-    return absl::OkStatus();
-  });
-  return length;
+    return static_cast<int>(std::ranges::count(ports, &*argument, &planish::Port::arg));
+  };
+  return planish::c::Reported(status, length, -1);
 }
 
 }  // namespace

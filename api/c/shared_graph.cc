@@ -44,12 +44,10 @@ absl::Status SharedGraph::Import(LoadedModel loaded, const std::string& prefix,
     for (Node* node : nodes) Register(node, declared[node->name()]);
     return absl::OkStatus();
   }
-  if (!model_) model_ = Model{Module(BuiltinOps())};
-  Model& model = *model_;
-  model.ahead_of_time_ms.reset();
-  ASSIGN_OR_RETURN(const NodeMap<Node*> copies,
-                   AppendModule(loaded.model.module, {prefix, FreeStem(model.module, "imported")},
-                                model.module));
+  Module& module = ModuleToGrow();
+  ASSIGN_OR_RETURN(
+      const NodeMap<Node*> copies,
+      AppendModule(loaded.model.module, {prefix, FreeStem(module, "imported")}, module));
   for (const auto& [mapped, value] : replacements)
     copies[mapped->node()]->output(mapped->index())->ReplaceAllUsesWith(value);
   for (const Node* node : nodes) {
@@ -74,9 +72,7 @@ absl::StatusOr<TF_Operation*> SharedGraph::Add(NodeSpec spec, absl::Span<const T
   // Shapes that can't be right are an error now, as in TensorFlow.
   RETURN_IF_ERROR(InferTypes(Node(0, spec), operands).status());
 
-  if (!model_) model_ = Model{Module(BuiltinOps())};
-  model_->ahead_of_time_ms.reset();
-  Node* node = model_->module.main.Insert(std::move(spec), values);
+  Node* node = ModuleToGrow().main.Insert(std::move(spec), values);
   for (const TF_Operation* source : control_inputs) node->AddControlInput(source->node);
   UpdateShapes(*node);
   return Register(node, {});
@@ -146,6 +142,13 @@ absl::Status SharedGraph::RefineShape(const Value& value, const Shape& shape) {
 absl::Status SharedGraph::CheckNameIsFree(const std::string& name) const {
   if (!by_name_.contains(name)) return absl::OkStatus();
   return InvalidArgument("the graph has a node '", name, "' already");
+}
+
+Module& SharedGraph::ModuleToGrow() {
+  if (!model_) model_ = Model{Module(BuiltinOps())};
+  // What is added has not been simplified.
+  model_->ahead_of_time_ms.reset();
+  return model_->module;
 }
 
 TF_Operation* SharedGraph::Register(Node* node, absl::Span<const Shape> declared) {

@@ -66,6 +66,7 @@ class SharedGraph {
 
  private:
   absl::Status CheckNameIsFree(const std::string& name) const;
+  Module& ModuleToGrow();
   TF_Operation* Register(Node* node, absl::Span<const Shape> declared);
 
   mutable std::mutex mutex_;
