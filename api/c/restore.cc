@@ -1,6 +1,7 @@
 #include "api/c/restore.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "core/status.h"
@@ -13,48 +14,62 @@
 namespace planish::c {
 namespace {
 
-// The loader has put the weights that it read in the place of that run's restore nodes.
-bool RepeatsLoader(const Model& model, const std::optional<SetupRun>& loaders,
-                   const Selection& selection) {
-  if (!loaders ||
-      TensorName::Parse(loaders->feeds[0].first) != TensorName::Parse(selection.feeds[0]))
-    return false;
-  return std::ranges::count(NeededNodes(model.module, {selection}), loaders->targets[0],
-                            &Node::name) > 0;
+absl::StatusOr<std::string> PrefixIn(const Tensor& feed) {
+  if (feed.dtype() == DType::kString && feed.size() == 1) return *feed.data<std::string>();
+  return InvalidArgument("a checkpoint's prefix is one string, not ", feed.type().ToString());
+}
+
+absl::StatusOr<std::vector<Tensor>> RunIn(Session& session, Module module,
+                                          const Selection& selection,
+                                          absl::Span<const Tensor> feeds) {
+  ThreadPool this_thread(1);
+  return RunAsWritten(std::move(module), selection, feeds, {this_thread, &session.resources()});
 }
 
 }  // namespace
 
-bool Restores(const Model& model, const std::optional<SetupRun>& loaders,
-              const Selection& selection, absl::Span<const Tensor> feeds) {
-  if (feeds.size() != 1 || feeds[0].dtype() != DType::kString || feeds[0].size() != 1) return false;
+std::optional<size_t> FindLoadersFeed(const Model& model, const SetupRun& loaders,
+                                      const Selection& selection) {
+  const auto feed = std::ranges::find(selection.feeds, TensorName::Parse(loaders.feeds[0].first),
+                                      TensorName::Parse);
+  if (feed == selection.feeds.end() || std::ranges::count(NeededNodes(model.module, {selection}),
+                                                          loaders.targets[0], &Node::name) == 0) {
+    return std::nullopt;
+  }
+  return feed - selection.feeds.begin();
+}
+
+bool NeedsRestoreNode(const Model& model, const Selection& selection) {
   const auto reads = [](const Node* node) { return ReadsCheckpoint(*node); };
-  return RepeatsLoader(model, loaders, selection) ||
+  return selection.feeds.size() == 1 &&
          std::ranges::any_of(NeededNodes(model.module, {selection}), reads);
 }
 
-absl::StatusOr<std::vector<Tensor>> Restore(Session& session,
-                                            const std::optional<SetupRun>& loaders,
-                                            Selection selection, absl::Span<const Tensor> feeds) {
+absl::StatusOr<std::vector<Tensor>> RestoreAsLoader(Session& session, Selection selection,
+                                                    absl::Span<const Tensor> feeds,
+                                                    size_t prefix_feed) {
   const Model& model = session.model();
-  const std::string& prefix = *feeds[0].data<std::string>();
+  ASSIGN_OR_RETURN(const std::string prefix, PrefixIn(feeds[prefix_feed]));
+  // The loader would take an empty prefix for the model's own, and a folder for its latest.
+  RETURN_IF_ERROR(Checkpoint::Open(prefix).status());
+  ASSIGN_OR_RETURN(LoadedModel again, LoadModel(model.files.graph, *model.module.ops,
+                                                {.tags = model.tags,
+                                                 .checkpoint = prefix,
+                                                 .allowed_folders = model.files.allowed_folders}));
+  if (again.model.setup.empty()) return FailedPrecondition(model.files.graph, " has changed");
+  for (std::string& target : again.model.setup[0].targets)
+    selection.targets.push_back(std::move(target));
+  return RunIn(session, std::move(again.model.module), selection, feeds);
+}
+
+absl::StatusOr<std::vector<Tensor>> RunRestoreNodes(Session& session, const Selection& selection,
+                                                    absl::Span<const Tensor> feeds) {
+  ASSIGN_OR_RETURN(const std::string prefix, PrefixIn(feeds[0]));
   ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(prefix));
-  Module module = model.module.Clone();
-  if (RepeatsLoader(model, loaders, selection)) {
-    ASSIGN_OR_RETURN(LoadedModel again,
-                     LoadModel(model.files.graph, *module.ops,
-                               {.tags = model.tags,
-                                .checkpoint = prefix,
-                                .allowed_folders = model.files.allowed_folders}));
-    module = std::move(again.model.module);
-    if (again.model.setup.empty()) return FailedPrecondition(model.files.graph, " has changed");
-    for (std::string& target : again.model.setup[0].targets)
-      selection.targets.push_back(std::move(target));
-  }
+  Module module = session.module().Clone();
   const std::vector<const Node*> needed = NeededNodes(module, {selection});
   RETURN_IF_ERROR(ReplaceCheckpointReads({needed.begin(), needed.end()}, checkpoint, module));
-  ThreadPool this_thread(1);
-  return RunAsWritten(std::move(module), selection, feeds, {this_thread, &session.resources()});
+  return RunIn(session, std::move(module), selection, feeds);
 }
 
 }  // namespace planish::c

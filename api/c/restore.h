@@ -11,14 +11,19 @@
 
 namespace planish::c {
 
-// Whether the run is fed nothing but a checkpoint's prefix, and reads a checkpoint. `loaders` is
-// the run that restored the model when it was loaded, if one did.
-bool Restores(const Model& model, const std::optional<SetupRun>& loaders,
-              const Selection& selection, absl::Span<const Tensor> feeds);
+// The position of the feed that names a checkpoint, if the run repeats the one that restored the
+// model when it was loaded. The loader has put the weights that it read into that run's nodes.
+std::optional<size_t> FindLoadersFeed(const Model& model, const SetupRun& loaders,
+                                      const Selection& selection);
 
-// For such a run. It returns the fetches.
-absl::StatusOr<std::vector<Tensor>> Restore(Session& session,
-                                            const std::optional<SetupRun>& loaders,
-                                            Selection selection, absl::Span<const Tensor> feeds);
+// Whether the run has one feed, and needs a node that reads a checkpoint.
+bool NeedsRestoreNode(const Model& model, const Selection& selection);
+
+// For a run of the first kind and of the second. They return the fetches.
+absl::StatusOr<std::vector<Tensor>> RestoreAsLoader(Session& session, Selection selection,
+                                                    absl::Span<const Tensor> feeds,
+                                                    size_t prefix_feed);
+absl::StatusOr<std::vector<Tensor>> RunRestoreNodes(Session& session, const Selection& selection,
+                                                    absl::Span<const Tensor> feeds);
 
 }  // namespace planish::c

@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "api/c/restore.h"
 #include "api/c/session_options.h"
 #include "api/c/shared_graph.h"
@@ -152,16 +151,15 @@ class Run {
     }
     Session& snapshot = *session_.snapshot;
     SortFeeds(selection_, feeds_);
-    const std::optional<SetupRun>& restore_run = session_.restore_run;
+    if (const std::optional<SetupRun>& loaders = session_.restore_run) {
+      if (const auto feed = FindLoadersFeed(snapshot.model(), *loaders, selection_))
+        return RestoreAsLoader(snapshot, selection_, feeds_, *feed);
+    }
     const absl::StatusOr<Callable*> callable = snapshot.MakeCallable(selection_);
-    // Only these two cases are worth a walk through the graph.
-    const bool may_restore =
-        !callable.ok() ||
-        (restore_run && absl::c_linear_search(selection_.feeds, restore_run->feeds[0].first));
-    if (may_restore && Restores(snapshot.model(), restore_run, selection_, feeds_))
-      return Restore(snapshot, restore_run, selection_, feeds_);
-    RETURN_IF_ERROR(callable.status());
-    return (*callable)->Run(feeds_, options);
+    if (callable.ok()) return (*callable)->Run(feeds_, options);
+    if (NeedsRestoreNode(snapshot.model(), selection_))
+      return RunRestoreNodes(snapshot, selection_, feeds_);
+    return callable.status();
   }
 
   static std::string NameOf(TF_Output output) {

@@ -163,7 +163,18 @@ static void RestoreSavedModel(const char* models, const char* prefix) {
   const TF_Output weights = Output(graph, "weights/Read/ReadVariableOp", 0);
   const TF_Output file = Output(graph, "saver_filename", 0);
   RunAndPrint(session, NULL, NULL, 0, &weights, 1);
-  RunTarget(session, Output(graph, "StatefulPartitionedCall_3", 0), &file, Text(prefix));
+  const TF_Output restore = Output(graph, "StatefulPartitionedCall_3", 0);
+  char own[4200];
+  snprintf(own, sizeof own, "%s/variables/variables", path);
+  RunTarget(session, restore, &file, Text(prefix));
+  RunAndPrint(session, NULL, NULL, 0, &weights, 1);
+  RunTarget(session, restore, &file, Text(own));
+  // Another feed beside the prefix changes nothing.
+  const TF_Output inputs[] = {file, Output(graph, "serving_default_x", 0)};
+  const TF_Operation* target = restore.oper;
+  TF_SessionRun(session, NULL, inputs, (TF_Tensor*[]){Text(prefix), Row(1, 2)}, 2, NULL, NULL, 0,
+                &target, 1, NULL, status);
+  Check();
   RunAndPrint(session, NULL, NULL, 0, &weights, 1);
   Close(session);
   TF_DeleteGraph(graph);
