@@ -17,6 +17,9 @@ def _forward_to_native(name, folder, rules):
     )
 
 def builtin_stand_ins():
+    """Bazel 8 has moved its C++ toolchain into rules_cc, and so must download the real ones."""
+    if native.bazel_version.startswith("8."):
+        return
     _forward_to_native(
         "rules_cc",
         "cc",

@@ -23,7 +23,8 @@ def _precompiled_header(ctx):
     # one and none of the other, every checkout gets the same bytes, and so shares objects.
     arguments.add_all(ctx.attr.headers, before_each = "-include")
     arguments.add_all(["-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates"])
-    arguments.add_all(["-x", "c++-header", "/usr/include/features.h", "-o", output])
+    system = [path for path in toolchain.built_in_include_directories if path.endswith("/usr/include")]
+    arguments.add_all(["-x", "c++-header", system[0] + "/features.h", "-o", output])
     ctx.actions.run(
         executable = toolchain.compiler_executable,
         arguments = [arguments],

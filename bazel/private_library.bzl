@@ -4,12 +4,14 @@ _BUILD = """cc_library(
     name = {name},
     srcs = glob({sources}, exclude = {exclude}),
     textual_hdrs = glob({headers}),
-    copts = {copts},
+    copts = {copts} + FOR_SIZE,
     linkopts = {linkopts},
     linkstatic = True,
     visibility = ["//visibility:public"],
 )
 """
+
+_LOADS = 'load("@planish//bazel:rules.bzl", "FOR_SIZE")\n'
 
 def _output_of(ctx, command, advice):
     result = ctx.execute(command, timeout = 3600)
@@ -38,7 +40,7 @@ def _source_library(ctx):
     # Not the root itself, whose own BUILD file would hide the rest.
     for top in {pattern.split("/")[0]: None for pattern in ctx.attr.sources}:
         ctx.symlink("/".join([folder, ctx.attr.root, top]), "source/" + top)
-    ctx.file("BUILD.bazel", _build_text(
+    ctx.file("BUILD.bazel", _LOADS + _build_text(
         ctx.name,
         sources = ["source/" + pattern for pattern in ctx.attr.sources],
         exclude = ["source/" + pattern for pattern in ctx.attr.exclude],
@@ -52,15 +54,15 @@ def _static_llvm(ctx):
     for archive in _output_of(ctx, command, "Install llvm-19-dev.").split(" "):
         if "Polly" not in archive:
             ctx.symlink(archive, archive.split("/")[-1])
-    ctx.file("BUILD.bazel", _build_text(ctx.name, ["*.a"]))
+    ctx.file("BUILD.bazel", _LOADS + _build_text(ctx.name, ["*.a"]))
 
 def _static_archives(ctx):
     command = [ctx.path(Label("//bazel:static_archives"))]
     for archive in _output_of(ctx, command, "Can't make the static libraries.").split("\n"):
         ctx.symlink(archive, archive.split("/")[-1])
-    ctx.file("BUILD.bazel", "".join([
+    ctx.file("BUILD.bazel", _LOADS + "".join([
         _build_text(ctx.name, ["*.a"], exclude = ["icu_*.a"]),
-        _build_text("icu_names", ["icu_names.a"]),
+        _build_text("icu_unicode", ["icu_unicode.a"]),
         _build_text("icu_tables", ["icu_tables.a"]),
     ]))
 
@@ -88,6 +90,6 @@ static_llvm = repository_rule(
 static_archives = repository_rule(
     doc = "The other libraries that we use, so that a binary needs only the C and C++ runtimes.",
     implementation = _static_archives,
-    environ = ["PLANISH_SOURCES"],
+    environ = ["PLANISH_SOURCES", "PLANISH_SYSROOT"],
     local = True,
 )

@@ -24,7 +24,21 @@ _CPU_COPTS = select({
 
 COPTS = PORTABLE_COPTS + _CPU_COPTS
 
-COLD_COPTS = COPTS + ["-Os"]
+def _for_models(copts):
+    return select({"@planish//bazel:for_models": copts, "//conditions:default": []})
+
+# A runtime for given models gives up speed for size, but for the loops that kernels share. Of
+# several -O flags the last counts.
+FOR_SIZE = _for_models(["-Oz", "-flto", "-fno-asynchronous-unwind-tables"])
+
+# By precompiled header.
+LIBRARY_COPTS = {
+    "cold_prelude": COPTS + ["-Os"] + FOR_SIZE,
+    "kernel_prelude": COPTS + _for_models(["-Os", "-flto", "-fno-asynchronous-unwind-tables"]),
+    "loop_prelude": COPTS + _for_models(["-flto"]),
+    "portable_prelude": PORTABLE_COPTS + _for_models(["-Oz"]),
+    "prelude": COPTS + FOR_SIZE,
+}
 
 # Test bodies compile several times faster unoptimized.
 TEST_COPTS = COPTS + ["-O0", "-U_FORTIFY_SOURCE"]
@@ -35,23 +49,24 @@ def _with_prelude(prelude, copts, deps):
         "deps": deps + ["//bazel:" + prelude],
     }
 
-def planish_library(name, copts = [], deps = [], is_cold = False, **kwargs):
-    """One that `is_cold` takes little of any program's time, and is compiled for size."""
-    prelude, common = ("cold_prelude", COLD_COPTS) if is_cold else ("prelude", COPTS)
-    native.cc_library(name = name, **dict(kwargs, **_with_prelude(prelude, common + copts, deps)))
+def _library(prelude, copts = [], deps = [], **kwargs):
+    native.cc_library(**dict(kwargs, **_with_prelude(prelude, LIBRARY_COPTS[prelude] + copts, deps)))
 
-def planish_portable_library(name, deps = [], **kwargs):
+def planish_library(is_cold = False, **kwargs):
+    """One that `is_cold` takes little of any program's time, and is compiled for size."""
+    folder = native.package_name()
+    usual = "kernel_prelude" if folder.startswith("ops/") else "prelude"
+    _library("cold_prelude" if is_cold else "loop_prelude" if folder == "ops/support" else usual, **kwargs)
+
+def planish_portable_library(**kwargs):
     """A library that uses no instruction that an old CPU lacks.
 
     It precedes its dependencies in a link, so its copies of inline functions are the ones kept.
     """
-    native.cc_library(
-        name = name,
-        **dict(kwargs, **_with_prelude("portable_prelude", PORTABLE_COPTS, deps))
-    )
+    _library("portable_prelude", **kwargs)
 
 def planish_binary(name, deps, **kwargs):
-    native.cc_binary(name = name, **dict(kwargs, **_with_prelude("prelude", COPTS, deps)))
+    native.cc_binary(name = name, **dict(kwargs, **_with_prelude("prelude", LIBRARY_COPTS["prelude"], deps)))
 
 def planish_test_library(name, deps = [], **kwargs):
     """What several tests share."""

@@ -39,7 +39,8 @@ def _pkg_config_library(ctx):
 def _llvm_library(ctx):
     folders = _words(ctx, ["llvm-config-19", "--includedir"])
     linkopts = _words(ctx, ["llvm-config-19", "--link-shared", "--ldflags", "--libs"])
-    _write_library(ctx, folders, linkopts)
+    sysroot = ctx.os.environ.get("PLANISH_SYSROOT", "")
+    _write_library(ctx, folders, [flag.replace("-L/", "-L{}/".format(sysroot)) for flag in linkopts])
 
 pkg_config_library = repository_rule(
     implementation = _pkg_config_library,
@@ -50,5 +51,6 @@ pkg_config_library = repository_rule(
 llvm_library = repository_rule(
     implementation = _llvm_library,
     attrs = {"defines": attr.string_list()},
+    environ = ["PLANISH_SYSROOT"],
     local = True,
 )

@@ -5,13 +5,6 @@
 
 namespace planish {
 
-struct OpFamily {
-  absl::string_view title;
-  void (*add_to)(OpTable& ops);
-};
-
-absl::Span<const OpFamily> BuiltinOpFamilies();
-
 // For a program with ops of its own. The table must not move afterwards.
 void AddBuiltinOps(OpTable& ops);
 

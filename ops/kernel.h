@@ -53,6 +53,14 @@ class CalleeTable {
   virtual absl::StatusOr<Callee*> Find(const FunctionRef& function) = 0;
 };
 
+// For an op that runs outside any module.
+class NoCallees : public CalleeTable {
+ public:
+  absl::StatusOr<Callee*> Find(const FunctionRef& function) override {
+    return absl::NotFoundError("there is no function '" + function.name + "'");
+  }
+};
+
 // Every input's shape is static, and the shape rule has accepted them. An input's value, if it is
 // given, is the one that every run will have, and outlives the kernel.
 class KernelSetup : public OpContext {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -61,14 +62,24 @@ struct Op : OpDef {
 class OpTable {
  public:
   void Add(OpSpec spec);
+  // Ops that those of the calling group are made of, or that passes turn them into. A build for
+  // given models keeps them with the group.
+  void Needs(std::initializer_list<absl::string_view> names) {
+    needed_.insert(needed_.end(), names);
+  }
 
   // The first bad signature, repeated name, unknown alias, or trait that the signature rules out.
   const absl::Status& status() const { return status_; }
   const OpRegistry& registry() const { return registry_; }
+  absl::Span<const absl::string_view> needed() const { return needed_; }
 
  private:
   OpRegistry registry_;
+  std::vector<absl::string_view> needed_;
   absl::Status status_;
 };
+
+// Adds the ops of one file. A build has all of them or none.
+using OpGroup = void (*)(OpTable& ops);
 
 }  // namespace planish

@@ -17,10 +17,10 @@ def portable_binary(name, exports, deps, linkopts = [], **kwargs):
             "-Wl,--version-script=$(location {})".format(exports),
         ] + linkopts,
         tags = ["manual"],  # It needs other libraries' sources.
-        deps = [exports, ":old_runtimes", "@private_protobuf", "@private_re2", "@private_archives"] + select({
-            "//bazel:lean": ["@private_archives//:icu_names"],
+        deps = [exports, ":old_runtimes", "@private_protobuf", "@private_re2"] + select({
+            "//bazel:without_encodings": ["@private_archives//:icu_unicode"],
             "//conditions:default": ["@private_archives//:icu_tables"],
-        }) + deps,
+        }) + ["@private_archives"] + deps,
         **kwargs
     )
 

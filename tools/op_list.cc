@@ -75,11 +75,10 @@ absl::StatusOr<std::string> WithOpList(absl::string_view page,
     return InvalidArgument("the page lacks the line ", kOpListMarker);
   }
   std::string text(page.substr(0, marker + kOpListMarker.size()));
-  // A family may build on the ops of those before it.
   OpTable ops;
   std::set<const OpDef*> listed;
   for (const OpFamily& family : families) {
-    family.add_to(ops);
+    for (const OpGroup add_to : family.groups) add_to(ops);
     RETURN_IF_ERROR(ops.status());
     absl::StrAppend(
         &text, "\n## ", family.title,

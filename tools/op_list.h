@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "ops/builtin_ops.h"
+#include "ops/op_families.h"
 
 namespace planish {
 

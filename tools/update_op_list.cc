@@ -12,7 +12,7 @@ namespace {
 
 absl::Status Update(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string page, ReadFile(path));
-  ASSIGN_OR_RETURN(const std::string updated, WithOpList(page, BuiltinOpFamilies()));
+  ASSIGN_OR_RETURN(const std::string updated, WithOpList(page, kOpFamilies));
   return WriteFile(path, updated);
 }
 

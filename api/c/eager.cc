@@ -41,12 +41,6 @@ namespace {
 // As a `shared_name`, it asks for a new resource that lives as long as its handles.
 constexpr char kAnonymousName[] = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
-struct NoFunctions : CalleeTable {
-  absl::StatusOr<Callee*> Find(const FunctionRef& function) override {
-    return NotFound("there is no function '", function.name, "'");
-  }
-};
-
 absl::StatusOr<std::vector<Tensor>> Execute(TFE_Op& op) {
   TF_OperationDescription& description = op.description;
   // The inputs' types overrule attributes, which wrappers fill with defaults.
@@ -64,7 +58,7 @@ absl::StatusOr<std::vector<Tensor>> Execute(TFE_Op& op) {
   const Attr* shared_name = node.attrs().Find("shared_name");
   const bool is_anonymous = shared_name != nullptr && *shared_name == Attr(kAnonymousName);
   ResourceTable unshared;
-  NoFunctions functions;
+  NoCallees functions;
   const ScopedKernelFloatMode float_mode;
   std::vector<Tensor> outputs(node.num_outputs());
   RETURN_IF_ERROR(EvaluateNode(

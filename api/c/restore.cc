@@ -28,15 +28,9 @@ absl::StatusOr<std::vector<Tensor>> RunIn(Session& session, Module module,
 
 }  // namespace
 
-std::optional<size_t> FindLoadersFeed(const Model& model, const SetupRun& loaders,
-                                      const Selection& selection) {
-  const auto feed = std::ranges::find(selection.feeds, TensorName::Parse(loaders.feeds[0].first),
-                                      TensorName::Parse);
-  if (feed == selection.feeds.end() || std::ranges::count(NeededNodes(model.module, {selection}),
-                                                          loaders.targets[0], &Node::name) == 0) {
-    return std::nullopt;
-  }
-  return feed - selection.feeds.begin();
+bool RepeatsLoadersRun(const Model& model, const SetupRun& loaders, const Selection& selection) {
+  return std::ranges::count(NeededNodes(model.module, {selection}), loaders.targets[0],
+                            &Node::name) > 0;
 }
 
 bool NeedsRestoreNode(const Model& model, const Selection& selection) {
@@ -45,11 +39,17 @@ bool NeedsRestoreNode(const Model& model, const Selection& selection) {
          std::ranges::any_of(NeededNodes(model.module, {selection}), reads);
 }
 
-absl::StatusOr<std::vector<Tensor>> RestoreAsLoader(Session& session, Selection selection,
-                                                    absl::Span<const Tensor> feeds,
-                                                    size_t prefix_feed) {
+absl::StatusOr<std::vector<Tensor>> RestoreAsLoader(Session& session, const SetupRun& loaders,
+                                                    Selection selection,
+                                                    absl::Span<const Tensor> feeds) {
   const Model& model = session.model();
-  ASSIGN_OR_RETURN(const std::string prefix, PrefixIn(feeds[prefix_feed]));
+  const std::string& name = loaders.feeds[0].first;
+  const auto feed = std::ranges::find(selection.feeds, TensorName::Parse(name), TensorName::Parse);
+  if (feed == selection.feeds.end()) {
+    return InvalidArgument("'", loaders.targets[0], "' needs a checkpoint's prefix, fed to '", name,
+                           "'");
+  }
+  ASSIGN_OR_RETURN(const std::string prefix, PrefixIn(feeds[feed - selection.feeds.begin()]));
   // The loader would take an empty prefix for the model's own, and a folder for its latest.
   RETURN_IF_ERROR(Checkpoint::Open(prefix).status());
   ASSIGN_OR_RETURN(LoadedModel again, LoadModel(model.files.graph, *model.module.ops,

@@ -151,10 +151,9 @@ class Run {
     }
     Session& snapshot = *session_.snapshot;
     SortFeeds(selection_, feeds_);
-    if (const std::optional<SetupRun>& loaders = session_.restore_run) {
-      if (const auto feed = FindLoadersFeed(snapshot.model(), *loaders, selection_))
-        return RestoreAsLoader(snapshot, selection_, feeds_, *feed);
-    }
+    const std::optional<SetupRun>& loaders = session_.restore_run;
+    if (loaders && RepeatsLoadersRun(snapshot.model(), *loaders, selection_))
+      return RestoreAsLoader(snapshot, *loaders, selection_, feeds_);
     const absl::StatusOr<Callable*> callable = snapshot.MakeCallable(selection_);
     if (callable.ok()) return (*callable)->Run(feeds_, options);
     if (NeedsRestoreNode(snapshot.model(), selection_))

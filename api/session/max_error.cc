@@ -18,12 +18,9 @@ namespace {
 
 absl::StatusOr<std::unique_ptr<Session>> StartFloat32Session(const Model& model,
                                                              SessionOptions options) {
-  std::unique_ptr<ClusterCompiler> compiler = MakeDefaultCompiler();
-  if (compiler == nullptr)
-    return Unimplemented("the search needs the JIT, which this library lacks");
   options.optimizer.precision = Precision::kFloat32;
   options.profiling = 0;
-  return Session::Load(model.Clone(), options, std::move(compiler));
+  return Session::Load(model.Clone(), options, MakeDefaultCompiler());
 }
 
 absl::Status BindSamples(const Model& model, const Interface& interface,

@@ -1,6 +1,7 @@
 #include "core/host/cpu.h"
 
 #include <sched.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,12 +30,18 @@ bool CpuRuns(Isa isa) {
              __builtin_cpu_supports("avx512cd");
     case Isa::kX86V4Vnni:
       return CpuRuns(Isa::kX86V4) && __builtin_cpu_supports("avx512vnni");
-    case Isa::kArmV8:
-      break;
+    default:
+      return false;
   }
-  return false;
 #else
-  return isa == Isa::kArmV8;
+  switch (isa) {
+    case Isa::kArmV8DotProd:
+      return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+    case Isa::kArmV8I8mm:
+      return CpuRuns(Isa::kArmV8DotProd) && (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0;
+    default:
+      return isa == Isa::kArmV8;
+  }
 #endif
 }
 
@@ -48,6 +55,8 @@ CpuResources HostCpuResources() {
   cpu.has_integer_dots = CpuRuns(CpuRuns(Isa::kX86V4) ? Isa::kX86V4Vnni : Isa::kX86V3Vnni);
   // Intel's has half the rate of float32.
   cpu.has_bfloat16_dot = __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
+#else
+  cpu.has_integer_dots = CpuRuns(Isa::kArmV8DotProd);
 #endif
   if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) cpu.l1_bytes = bytes;
   if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) cpu.l2_bytes = bytes;

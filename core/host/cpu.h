@@ -8,7 +8,7 @@
 namespace planish {
 
 // The instruction sets that we build or generate code for.
-enum class Isa { kX86V3, kX86V3Vnni, kX86V4, kX86V4Vnni, kArmV8 };
+enum class Isa { kX86V3, kX86V3Vnni, kX86V4, kX86V4Vnni, kArmV8, kArmV8DotProd, kArmV8I8mm };
 
 // Runs on any CPU, and before static initializers have.
 bool CpuRuns(Isa isa);
@@ -21,8 +21,8 @@ struct CpuResources {
   int64_t l2_bytes = int64_t{512} << 10;
   // The bandwidth between one core and what lies beyond its second-level cache.
   double l3_bytes_per_cycle = 8;
-  // Whether one instruction adds the dot product of two words to a sum: VNNI for integers, and for
-  // bfloat16 only where that outruns float32.
+  // Whether one instruction adds the dot product of two words to a sum: VNNI or Arm's dotprod for
+  // integers, and for bfloat16 only where that outruns float32.
   bool has_integer_dots = false;
   bool has_bfloat16_dot = false;
 };

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IntrinsicsAArch64.h"
 
 namespace planish::jit {
 namespace {
@@ -29,6 +30,50 @@ Value* DotOfPairs(llvm::IRBuilder<>& ir, Value* a, Value* b) {
   return ir.CreateAdd(every_other(0), every_other(1));
 }
 
+Value* AddDotOnX86(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* sum, Value* a, Value* b) {
+  const char* name = dot == kDotInt16  ? "avx512.vpdpwssd"
+                     : dot == kDotInt8 ? "avx512.vpdpbusd"
+                                       : "avx512bf16.dpbf16ps";
+  const llvm::Intrinsic::ID id =
+      llvm::Function::lookupIntrinsicID(absl::StrCat("llvm.x86.", name, ".", 32 * LanesOf(a)));
+  if (dot == kDotBFloat16) {
+    a = AsPairs(ir, a, ir.getBFloatTy());
+    b = AsPairs(ir, b, ir.getBFloatTy());
+  }
+  return ir.CreateIntrinsic(id, {}, {sum, a, b});
+}
+
+// Each part of the words goes into a vector of halves, which NEON's smlal multiplies and adds. A
+// tile's rows and columns share those vectors.
+Value* AddWidenedProducts(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* sum, Value* a, Value* b) {
+  const unsigned bits = dot == kDotInt8 ? 8 : 16;
+  const auto part = [&](Value* words, unsigned shift, bool is_signed) {
+    Value* half = ir.CreateTrunc(ir.CreateLShr(words, shift), sum->getType()->getWithNewBitWidth(16));
+    if (bits == 8) half = is_signed ? ir.CreateAShr(ir.CreateShl(half, 8), 8) : ir.CreateAnd(half, 0xFF);
+    return half;
+  };
+  for (unsigned shift = 0; shift < 32; shift += bits) {
+    Value* x = ir.CreateSExt(part(a, shift, /*is_signed=*/false), sum->getType());
+    Value* y = ir.CreateSExt(part(b, shift, /*is_signed=*/true), sum->getType());
+    sum = ir.CreateAdd(sum, ir.CreateMul(x, y));
+  }
+  return sum;
+}
+
+Value* AddByteDotOnArm(llvm::IRBuilder<>& ir, const Target& target, Value* sum, Value* a, Value* b) {
+  llvm::Type* bytes = llvm::FixedVectorType::get(ir.getInt8Ty(), 4 * LanesOf(a));
+  const auto add = [&](llvm::Intrinsic::ID dot, Value* total, Value* x) {
+    return ir.CreateIntrinsic(dot, {sum->getType(), bytes},
+                              {total, ir.CreateBitCast(x, bytes), ir.CreateBitCast(b, bytes)});
+  };
+  if (target.Accumulates(kDotInt8)) return add(llvm::Intrinsic::aarch64_neon_usdot, sum, a);
+  // sdot's bytes are all signed: a * b = (a - 128) * b - -128 * b. A tile's rows share the last.
+  constexpr llvm::Intrinsic::ID kSigned = llvm::Intrinsic::aarch64_neon_sdot;
+  Value* lowest = llvm::ConstantInt::get(a->getType(), 0x80808080);
+  return ir.CreateSub(add(kSigned, sum, ir.CreateXor(a, lowest)),
+                      add(kSigned, llvm::Constant::getNullValue(sum->getType()), lowest));
+}
+
 }  // namespace
 
 Value* EmitDot(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* a, Value* b) {
@@ -48,17 +93,13 @@ Value* EmitDot(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* a, Value* b) {
                       DotOfPairs(ir, ir.CreateLShr(a, 8), ir.CreateAShr(b, 8)));
 }
 
-Value* EmitDotInstruction(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* sum, Value* a, Value* b) {
-  const char* name = dot == kDotInt16  ? "avx512.vpdpwssd"
-                     : dot == kDotInt8 ? "avx512.vpdpbusd"
-                                       : "avx512bf16.dpbf16ps";
-  const llvm::Intrinsic::ID id =
-      llvm::Function::lookupIntrinsicID(absl::StrCat("llvm.x86.", name, ".", 32 * LanesOf(a)));
-  if (dot == kDotBFloat16) {
-    a = AsPairs(ir, a, ir.getBFloatTy());
-    b = AsPairs(ir, b, ir.getBFloatTy());
-  }
-  return ir.CreateIntrinsic(id, {}, {sum, a, b});
+Value* EmitAddedDot(llvm::IRBuilder<>& ir, const Target& target, prim::Opcode dot, Value* sum,
+                    Value* a, Value* b) {
+  if (!target.IsArm()) return target.Accumulates(dot) ? AddDotOnX86(ir, dot, sum, a, b) : nullptr;
+  if (dot == kDotBFloat16) return nullptr;
+  if (dot == kDotInt8 && target.resources.has_integer_dots)
+    return AddByteDotOnArm(ir, target, sum, a, b);
+  return AddWidenedProducts(ir, dot, sum, a, b);
 }
 
 }  // namespace planish::jit

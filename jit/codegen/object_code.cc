@@ -135,6 +135,9 @@ Target HostTarget() {
   std::vector<std::string> flags;
   for (const auto& feature : features)
     flags.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
+  // LLVM 19 does not ask Linux about these.
+  if (CpuRuns(Isa::kArmV8DotProd)) flags.emplace_back("+dotprod");
+  if (CpuRuns(Isa::kArmV8I8mm)) flags.emplace_back("+i8mm");
   std::ranges::sort(flags);
   target.features = absl::StrJoin(flags, ",");
   target.resources = HostCpuResources();

@@ -195,9 +195,11 @@ class ReductionEmitter {
   Value* Accumulate(Value* total, const Point& point) {
     const Expr& term = nest_.exprs[reduction_.operands[0]];
     PointValues values(cursor_, point);
-    if (nest_.is_matmul && IsDot(term.opcode) && target_.Accumulates(term.opcode))
-      return EmitDotInstruction(ir_, term.opcode, total, values.Get(term.operands[0]),
-                                values.Get(term.operands[1]));
+    if (nest_.is_matmul && IsDot(term.opcode)) {
+      Value* a = values.Get(term.operands[0]);
+      Value* b = values.Get(term.operands[1]);
+      if (Value* sum = EmitAddedDot(ir_, target_, term.opcode, total, a, b)) return sum;
+    }
     if (reduction_.opcode != prim::Opcode::kAdd || !IsFloat(term.dtype) ||
         term.kind != Expr::Kind::kApply || term.opcode != prim::Opcode::kMul) {
       return Combine(total, values.Get(reduction_.operands[0]));

@@ -24,8 +24,14 @@ struct Target {
   // Whether one instruction adds this product or dot to a sum.
   bool Accumulates(prim::Opcode product) const {
     if (product == prim::Opcode::kMul) return true;
+    if (IsArm()) return product == prim::Opcode::kDotInt8 && HasFeature("i8mm");
     return product == prim::Opcode::kDotBFloat16 ? resources.has_bfloat16_dot
                                                  : resources.has_integer_dots;
+  }
+
+  bool IsArm() const { return triple.starts_with("aarch64"); }
+  bool HasFeature(const std::string& name) const {
+    return (features + ",").find("+" + name + ",") != std::string::npos;
   }
 
   // In LLVM's words.

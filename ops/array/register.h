@@ -36,34 +36,34 @@ void RegisterWhereOps(OpTable& ops);
 
 }  // namespace array
 
-inline void RegisterArrayOps(OpTable& ops) {
-  array::RegisterBitcastOps(ops);
-  array::RegisterBroadcastOps(ops);
-  array::RegisterCheckNumericsOps(ops);
-  array::RegisterConcatOps(ops);
-  array::RegisterDiagonalOps(ops);
-  array::RegisterDynamicSliceOps(ops);
-  array::RegisterFillOps(ops);
-  array::RegisterGatherOps(ops);
-  array::RegisterOneHotOps(ops);
-  array::RegisterPadOps(ops);
-  array::RegisterPartitionOps(ops);
-  array::RegisterRangeOps(ops);
-  array::RegisterReshapeOps(ops);
-  array::RegisterRollOps(ops);
-  array::RegisterSearchOps(ops);
-  array::RegisterShapeOps(ops);
-  array::RegisterSliceOps(ops);
-  array::RegisterSpaceToBatchOps(ops);
-  array::RegisterSpaceToDepthOps(ops);
-  array::RegisterSplitOps(ops);
-  array::RegisterStridedSliceOps(ops);
-  array::RegisterTensorScatterOps(ops);
-  array::RegisterTopKOps(ops);
-  array::RegisterTransposeOps(ops);
-  array::RegisterUniqueOps(ops);
-  array::RegisterUnravelIndexOps(ops);
-  array::RegisterWhereOps(ops);
-}
+inline constexpr OpGroup kArrayOps[] = {
+    array::RegisterBitcastOps,
+    array::RegisterBroadcastOps,
+    array::RegisterCheckNumericsOps,
+    array::RegisterConcatOps,
+    array::RegisterDiagonalOps,
+    array::RegisterDynamicSliceOps,
+    array::RegisterFillOps,
+    array::RegisterGatherOps,
+    array::RegisterOneHotOps,
+    array::RegisterPadOps,
+    array::RegisterPartitionOps,
+    array::RegisterRangeOps,
+    array::RegisterReshapeOps,
+    array::RegisterRollOps,
+    array::RegisterSearchOps,
+    array::RegisterShapeOps,
+    array::RegisterSliceOps,
+    array::RegisterSpaceToBatchOps,
+    array::RegisterSpaceToDepthOps,
+    array::RegisterSplitOps,
+    array::RegisterStridedSliceOps,
+    array::RegisterTensorScatterOps,
+    array::RegisterTopKOps,
+    array::RegisterTransposeOps,
+    array::RegisterUniqueOps,
+    array::RegisterUnravelIndexOps,
+    array::RegisterWhereOps,
+};
 
 }  // namespace planish

@@ -25,12 +25,6 @@ struct Place {
   int64_t offset = 0;
 };
 
-class NoCallees : public CalleeTable {
-  absl::StatusOr<Callee*> Find(const FunctionRef& /*function*/) override {
-    return Unimplemented("a decomposition can't call a function");
-  }
-};
-
 class ExpansionRunner {
  public:
   explicit ExpansionRunner(Expansion expansion) : expansion_(std::move(expansion)) {}

@@ -49,6 +49,7 @@ absl::Status RunNothing(const KernelArgs& /*args*/) { return absl::OkStatus(); }
 }  // namespace
 
 void RegisterDataflowOps(OpTable& ops) {
+  ops.Needs({"While"});
   const auto add = [&](std::string signature, ShapeRule shape, KernelFactory kernel = nullptr) {
     ops.Add({.signature = std::move(signature),
              .traits = kAssignsOutputs | kAcceptsUnranked,

@@ -17,15 +17,15 @@ void RegisterTensorArrayOps(OpTable& ops);
 
 }  // namespace flow
 
-inline void RegisterFlowOps(OpTable& ops) {
-  flow::RegisterDataflowOps(ops);
-  flow::RegisterFunctionalOps(ops);
-  flow::RegisterListCreationOps(ops);
-  flow::RegisterListReadOps(ops);
-  flow::RegisterListUpdateOps(ops);
-  flow::RegisterOptionalOps(ops);
-  flow::RegisterStackOps(ops);
-  flow::RegisterTensorArrayOps(ops);
-}
+inline constexpr OpGroup kFlowOps[] = {
+    flow::RegisterDataflowOps,
+    flow::RegisterFunctionalOps,
+    flow::RegisterListCreationOps,
+    flow::RegisterListReadOps,
+    flow::RegisterListUpdateOps,
+    flow::RegisterOptionalOps,
+    flow::RegisterStackOps,
+    flow::RegisterTensorArrayOps,
+};
 
 }  // namespace planish

@@ -20,18 +20,18 @@ void RegisterSuppressionOps(OpTable& ops);
 
 }  // namespace image
 
-inline void RegisterImageOps(OpTable& ops) {
-  image::RegisterColorOps(ops);
-  image::RegisterCropOps(ops);
-  image::RegisterDecodeOps(ops);
-  image::RegisterDrawOps(ops);
-  image::RegisterEncodeOps(ops);
-  image::RegisterGlimpseOps(ops);
-  image::RegisterPatchOps(ops);
-  image::RegisterProjectiveOps(ops);
-  image::RegisterResampleOps(ops);
-  image::RegisterResizeOps(ops);
-  image::RegisterSuppressionOps(ops);
-}
+inline constexpr OpGroup kImageOps[] = {
+    image::RegisterColorOps,
+    image::RegisterCropOps,
+    image::RegisterDecodeOps,
+    image::RegisterDrawOps,
+    image::RegisterEncodeOps,
+    image::RegisterGlimpseOps,
+    image::RegisterPatchOps,
+    image::RegisterProjectiveOps,
+    image::RegisterResampleOps,
+    image::RegisterResizeOps,
+    image::RegisterSuppressionOps,
+};
 
 }  // namespace planish

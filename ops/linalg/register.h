@@ -12,10 +12,10 @@ void RegisterTridiagonalOps(OpTable& ops);
 
 }  // namespace linalg
 
-inline void RegisterLinalgOps(OpTable& ops) {
-  linalg::RegisterOrthogonalOps(ops);
-  linalg::RegisterSolveOps(ops);
-  linalg::RegisterTridiagonalOps(ops);
-}
+inline constexpr OpGroup kLinalgOps[] = {
+    linalg::RegisterOrthogonalOps,
+    linalg::RegisterSolveOps,
+    linalg::RegisterTridiagonalOps,
+};
 
 }  // namespace planish

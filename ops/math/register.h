@@ -26,27 +26,27 @@ void RegisterSelectOps(OpTable& ops);
 void RegisterSpecialOps(OpTable& ops);
 void RegisterTranscendentalOps(OpTable& ops);
 
-inline void RegisterMathOps(OpTable& ops) {
-  RegisterArgExtremeOps(ops);
-  RegisterArithmeticOps(ops);
-  RegisterBincountOps(ops);
-  RegisterCastOps(ops);
-  RegisterComparisonOps(ops);
-  RegisterComplexOps(ops);
-  RegisterCrossOps(ops);
-  RegisterDivisionOps(ops);
-  RegisterEinsumOps(ops);
-  RegisterIntegralOps(ops);
-  RegisterLogicOps(ops);
-  RegisterMatMulOps(ops);
-  RegisterPowerOps(ops);
-  RegisterReduceOps(ops);
-  RegisterRoundingOps(ops);
-  RegisterScanOps(ops);
-  RegisterSegmentOps(ops);
-  RegisterSelectOps(ops);
-  RegisterSpecialOps(ops);
-  RegisterTranscendentalOps(ops);
-}
+inline constexpr OpGroup kMathOps[] = {
+    RegisterArgExtremeOps,
+    RegisterArithmeticOps,
+    RegisterBincountOps,
+    RegisterCastOps,
+    RegisterComparisonOps,
+    RegisterComplexOps,
+    RegisterCrossOps,
+    RegisterDivisionOps,
+    RegisterEinsumOps,
+    RegisterIntegralOps,
+    RegisterLogicOps,
+    RegisterMatMulOps,
+    RegisterPowerOps,
+    RegisterReduceOps,
+    RegisterRoundingOps,
+    RegisterScanOps,
+    RegisterSegmentOps,
+    RegisterSelectOps,
+    RegisterSpecialOps,
+    RegisterTranscendentalOps,
+};
 
 }  // namespace planish

@@ -228,6 +228,7 @@ Terms GlobalNormalization(Decomposer& d) {
 }  // namespace
 
 void RegisterBatchNormOps(OpTable& ops) {
+  ops.Needs({"Rsqrt"});
   const auto add = [&](const char* declaration, const char* alias_of = "") {
     ops.Add({.signature = absl::StrCat(declaration, R"( {epsilon: float = 0.0001,
                  exponential_avg_factor: float = 1.0, data_format: string = "NHWC",

@@ -63,6 +63,7 @@ Terms Gradient(Decomposer& d) {
 }  // namespace
 
 void RegisterBatchNormGradientOps(OpTable& ops) {
+  ops.Needs({"Rsqrt", "Sum"});
   for (const char* declaration : {
            R"(FusedBatchNormGrad(y_backprop: T, x: T, scale: T, reserve_space_1: T,
                 reserve_space_2: T) -> (x_backprop: T, scale_backprop: T, offset_backprop: T,

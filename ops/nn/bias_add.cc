@@ -60,6 +60,7 @@ Terms BiasGradient(Decomposer& d) {
 }  // namespace
 
 void RegisterBiasAddOps(OpTable& ops) {
+  ops.Needs({"Sum"});
   for (const char* signature : {
            R"(BiasAdd(value: T, bias: T) -> (output: T) {data_format: string = "NHWC"})",
            "BiasAddV1(value: T, bias: T) -> (output: T)",

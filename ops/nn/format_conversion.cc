@@ -79,6 +79,7 @@ Terms Permute(Decomposer& d) {
 }  // namespace
 
 void RegisterFormatConversionOps(OpTable& ops) {
+  ops.Needs({"FloorMod"});
   constexpr absl::string_view kRest = R"((x: T) -> (y: T)
       {T: type = int32, src_format: string = "NHWC", dst_format: string = "NCHW"})";
   ops.Add(DecomposedOp(ops, absl::StrCat("DataFormatDimMap", kRest), MapAxes, MapAxesShape));

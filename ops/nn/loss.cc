@@ -75,6 +75,7 @@ Terms SparseCrossEntropy(Decomposer& d) {
 }  // namespace
 
 void RegisterLossOps(OpTable& ops) {
+  ops.Needs({"LogSoftmax", "OneHot", "Sum"});
   ops.Add(DecomposedOp(ops, "L2Loss(t: T) -> (output: T)", L2Loss, L2LossShape));
   ops.Add(DecomposedOp(
       ops, "SoftmaxCrossEntropyWithLogits(features: T, labels: T) -> (loss: T, backprop: T)",

@@ -24,25 +24,25 @@ void RegisterPoolingGradientOps(OpTable& ops);
 void RegisterPoolingOps(OpTable& ops);
 void RegisterSoftmaxOps(OpTable& ops);
 
-inline void RegisterNnOps(OpTable& ops) {
-  RegisterActivationGradientOps(ops);
-  RegisterActivationOps(ops);
-  RegisterArgmaxPoolingOps(ops);
-  RegisterBatchNormGradientOps(ops);
-  RegisterBatchNormOps(ops);
-  RegisterBiasAddOps(ops);
-  RegisterConvolutionGradientOps(ops);
-  RegisterConvolutionOps(ops);
-  RegisterCtcDecoderOps(ops);
-  RegisterDilationOps(ops);
-  RegisterFormatConversionOps(ops);
-  RegisterFusedOps(ops);
-  RegisterLeakyReluOps(ops);
-  RegisterLocalResponseOps(ops);
-  RegisterLossOps(ops);
-  RegisterPoolingGradientOps(ops);
-  RegisterPoolingOps(ops);
-  RegisterSoftmaxOps(ops);
-}
+inline constexpr OpGroup kNnOps[] = {
+    RegisterActivationGradientOps,
+    RegisterActivationOps,
+    RegisterArgmaxPoolingOps,
+    RegisterBatchNormGradientOps,
+    RegisterBatchNormOps,
+    RegisterBiasAddOps,
+    RegisterConvolutionGradientOps,
+    RegisterConvolutionOps,
+    RegisterCtcDecoderOps,
+    RegisterDilationOps,
+    RegisterFormatConversionOps,
+    RegisterFusedOps,
+    RegisterLeakyReluOps,
+    RegisterLocalResponseOps,
+    RegisterLossOps,
+    RegisterPoolingGradientOps,
+    RegisterPoolingOps,
+    RegisterSoftmaxOps,
+};
 
 }  // namespace planish

@@ -11,9 +11,9 @@ void RegisterTensorOps(OpTable& ops);
 
 }  // namespace parse
 
-inline void RegisterParseOps(OpTable& ops) {
-  parse::RegisterExampleOps(ops);
-  parse::RegisterTensorOps(ops);
-}
+inline constexpr OpGroup kParseOps[] = {
+    parse::RegisterExampleOps,
+    parse::RegisterTensorOps,
+};
 
 }  // namespace planish

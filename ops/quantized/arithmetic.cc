@@ -197,6 +197,7 @@ std::vector<prim::Array> LowerBiasAdd(const LoweringContext& op) {
 }  // namespace
 
 void RegisterArithmeticOps(OpTable& ops) {
+  ops.Needs({"BiasAdd", "Conv2D"});
   Add(ops, {R"(QuantizedConv2D(input: Tinput, filter: Tfilter, min_input: float32,
       max_input: float32, min_filter: float32, max_filter: float32)
       -> (output: out_type, min_output: float32, max_output: float32) {out_type: type = qint32,

@@ -137,6 +137,7 @@ OpSpec IntegerOp(const OpTable& ops, const std::string& name, const std::string&
 }  // namespace
 
 void RegisterNarrowProductOps(OpTable& ops) {
+  ops.Needs({"Conv2D", "Einsum"});
   ops.Add(DecodingOp(ops, "_DecodingMatMul", "BatchMatMulV2",
                      "adj_x: bool = false, adj_y: bool = false"));
   ops.Add(DecodingOp(ops, "_DecodingEinsum", "Einsum", "equation: string"));

@@ -19,16 +19,16 @@ void RegisterSelectionOps(OpTable& ops);
 
 }  // namespace quantized
 
-inline void RegisterQuantizedOps(OpTable& ops) {
-  quantized::RegisterArithmeticOps(ops);
-  quantized::RegisterFakeQuantOps(ops);
-  quantized::RegisterNarrowProductOps(ops);
-  quantized::RegisterNormalizationOps(ops);
-  quantized::RegisterQuantizeOps(ops);
-  quantized::RegisterQuantizeAndDequantizeOps(ops);
-  quantized::RegisterRequantizeOps(ops);
-  quantized::RegisterResizeOps(ops);
-  quantized::RegisterSelectionOps(ops);
-}
+inline constexpr OpGroup kQuantizedOps[] = {
+    quantized::RegisterArithmeticOps,
+    quantized::RegisterFakeQuantOps,
+    quantized::RegisterNarrowProductOps,
+    quantized::RegisterNormalizationOps,
+    quantized::RegisterQuantizeOps,
+    quantized::RegisterQuantizeAndDequantizeOps,
+    quantized::RegisterRequantizeOps,
+    quantized::RegisterResizeOps,
+    quantized::RegisterSelectionOps,
+};
 
 }  // namespace planish

@@ -146,6 +146,7 @@ OpSpec ReluOp(absl::string_view name, std::optional<float> ceiling) {
 }  // namespace
 
 void RegisterSelectionOps(OpTable& ops) {
+  ops.Needs({"AvgPool", "MaxPool"});
   for (const char* pool : {"MaxPool", "AvgPool"}) {
     Add(ops, {absl::StrCat("Quantized", pool, R"((input: T, min_input: float32, max_input: float32)
         -> (output: T, min_output: float32, max_output: float32)

@@ -40,13 +40,6 @@ struct PlainUse {
   TensorType output;
 };
 
-class NoFunctions : public CalleeTable {
- public:
-  absl::StatusOr<Callee*> Find(const FunctionRef& function) override {
-    return Internal("a plain op called ", function.name);
-  }
-};
-
 void Widen(const Tensor& codes, const std::function<int64_t(int32_t)>& recode, double* wide,
            ThreadPool& pool) {
   VisitCodeType(codes.dtype(), [&]<typename T>(T) {
@@ -107,7 +100,7 @@ struct WidenedKernel {
 absl::StatusOr<Kernel> MakeKernel(const KernelSetup& op, const Op* plain, WidenedKernel kernel) {
   RETURN_IF_ERROR(CheckQuantized(op.output_dtype()));
   ASSIGN_OR_RETURN(PlainUse use, PlainUse::Of(op, plain));
-  NoFunctions callees;
+  NoCallees callees;
   ASSIGN_OR_RETURN(kernel.plain,
                    plain->make_kernel(KernelSetup(use.context(), op.origin(), callees)));
   kernel.plain_inputs = use.inputs.size();

@@ -14,12 +14,12 @@ void RegisterVariantOps(OpTable& ops);
 
 }  // namespace ragged
 
-inline void RegisterRaggedOps(OpTable& ops) {
-  ragged::RegisterConversionOps(ops);
-  ragged::RegisterCrossOps(ops);
-  ragged::RegisterGatherOps(ops);
-  ragged::RegisterRowOps(ops);
-  ragged::RegisterVariantOps(ops);
-}
+inline constexpr OpGroup kRaggedOps[] = {
+    ragged::RegisterConversionOps,
+    ragged::RegisterCrossOps,
+    ragged::RegisterGatherOps,
+    ragged::RegisterRowOps,
+    ragged::RegisterVariantOps,
+};
 
 }  // namespace planish

@@ -14,12 +14,12 @@ void RegisterSkipOps(OpTable& ops);
 
 }  // namespace random
 
-inline void RegisterRandomOps(OpTable& ops) {
-  random::RegisterChoiceOps(ops);
-  random::RegisterDistributionOps(ops);
-  random::RegisterKeyOps(ops);
-  random::RegisterRejectionOps(ops);
-  random::RegisterSkipOps(ops);
-}
+inline constexpr OpGroup kRandomOps[] = {
+    random::RegisterChoiceOps,
+    random::RegisterDistributionOps,
+    random::RegisterKeyOps,
+    random::RegisterRejectionOps,
+    random::RegisterSkipOps,
+};
 
 }  // namespace planish

@@ -164,6 +164,7 @@ Terms GruCell(Decomposer& d) {
 }  // namespace
 
 void RegisterBlockCellOps(OpTable& ops) {
+  ops.Needs({"Sigmoid", "Tanh"});
   constexpr absl::string_view kFirstAttrs = "forget_bias: float = 1.0, cell_clip: float = 3.0";
   ops.Add(LstmOp(ops, "LSTMBlockCell(", kFirstAttrs, {}));
   ops.Add(LstmOp(ops, "BlockLSTM(seq_len_max: int64, ", kFirstAttrs, {.runs_sequence = true}));

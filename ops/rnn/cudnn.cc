@@ -258,6 +258,7 @@ class StackDefinition {
 }  // namespace
 
 void RegisterCudnnOps(OpTable& ops) {
+  ops.Needs({"Less", "Range", "Relu", "SelectV2", "Sigmoid", "Tanh"});
   const auto add = [&](const char* name, const char* inputs, const char* outputs,
                        const char* attrs) {
     OpSpec spec = DecomposedOp(

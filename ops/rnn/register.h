@@ -8,9 +8,9 @@ namespace planish {
 void RegisterBlockCellOps(OpTable& ops);
 void RegisterCudnnOps(OpTable& ops);
 
-inline void RegisterRnnOps(OpTable& ops) {
-  RegisterBlockCellOps(ops);
-  RegisterCudnnOps(ops);
-}
+inline constexpr OpGroup kRnnOps[] = {
+    RegisterBlockCellOps,
+    RegisterCudnnOps,
+};
 
 }  // namespace planish

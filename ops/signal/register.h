@@ -13,12 +13,12 @@ void RegisterWavOps(OpTable& ops);
 
 }  // namespace dsp
 
-inline void RegisterSignalOps(OpTable& ops) { dsp::RegisterFourierOps(ops); }
+inline constexpr OpGroup kSignalOps[] = {dsp::RegisterFourierOps};
 
-inline void RegisterAudioOps(OpTable& ops) {
-  dsp::RegisterMfccOps(ops);
-  dsp::RegisterSpectrogramOps(ops);
-  dsp::RegisterWavOps(ops);
-}
+inline constexpr OpGroup kAudioOps[] = {
+    dsp::RegisterMfccOps,
+    dsp::RegisterSpectrogramOps,
+    dsp::RegisterWavOps,
+};
 
 }  // namespace planish

@@ -16,14 +16,14 @@ void RegisterSliceOps(OpTable& ops);
 
 }  // namespace sparse
 
-inline void RegisterSparseOps(OpTable& ops) {
-  sparse::RegisterCountOps(ops);
-  sparse::RegisterDenseOps(ops);
-  sparse::RegisterMergeOps(ops);
-  sparse::RegisterRearrangeOps(ops);
-  sparse::RegisterReduceOps(ops);
-  sparse::RegisterSetOps(ops);
-  sparse::RegisterSliceOps(ops);
-}
+inline constexpr OpGroup kSparseOps[] = {
+    sparse::RegisterCountOps,
+    sparse::RegisterDenseOps,
+    sparse::RegisterMergeOps,
+    sparse::RegisterRearrangeOps,
+    sparse::RegisterReduceOps,
+    sparse::RegisterSetOps,
+    sparse::RegisterSliceOps,
+};
 
 }  // namespace planish

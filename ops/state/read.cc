@@ -65,13 +65,6 @@ absl::StatusOr<Kernel> IsInitializedKernel(const KernelSetup& /*op*/) {
   }};
 }
 
-class NoCallees : public CalleeTable {
- public:
-  absl::StatusOr<Callee*> Find(const FunctionRef& function) override {
-    return NotFound("function '", function.name, "' is missing");
-  }
-};
-
 // Runs the op `name` on the variable's value, the node's other inputs and perhaps an axis.
 absl::StatusOr<Kernel> OnValue(const OpRegistry& ops, const char* name, AttrMap attrs,
                                const KernelSetup& op, std::optional<Tensor> axis = std::nullopt) {

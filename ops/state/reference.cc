@@ -40,6 +40,7 @@ absl::StatusOr<Kernel> NoVariable(const KernelSetup& /*op*/) {
 }  // namespace
 
 void RegisterReferenceOps(OpTable& ops) {
+  ops.Needs({"AssignVariableOp", "ReadVariableOp", "Switch"});
   // TensorFlow tells their effects by the type of their first input. We have no such type.
   const auto add = [&](std::string signature, ShapeRule shape = array::UnchangedShape,
                        Traits traits = 0) {

@@ -10,10 +10,10 @@ void RegisterReferenceOps(OpTable& ops);
 void RegisterVariableReadOps(OpTable& ops);
 void RegisterVariableWriteOps(OpTable& ops);
 
-inline void RegisterStateOps(OpTable& ops) {
-  RegisterReferenceOps(ops);
-  RegisterVariableReadOps(ops);
-  RegisterVariableWriteOps(ops);
-}
+inline constexpr OpGroup kStateOps[] = {
+    RegisterReferenceOps,
+    RegisterVariableReadOps,
+    RegisterVariableWriteOps,
+};
 
 }  // namespace planish

@@ -20,17 +20,19 @@ void RegisterUnicodeOps(OpTable& ops);
 
 }  // namespace strings
 
-inline void RegisterStringOps(OpTable& ops) {
-  strings::RegisterBytesOps(ops);
-  strings::RegisterCharacterOps(ops);
-  strings::RegisterCsvOps(ops);
-  strings::RegisterFormatOps(ops);
-  strings::RegisterHashOps(ops);
-  strings::RegisterJoinOps(ops);
-  strings::RegisterNGramOps(ops);
-  strings::RegisterNumberOps(ops);
-  strings::RegisterRegexOps(ops);
-  strings::RegisterSplitOps(ops);
-}
+inline constexpr OpGroup kStringOps[] = {
+    strings::RegisterBytesOps,
+    strings::RegisterCharacterOps,
+    strings::RegisterCsvOps,
+    strings::RegisterFormatOps,
+    strings::RegisterHashOps,
+    strings::RegisterJoinOps,
+    strings::RegisterNGramOps,
+    strings::RegisterNumberOps,
+    strings::RegisterRegexOps,
+    strings::RegisterSplitOps,
+};
+
+inline constexpr OpGroup kUnicodeOps[] = {strings::RegisterUnicodeOps};
 
 }  // namespace planish

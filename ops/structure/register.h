@@ -10,11 +10,11 @@ void RegisterCallOps(OpTable& ops);
 void RegisterIdentityOps(OpTable& ops);
 void RegisterSourceOps(OpTable& ops);
 
-inline void RegisterStructureOps(OpTable& ops) {
-  RegisterDiagnosticOps(ops);
-  RegisterCallOps(ops);
-  RegisterIdentityOps(ops);
-  RegisterSourceOps(ops);
-}
+inline constexpr OpGroup kStructureOps[] = {
+    RegisterDiagnosticOps,
+    RegisterCallOps,
+    RegisterIdentityOps,
+    RegisterSourceOps,
+};
 
 }  // namespace planish

@@ -85,7 +85,7 @@ Floats ErfOf(Floats x) {
 }
 
 // Eigen's gives +0 for -0.
-Floats Expm1Of(Floats x) { return simd::pselect(simd::pcmp_eq(x, Splat(0)), x, simd::pexpm1(x)); }
+Floats Expm1Of(Floats x) { return simd::pselect(simd::pcmp_eq(x, Splat(0)), x, simd::generic_expm1(x)); }
 
 }  // namespace
 
@@ -102,7 +102,7 @@ void Log(const float* x, float* y, int64_t count) {
 }
 
 void Log1p(const float* x, float* y, int64_t count) {
-  MapPackets(x, y, count, [](auto packet) { return simd::plog1p(packet); });
+  MapPackets(x, y, count, [](auto packet) { return simd::generic_plog1p(packet); });
 }
 
 void Sin(const float* x, float* y, int64_t count) {

@@ -13,11 +13,11 @@ void RegisterTextFileOps(OpTable& ops);
 
 }  // namespace table
 
-inline void RegisterTableOps(OpTable& ops) {
-  table::RegisterAccessOps(ops);
-  table::RegisterCreationOps(ops);
-  table::RegisterReadFile(ops);
-  table::RegisterTextFileOps(ops);
-}
+inline constexpr OpGroup kTableOps[] = {
+    table::RegisterAccessOps,
+    table::RegisterCreationOps,
+    table::RegisterReadFile,
+    table::RegisterTextFileOps,
+};
 
 }  // namespace planish

@@ -27,18 +27,16 @@ constexpr int kMaxInputsOfEagerNode = 16;
 // Named roots are entered at once. A rule with a test asks it of each op when that is first met.
 class RulesByOp {
  public:
-  static absl::StatusOr<RulesByOp> Of(absl::Span<const Rule> rules, const OpRegistry& ops) {
-    RulesByOp index;
+  RulesByOp(absl::Span<const Rule> rules, const OpRegistry& ops) {
     for (const Rule& rule : rules) {
-      if (rule.roots.test()) index.with_tests_.push_back(&rule);
+      if (rule.roots.test()) with_tests_.push_back(&rule);
       for (const absl::string_view name : rule.roots.names()) {
         const OpDef* op = ops.Find(name);
-        if (op == nullptr) return Internal("a rule is for the unknown op ", name);
-        index.by_op_[op].Add(rule);
-        for (const std::string& alias : op->aliases) index.by_op_[ops.Find(alias)].Add(rule);
+        if (op == nullptr) continue;
+        by_op_[op].Add(rule);
+        for (const std::string& alias : op->aliases) by_op_[ops.Find(alias)].Add(rule);
       }
     }
-    return index;
   }
 
   // In the order of the rules. The result is valid until the next call.
@@ -155,7 +153,7 @@ class RuleDriver {
       ValueList values = rule->apply(root, rewrite);
       const bool applies =
           !values.empty() && rewrite.status_.ok() && KeepControlDeps(values, rewrite);
-      RETURN_IF_ERROR(rewrite.status_);
+      if (!absl::IsNotFound(rewrite.status_)) RETURN_IF_ERROR(rewrite.status_);
       if (applies) Replace(values, rewrite);
       for (auto node = rewrite.added_.rbegin(); node != rewrite.added_.rend(); ++node) {
         (*node)->is_used() ? worklist_.Push(*node, false) : graph_.Erase(*node);
@@ -332,7 +330,7 @@ ValueList Rewrite::Decline(absl::string_view reason) {
 
 absl::StatusOr<bool> ApplyRules(Module& module, PassContext& context,
                                 absl::Span<const Rule> rules) {
-  ASSIGN_OR_RETURN(RulesByOp rules_by_op, RulesByOp::Of(rules, *module.ops));
+  RulesByOp rules_by_op(rules, *module.ops);
   const auto is_root = [&](const OpDef& op) { return !rules_by_op.For(op).empty(); };
   return RewriteGraphsWith(is_root, module, [&](Graph& graph) {
     return RuleDriver(module, graph, rules_by_op, context).Run();

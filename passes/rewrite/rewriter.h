@@ -92,7 +92,7 @@ struct Rule {
 };
 
 // Applies the first rule that fits to each node of each graph, until none does. Targets stay.
-// Fails if a rule names a root that the module's registry lacks.
+// A build may leave ops out, so a rule does not fit if it adds one that the registry lacks.
 absl::StatusOr<bool> ApplyRules(Module& module, PassContext& context, absl::Span<const Rule> rules);
 
 }  // namespace planish

@@ -8,7 +8,6 @@
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
 #include "ops/evaluate.h"
-#include "tests/ops/no_callees.h"
 #include "tests/support/status_matchers.h"
 
 namespace planish {

@@ -3,14 +3,12 @@
 #include "core/float_mode.h"
 #include "core/status.h"
 #include "graph/builder.h"
-#include "ops/builtin_ops.h"
 #include "ops/evaluate.h"
-#include "tests/ops/no_callees.h"
 
 namespace planish {
 
-absl::StatusOr<GoldenGraph> GoldenCase::Build(InputForm form) const {
-  const OpDef* definition = BuiltinOps().Find(op);
+absl::StatusOr<GoldenGraph> GoldenCase::Build(InputForm form, const OpRegistry& ops) const {
+  const OpDef* definition = ops.Find(op);
   if (definition == nullptr) return NotFound("unknown op ", op);
   std::vector<DType> dtypes;
   dtypes.reserve(inputs.size());
@@ -18,9 +16,9 @@ absl::StatusOr<GoldenGraph> GoldenCase::Build(InputForm form) const {
   ASSIGN_OR_RETURN(const NodeSpec spec, MakeNodeSpec(*definition, "op", attrs, dtypes));
   ASSIGN_OR_RETURN(const std::vector<Port> ports, definition->signature.InputPorts(spec.attrs));
 
-  GoldenGraph built{Module(BuiltinOps())};
+  GoldenGraph built{Module(ops)};
   Graph& graph = built.module.main;
-  GraphBuilder builder(BuiltinOps(), graph);
+  GraphBuilder builder(ops, graph);
   ValueList values;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const std::string input_name = absl::StrCat("input", i);
@@ -43,8 +41,8 @@ absl::StatusOr<GoldenGraph> GoldenCase::Build(InputForm form) const {
 }
 
 absl::StatusOr<std::vector<Tensor>> GoldenCase::Evaluate(ThreadPool& pool,
-                                                         ResourceTable* resources) const {
-  ASSIGN_OR_RETURN(const GoldenGraph built, Build(InputForm::kConstants));
+                                                         ResourceTable* resources, const OpRegistry& ops) const {
+  ASSIGN_OR_RETURN(const GoldenGraph built, Build(InputForm::kConstants, ops));
   NoCallees callees;
   std::vector<Tensor> outputs(built.node->num_outputs());
   const ScopedKernelFloatMode float_mode;

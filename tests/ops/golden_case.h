@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/thread_pool.h"
 #include "graph/module.h"
+#include "ops/builtin_ops.h"
 #include "ops/resource_table.h"
 #include "tests/ops/expectation.h"
 
@@ -24,10 +25,10 @@ struct GoldenGraph {
 
 struct GoldenCase : Expectation {
   // Fails if the op is unknown or its signature refuses the case, as it may for an error case.
-  absl::StatusOr<GoldenGraph> Build(InputForm form) const;
+  absl::StatusOr<GoldenGraph> Build(InputForm form, const OpRegistry& ops = BuiltinOps()) const;
   // As constant folding runs a node: every input is known at set-up.
   absl::StatusOr<std::vector<Tensor>> Evaluate(ThreadPool& pool,
-                                               ResourceTable* resources = nullptr) const;
+                                               ResourceTable* resources = nullptr, const OpRegistry& ops = BuiltinOps()) const;
 
   std::string op;
   AttrMap attrs;

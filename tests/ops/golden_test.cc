@@ -8,7 +8,6 @@
 #include "ops/evaluate.h"
 #include "ops/lower.h"
 #include "tests/ops/golden_cases.h"
-#include "tests/ops/no_callees.h"
 #include "tests/support/status_matchers.h"
 
 namespace planish {

@@ -12,7 +12,6 @@
 #include "ops/evaluate.h"
 #include "ops/support/allocating.h"
 #include "tests/ops/golden_case.h"
-#include "tests/ops/no_callees.h"
 #include "tests/support/status_matchers.h"
 
 namespace planish {

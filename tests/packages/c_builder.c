@@ -168,10 +168,14 @@ static void RestoreSavedModel(const char* models, const char* prefix) {
   snprintf(own, sizeof own, "%s/variables/variables", path);
   RunTarget(session, restore, &file, Text(prefix));
   RunAndPrint(session, NULL, NULL, 0, &weights, 1);
+  // Without a prefix it fails, and restores nothing.
+  const TF_Operation* target = restore.oper;
+  TF_SessionRun(session, NULL, NULL, NULL, 0, NULL, NULL, 0, &target, 1, NULL, status);
+  printf("no prefix %d\n", TF_GetCode(status));
+  RunAndPrint(session, NULL, NULL, 0, &weights, 1);
   RunTarget(session, restore, &file, Text(own));
   // Another feed beside the prefix changes nothing.
   const TF_Output inputs[] = {file, Output(graph, "serving_default_x", 0)};
-  const TF_Operation* target = restore.oper;
   TF_SessionRun(session, NULL, inputs, (TF_Tensor*[]){Text(prefix), Row(1, 2)}, 2, NULL, NULL, 0,
                 &target, 1, NULL, status);
   Check();

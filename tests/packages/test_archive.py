@@ -23,8 +23,23 @@ def test_the_archive_runs_the_demo_wherever_it_is_unpacked(tmp_path):
 def test_the_runtime_is_small(prefix, tmp_path):
     assert (prefix / "lib/libplanish_runtime.so").stat().st_size <= 17_000_000
     output_of(CHECKOUT / "dev", "install", tmp_path, "--config=lean")
-    assert (tmp_path / "lib/libplanish_runtime.so").stat().st_size <= 10_500_000
+    assert (tmp_path / "lib/libplanish_runtime.so").stat().st_size <= 10_000_000
     # ICU's tables are gone, but the encodings of Unicode itself need none.
     text = tmp_path / "graph.pbtxt"
     text.write_text((MODELS / "training/graph.pbtxt").read_text(), encoding="utf-16")
     assert "MatMul" in output_of(tmp_path / "bin/planish", "inspect", text)
+
+
+@pytest.mark.slow
+def test_a_runtime_for_one_model_is_smaller(prefix, tmp_path):
+    output_of(CHECKOUT / "dev", "runtime", tmp_path, DIGITS)
+    library = tmp_path / "lib/libplanish_runtime.so"
+    assert library.stat().st_size <= 4_000_000
+    check_needs_only_old_runtimes(library)
+    program, compiled = tmp_path / "classify", tmp_path / "digits.planish"
+    source = CHECKOUT / "examples/embed/main.cc"
+    flags = [f"-I{tmp_path}/include", f"-Wl,-rpath,{library.parent}"]
+    output_of("g++", "-std=c++17", *flags, source, library, "-o", program)
+    output_of(prefix / "bin/planish", "compile", DIGITS, "-o", compiled)
+    assert output_of(program, DIGITS) == "It is a 7\n"
+    assert output_of(program, "--compiled", compiled) == "It is a 7\nClusters from the file: 1\n"

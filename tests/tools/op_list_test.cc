@@ -14,7 +14,7 @@ void AddToyOps(OpTable& ops) {
 
 TEST(OpListTest, ReplacesWhatFollowsTheMarker) {
   const std::string preface = absl::StrCat("# Ops\n", kOpListMarker);
-  ASSERT_OK_AND_ASSIGN(const std::string page, WithOpList(preface + "old", {{"Toys", AddToyOps}}));
+  ASSERT_OK_AND_ASSIGN(const std::string page, WithOpList(preface + "old", {{"Toys", {AddToyOps}}}));
   EXPECT_EQ(page, preface + R"(
 ## Toys
 
@@ -29,7 +29,7 @@ TEST(OpListTest, NeedsTheMarker) { EXPECT_FALSE(WithOpList("# Ops\n", {}).ok());
 
 TEST(OpListTest, PageIsUpToDate) {
   ASSERT_OK_AND_ASSIGN(const std::string page, ReadFile("docs/ops.md"));
-  ASSERT_OK_AND_ASSIGN(const std::string current, WithOpList(page, BuiltinOpFamilies()));
+  ASSERT_OK_AND_ASSIGN(const std::string current, WithOpList(page, kOpFamilies));
   EXPECT_TRUE(page == current) << "docs/ops.md is stale: run ./dev docs";
 }
 

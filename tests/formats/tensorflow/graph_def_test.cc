@@ -24,7 +24,7 @@ using ::testing::Not;
 const OpRegistry& Ops() {
   static const OpTable* const table = [] {
     auto* ops = new OpTable;
-    RegisterStructureOps(*ops);
+    for (const OpGroup add_to : kStructureOps) add_to(*ops);
     ops->Add({.signature = "AddN(inputs: N * T) -> (sum: T)"});
     ops->Add({.signature = "LeakyRelu(features: T) -> (activations: T) {alpha: float = 0.2}"});
     ops->Add({.signature = "Unique(x: T) -> (y: T, idx: out_idx) {out_idx: type = int32}"});

@@ -124,9 +124,12 @@ TEST_F(RewriterTest, ARuleMeetsAliasesButNoOpaqueOp) {
   }
 }
 
-TEST_F(RewriterTest, ARuleForAnUnknownOpFailsThePass) {
-  UseRules({{"negations", {"Negg"}, CancelNegations}});
-  EXPECT_ERROR(Run("graph(%x: float32[2]) { return %x }"), "unknown op Negg");
+TEST_F(RewriterTest, ARuleThatNeedsAMissingOpDoesNotFit) {
+  const auto replace = [](Node& root, Rewrite& rewrite) -> ValueList {
+    return {rewrite.Add("LeftOut", {rewrite.Add("Abs", {root.input(0)})})};
+  };
+  UseRules({{"replaced", {"Neg", "LeftOut"}, replace}});
+  ExpectUnchanged("graph(%x: float32[2]) { %y = Neg(%x)  return %y }");
 }
 
 TEST_F(RewriterTest, LeavesTargets) {
