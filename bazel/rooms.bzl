@@ -11,6 +11,8 @@ _FOLDERS = {
         "io",
         "model",
         "numpy",
+        "onnx",
+        "mlir",
         "report",
         "tensorflow/graph_def",
         "tensorflow/checkpoint",
@@ -22,6 +24,7 @@ _FOLDERS = {
     "ops": [],
     "passes": ["analysis", "rewrite", "symbolic", "control", "constants", "algebra", "prepare", "cluster"],
     "runtime": ["exec", "compare", "watch", "cache"],
+    "frontends": ["emit", "onnx/ops", "onnx", "stablehlo/ops", "stablehlo"],
     "offline": [],
     "jit": ["ir", "schedule", "text", "transforms", "exec", "codegen", "aot"],
     "api": [

@@ -8,8 +8,8 @@
 
 #include "absl/strings/str_format.h"
 #include "core/status.h"
-#include "formats/load_model.h"
 #include "formats/numpy/numpy.h"
+#include "frontends/load_model.h"
 #include "jit/codegen/object_code.h"
 #include "jit/exec/steps.h"
 #include "jit/transforms/pipeline.h"

@@ -55,7 +55,7 @@ std::string ExplainZip(absl::string_view bytes) {
                         kExportFromKeras);
   }
   if (absl::StrContains(bytes.substr(0, 512), "data.pkl")) {
-    return "this is a PyTorch file; only TensorFlow's graphs can be loaded";
+    return "this is a PyTorch file; export it with torch.onnx.export";
   }
   if (absl::StrContains(end, ".npy")) {
     return "this is a NumPy .npz file, which holds arrays but no graph";
@@ -77,8 +77,7 @@ constexpr ForeignFormat kForeignFormats[] = {
      "this is a TensorFlow Lite model; run it with LiteRT, or use the SavedModel or GraphDef that "
      "it was converted from"},
     {IsOnnx,
-     "this is an ONNX model; run it with ONNX Runtime, or use the SavedModel or GraphDef that it "
-     "was converted from"},
+     "this is an ONNX model, which this build takes only once 'planish compile' has compiled it"},
     {IsZip, {}, ExplainZip},
     {IsNpy, "this is a NumPy array, not a graph"},
     {IsGzipOrTar, "this is an archive; unpack it, and name the model inside"},
@@ -118,23 +117,12 @@ absl::Status ExplainFolder(const std::string& path) {
   for (const std::string& name : ListFolder(folder)) {
     const std::filesystem::path entry = folder / name;
     if (IsFile(entry / "saved_model.pb") || IsFile(entry / "saved_model.pbtxt") ||
-        absl::EndsWith(name, ".pb") || absl::EndsWith(name, ".meta")) {
+        absl::EndsWith(name, ".pb") || absl::EndsWith(name, ".meta") ||
+        absl::EndsWith(name, ".onnx")) {
       hint = absl::StrCat("; did you mean ", entry.string(), "?");
     }
   }
   return NotFound("this folder has no saved_model.pb, and no checkpoint with a .meta file", hint);
-}
-
-std::string ExplainForeignOps(const Module& module) {
-  for (const Graph* graph : module.Graphs()) {
-    if (std::ranges::none_of(*graph, [](const Node& node) { return node.Is("XlaCallModule"); })) {
-      continue;
-    }
-    return "This is a JAX export: XlaCallModule wraps a StableHLO program, which only XLA runs. "
-           "Run it with TensorFlow or JAX. If it is a Keras model, load its .keras file with "
-           "KERAS_BACKEND=tensorflow and export it again.";
-  }
-  return "";
 }
 
 }  // namespace planish

@@ -19,7 +19,4 @@ absl::StatusOr<LoadedModel> RefuseForeign(ModelInput input, const OpRegistry& op
 // Why a folder that holds no model of TensorFlow's can't be loaded.
 absl::Status ExplainFolder(const std::string& path);
 
-// Empty unless the module has ops that only wrap another framework's program.
-std::string ExplainForeignOps(const Module& module);
-
 }  // namespace planish

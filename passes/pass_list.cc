@@ -8,6 +8,7 @@
 #include "passes/algebra/fold_transposes_into_products.h"
 #include "passes/algebra/forward_identities.h"
 #include "passes/algebra/pack_before_concat.h"
+#include "passes/algebra/propagate_layouts.h"
 #include "passes/algebra/remove_idle_dropout.h"
 #include "passes/algebra/remove_no_ops.h"
 #include "passes/algebra/simplify_algebra.h"
@@ -118,9 +119,11 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
        "Flattens concatenations, and cancels them against splits"},
       {"pack-before-concat", further && compiles, PackBeforeConcat, kExact,
        "Extends a stack of keys and values as a whole", /*is_only_for_runs=*/true},
+      {"propagate-layouts", further, PropagateLayouts, kChanged,
+       "Puts the channels of convolutional networks last"},
       {"simplify-transposes", further, SimplifyTransposes, kExact,
        "Composes and cancels transposes"},
-      // After the three before it, which leave reshapes.
+      // After those before it, which leave reshapes.
       {"simplify-reshapes", further, SimplifyReshapes, kExact,
        "Merges reshapes, and makes their targets constant"},
       {"simplify-algebra", further, SimplifyAlgebra, kExact,

@@ -26,7 +26,7 @@ absl::Status CheckEverythingCanRun(const Module& module) {
   std::map<std::string, std::vector<const Node*>> nodes_by_op;
   for (const Graph* graph : module.Graphs()) {
     for (const Node* node : graph->Operations()) {
-      if (!IsRunnable(*node)) nodes_by_op[node->op().name()].push_back(node);
+      if (!IsRunnable(*node)) nodes_by_op[UnsupportedOp(*node)].push_back(node);
     }
   }
   if (nodes_by_op.empty()) return absl::OkStatus();

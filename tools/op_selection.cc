@@ -10,8 +10,9 @@ namespace {
 
 // What importers, passes and decompositions may add to any graph.
 constexpr const char* kCommonOps[] = {
-    "AddV2", "BroadcastTo", "Cast",    "ConcatV2",        "Const",   "Fill",  "GatherV2", "Identity",
-    "MatMul", "NoOp",  "PartitionedCall", "Placeholder", "Reshape", "Shape", "Transpose", "Unpack"};
+    "AddV2",    "BroadcastTo", "Cast",      "ConcatV2", "Const",           "Fill",
+    "GatherV2", "Identity",    "MatMul",    "NoOp",     "PartitionedCall", "Placeholder",
+    "Reshape",  "Shape",       "Transpose", "Unpack"};
 
 struct GroupIndex {
   GroupIndex() {

@@ -11,7 +11,8 @@ namespace planish {
 // The names of its ops, in every graph.
 std::set<std::string> OpsOf(const Module& module);
 
-// The positions in AllOpGroups of the groups that running these ops takes. An unknown op takes none.
+// The positions in AllOpGroups of the groups that running these ops takes. An unknown op takes
+// none.
 std::set<size_t> SelectOpGroups(const std::set<std::string>& ops);
 
 }  // namespace planish

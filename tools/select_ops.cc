@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "absl/strings/str_join.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "ops/builtin_ops.h"
 #include "tools/op_selection.h"
 
@@ -14,6 +14,11 @@ int main(int argc, char** argv) {
     const auto loaded = planish::LoadModel(path, planish::BuiltinOps(), {});
     if (!loaded.ok()) {
       std::cerr << loaded.status().message() << "\n";
+      return 1;
+    }
+    // Translating adds ops, and such a build can't do it anyway.
+    if (loaded->source.is_translated) {
+      std::cerr << path << ": give the file that 'planish compile' makes of it\n";
       return 1;
     }
     ops.merge(OpsOf(loaded->model.module));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/container/flat_hash_map.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::c {
 

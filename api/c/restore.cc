@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/status.h"
-#include "formats/load_model.h"
 #include "formats/tensorflow/saved_model/checkpoint_reads.h"
+#include "frontends/load_model.h"
 #include "graph/names.h"
 #include "graph/needed_nodes.h"
 #include "runtime/as_written.h"

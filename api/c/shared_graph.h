@@ -10,7 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "api/c/known_shapes.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "planish/c_api.h"
 
 namespace planish::c {

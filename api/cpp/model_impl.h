@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "planish/model.h"
 
 namespace planish::v1 {

@@ -9,7 +9,7 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
 #include "api/edit/graph_editor.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::edit {
 

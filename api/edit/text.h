@@ -3,7 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::edit {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::edit {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish {
 

@@ -10,7 +10,7 @@
 #include "api/export/verifier.h"
 #include "api/model/choice.h"
 #include "api/options/settings.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "offline/export.h"
 #include "passes/report.h"
 

@@ -58,7 +58,8 @@ ModelFormat FormatForPath(const std::string& path, const ModelSource& source) {
     return ModelFormat::kGraphDef;
   }
   const bool is_folder = source.format == ModelFormat::kSavedModel ||
-                         source.format == ModelFormat::kContainer || absl::EndsWith(path, "/");
+                         source.format == ModelFormat::kContainer ||
+                         source.format == ModelFormat::kOnnx || absl::EndsWith(path, "/");
   return is_folder ? ModelFormat::kSavedModel : ModelFormat::kGraphDef;
 }
 

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "api/export/destination.h"
 #include "api/model/choice.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "offline/export.h"
 
 namespace planish {

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/status.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "passes/pass.h"
 
 namespace planish {

@@ -13,7 +13,7 @@
 #include "api/options/plugins.h"
 #include "core/options.h"
 #include "core/tensor.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "runtime/cache/folder.h"
 
 namespace planish {

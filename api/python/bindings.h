@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/python/casters.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::python {
 

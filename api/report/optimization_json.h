@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "api/export/in_process.h"
-#include "formats/load_model.h"
 #include "formats/report/json.h"
+#include "frontends/load_model.h"
 #include "offline/export.h"
 #include "passes/report.h"
 

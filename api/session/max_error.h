@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "api/model/choice.h"
 #include "api/options/settings.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "offline/precision_search.h"
 
 namespace planish {

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "api/options/settings.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "offline/precision_search.h"
 #include "runtime/session.h"
 

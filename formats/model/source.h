@@ -14,7 +14,14 @@ namespace planish {
 
 struct Container;
 
-enum class ModelFormat { kGraphDef, kMetaGraphDef, kSavedModel, kOptimizedFunction, kContainer };
+enum class ModelFormat {
+  kGraphDef,
+  kMetaGraphDef,
+  kSavedModel,
+  kOptimizedFunction,
+  kContainer,
+  kOnnx
+};
 
 // Where a graph was optimized. The numbers are TensorFlow's.
 enum class OptimizationSource : int {
@@ -43,6 +50,8 @@ using OutputShapes = absl::flat_hash_map<std::string, std::vector<Shape>>;
 
 struct ModelSource {
   ModelFormat format = ModelFormat::kGraphDef;
+  // Whether a front end made some of the graph, from ONNX or StableHLO.
+  bool is_translated = false;
   // The prefix of the checkpoint, if there is one.
   std::string checkpoint;
   // What a writer passes on without understanding it, in binary: the GraphDef's own fields, and

@@ -90,6 +90,7 @@ void ApplyToggles(const proto::RewriterConfig& rewriter, OptimizerOptions& optio
         {"relax-control-edges", "reduce-control-edges", "forward-identities"});
   apply(rewriter.loop_optimization(), {"fold-branches", "hoist-invariants"});
   apply(rewriter.shape_optimization(), {"fold-shape-arithmetic"});
+  apply(rewriter.layout_optimizer(), {"propagate-layouts"});
   apply(rewriter.remapping(), {"fold-affine-into-weights", "fold-pads-into-convolutions"});
   apply(rewriter.debug_stripper(), {"drop-asserts"});
   for (const Toggle toggle :

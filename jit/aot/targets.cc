@@ -25,8 +25,12 @@ std::vector<NamedTarget> NamedTargets() {
       {"x86-64-v4", {kX86, "x86-64-v4", "", kV4}, CpuRuns(Isa::kX86V4)},
       {"x86-64-v3-vnni", {kX86, "x86-64-v3", "+avxvnni", with_dots(kV3)}, CpuRuns(Isa::kX86V3Vnni)},
       {"x86-64-v3", {kX86, "x86-64-v3", "", kV3}, CpuRuns(Isa::kX86V3)},
-      {"armv8-a-i8mm", {kArm, "generic", "+neon,+dotprod,+i8mm", with_dots(kNeon)}, CpuRuns(Isa::kArmV8I8mm)},
-      {"armv8-a-dotprod", {kArm, "generic", "+neon,+dotprod", with_dots(kNeon)}, CpuRuns(Isa::kArmV8DotProd)},
+      {"armv8-a-i8mm",
+       {kArm, "generic", "+neon,+dotprod,+i8mm", with_dots(kNeon)},
+       CpuRuns(Isa::kArmV8I8mm)},
+      {"armv8-a-dotprod",
+       {kArm, "generic", "+neon,+dotprod", with_dots(kNeon)},
+       CpuRuns(Isa::kArmV8DotProd)},
       {"armv8-a", {kArm, "generic", "+neon", kNeon}, CpuRuns(Isa::kArmV8)},
   };
 }

@@ -48,8 +48,10 @@ Value* AddDotOnX86(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* sum, Value* a
 Value* AddWidenedProducts(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* sum, Value* a, Value* b) {
   const unsigned bits = dot == kDotInt8 ? 8 : 16;
   const auto part = [&](Value* words, unsigned shift, bool is_signed) {
-    Value* half = ir.CreateTrunc(ir.CreateLShr(words, shift), sum->getType()->getWithNewBitWidth(16));
-    if (bits == 8) half = is_signed ? ir.CreateAShr(ir.CreateShl(half, 8), 8) : ir.CreateAnd(half, 0xFF);
+    Value* half =
+        ir.CreateTrunc(ir.CreateLShr(words, shift), sum->getType()->getWithNewBitWidth(16));
+    if (bits == 8)
+      half = is_signed ? ir.CreateAShr(ir.CreateShl(half, 8), 8) : ir.CreateAnd(half, 0xFF);
     return half;
   };
   for (unsigned shift = 0; shift < 32; shift += bits) {
@@ -60,7 +62,8 @@ Value* AddWidenedProducts(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* sum, V
   return sum;
 }
 
-Value* AddByteDotOnArm(llvm::IRBuilder<>& ir, const Target& target, Value* sum, Value* a, Value* b) {
+Value* AddByteDotOnArm(llvm::IRBuilder<>& ir, const Target& target, Value* sum, Value* a,
+                       Value* b) {
   llvm::Type* bytes = llvm::FixedVectorType::get(ir.getInt8Ty(), 4 * LanesOf(a));
   const auto add = [&](llvm::Intrinsic::ID dot, Value* total, Value* x) {
     return ir.CreateIntrinsic(dot, {sum->getType(), bytes},

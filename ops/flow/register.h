@@ -18,14 +18,9 @@ void RegisterTensorArrayOps(OpTable& ops);
 }  // namespace flow
 
 inline constexpr OpGroup kFlowOps[] = {
-    flow::RegisterDataflowOps,
-    flow::RegisterFunctionalOps,
-    flow::RegisterListCreationOps,
-    flow::RegisterListReadOps,
-    flow::RegisterListUpdateOps,
-    flow::RegisterOptionalOps,
-    flow::RegisterStackOps,
-    flow::RegisterTensorArrayOps,
+    flow::RegisterDataflowOps, flow::RegisterFunctionalOps,  flow::RegisterListCreationOps,
+    flow::RegisterListReadOps, flow::RegisterListUpdateOps,  flow::RegisterOptionalOps,
+    flow::RegisterStackOps,    flow::RegisterTensorArrayOps,
 };
 
 }  // namespace planish

@@ -21,17 +21,10 @@ void RegisterSuppressionOps(OpTable& ops);
 }  // namespace image
 
 inline constexpr OpGroup kImageOps[] = {
-    image::RegisterColorOps,
-    image::RegisterCropOps,
-    image::RegisterDecodeOps,
-    image::RegisterDrawOps,
-    image::RegisterEncodeOps,
-    image::RegisterGlimpseOps,
-    image::RegisterPatchOps,
-    image::RegisterProjectiveOps,
-    image::RegisterResampleOps,
-    image::RegisterResizeOps,
-    image::RegisterSuppressionOps,
+    image::RegisterColorOps,  image::RegisterCropOps,        image::RegisterDecodeOps,
+    image::RegisterDrawOps,   image::RegisterEncodeOps,      image::RegisterGlimpseOps,
+    image::RegisterPatchOps,  image::RegisterProjectiveOps,  image::RegisterResampleOps,
+    image::RegisterResizeOps, image::RegisterSuppressionOps,
 };
 
 }  // namespace planish

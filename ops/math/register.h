@@ -27,26 +27,11 @@ void RegisterSpecialOps(OpTable& ops);
 void RegisterTranscendentalOps(OpTable& ops);
 
 inline constexpr OpGroup kMathOps[] = {
-    RegisterArgExtremeOps,
-    RegisterArithmeticOps,
-    RegisterBincountOps,
-    RegisterCastOps,
-    RegisterComparisonOps,
-    RegisterComplexOps,
-    RegisterCrossOps,
-    RegisterDivisionOps,
-    RegisterEinsumOps,
-    RegisterIntegralOps,
-    RegisterLogicOps,
-    RegisterMatMulOps,
-    RegisterPowerOps,
-    RegisterReduceOps,
-    RegisterRoundingOps,
-    RegisterScanOps,
-    RegisterSegmentOps,
-    RegisterSelectOps,
-    RegisterSpecialOps,
-    RegisterTranscendentalOps,
+    RegisterArgExtremeOps, RegisterArithmeticOps, RegisterBincountOps, RegisterCastOps,
+    RegisterComparisonOps, RegisterComplexOps,    RegisterCrossOps,    RegisterDivisionOps,
+    RegisterEinsumOps,     RegisterIntegralOps,   RegisterLogicOps,    RegisterMatMulOps,
+    RegisterPowerOps,      RegisterReduceOps,     RegisterRoundingOps, RegisterScanOps,
+    RegisterSegmentOps,    RegisterSelectOps,     RegisterSpecialOps,  RegisterTranscendentalOps,
 };
 
 }  // namespace planish

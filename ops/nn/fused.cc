@@ -111,7 +111,8 @@ Terms ResizePadAndConvolve(Decomposer& d) {
 }  // namespace
 
 void RegisterFusedOps(OpTable& ops) {
-  ops.Needs({"BiasAdd", "Conv2D", "Elu", "Erf", "FusedBatchNorm", "LeakyRelu", "MirrorPad", "Relu", "ResizeBilinear", "Sigmoid", "Tanh"});
+  ops.Needs({"BiasAdd", "Conv2D", "Elu", "Erf", "FusedBatchNorm", "LeakyRelu", "MirrorPad", "Relu",
+             "ResizeBilinear", "Sigmoid", "Tanh"});
   const auto add_contraction = [&](absl::string_view declaration, const char* contraction) {
     ops.Add(DecomposedOp(ops, absl::StrCat(declaration, R"(, fused_ops: list(string) = [],
                                epsilon: float = 0.0001, leakyrelu_alpha: float = 0.2})"),

@@ -20,14 +20,10 @@ void RegisterSelectionOps(OpTable& ops);
 }  // namespace quantized
 
 inline constexpr OpGroup kQuantizedOps[] = {
-    quantized::RegisterArithmeticOps,
-    quantized::RegisterFakeQuantOps,
-    quantized::RegisterNarrowProductOps,
-    quantized::RegisterNormalizationOps,
-    quantized::RegisterQuantizeOps,
-    quantized::RegisterQuantizeAndDequantizeOps,
-    quantized::RegisterRequantizeOps,
-    quantized::RegisterResizeOps,
+    quantized::RegisterArithmeticOps,    quantized::RegisterFakeQuantOps,
+    quantized::RegisterNarrowProductOps, quantized::RegisterNormalizationOps,
+    quantized::RegisterQuantizeOps,      quantized::RegisterQuantizeAndDequantizeOps,
+    quantized::RegisterRequantizeOps,    quantized::RegisterResizeOps,
     quantized::RegisterSelectionOps,
 };
 

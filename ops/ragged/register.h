@@ -15,11 +15,8 @@ void RegisterVariantOps(OpTable& ops);
 }  // namespace ragged
 
 inline constexpr OpGroup kRaggedOps[] = {
-    ragged::RegisterConversionOps,
-    ragged::RegisterCrossOps,
-    ragged::RegisterGatherOps,
-    ragged::RegisterRowOps,
-    ragged::RegisterVariantOps,
+    ragged::RegisterConversionOps, ragged::RegisterCrossOps,   ragged::RegisterGatherOps,
+    ragged::RegisterRowOps,        ragged::RegisterVariantOps,
 };
 
 }  // namespace planish

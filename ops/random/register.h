@@ -15,11 +15,8 @@ void RegisterSkipOps(OpTable& ops);
 }  // namespace random
 
 inline constexpr OpGroup kRandomOps[] = {
-    random::RegisterChoiceOps,
-    random::RegisterDistributionOps,
-    random::RegisterKeyOps,
-    random::RegisterRejectionOps,
-    random::RegisterSkipOps,
+    random::RegisterChoiceOps,    random::RegisterDistributionOps, random::RegisterKeyOps,
+    random::RegisterRejectionOps, random::RegisterSkipOps,
 };
 
 }  // namespace planish

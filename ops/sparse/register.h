@@ -17,12 +17,8 @@ void RegisterSliceOps(OpTable& ops);
 }  // namespace sparse
 
 inline constexpr OpGroup kSparseOps[] = {
-    sparse::RegisterCountOps,
-    sparse::RegisterDenseOps,
-    sparse::RegisterMergeOps,
-    sparse::RegisterRearrangeOps,
-    sparse::RegisterReduceOps,
-    sparse::RegisterSetOps,
+    sparse::RegisterCountOps,     sparse::RegisterDenseOps,  sparse::RegisterMergeOps,
+    sparse::RegisterRearrangeOps, sparse::RegisterReduceOps, sparse::RegisterSetOps,
     sparse::RegisterSliceOps,
 };
 

@@ -21,15 +21,9 @@ void RegisterUnicodeOps(OpTable& ops);
 }  // namespace strings
 
 inline constexpr OpGroup kStringOps[] = {
-    strings::RegisterBytesOps,
-    strings::RegisterCharacterOps,
-    strings::RegisterCsvOps,
-    strings::RegisterFormatOps,
-    strings::RegisterHashOps,
-    strings::RegisterJoinOps,
-    strings::RegisterNGramOps,
-    strings::RegisterNumberOps,
-    strings::RegisterRegexOps,
+    strings::RegisterBytesOps,  strings::RegisterCharacterOps, strings::RegisterCsvOps,
+    strings::RegisterFormatOps, strings::RegisterHashOps,      strings::RegisterJoinOps,
+    strings::RegisterNGramOps,  strings::RegisterNumberOps,    strings::RegisterRegexOps,
     strings::RegisterSplitOps,
 };
 

@@ -30,6 +30,12 @@ void RegisterCallOps(OpTable& ops) {
              .shape = ProvenShapes,
              .kernel = CallKernel});
   }
+  // It has no kernel, since loading a model turns it into a call.
+  ops.Add({.signature = R"(XlaCallModule(args: list(Tin)) -> (output: list(Tout)) {version: int,
+               module: string, Sout: list(shape), dim_args_spec: list(string) = [],
+               platforms: list(string) = [], function_list: list(func) = [],
+               has_token_input_output: bool = false, disabled_checks: list(string) = []})",
+           .traits = kStateful});
   // Ours: `f` is to be compiled. Its shapes are static, and the planner gives it its kernel.
   ops.Add({.signature = "_Cluster(args: list(Tin)) -> (output: list(Tout)) {f: func}",
            .traits = kCall});

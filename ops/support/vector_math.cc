@@ -85,7 +85,9 @@ Floats ErfOf(Floats x) {
 }
 
 // Eigen's gives +0 for -0.
-Floats Expm1Of(Floats x) { return simd::pselect(simd::pcmp_eq(x, Splat(0)), x, simd::generic_expm1(x)); }
+Floats Expm1Of(Floats x) {
+  return simd::pselect(simd::pcmp_eq(x, Splat(0)), x, simd::generic_expm1(x));
+}
 
 }  // namespace
 

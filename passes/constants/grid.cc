@@ -65,6 +65,26 @@ bool HasConstantRange(const Node& node, Rewrite& rewrite) {
   });
 }
 
+// (Cast(bytes) - zero_point) * step, as ONNX's DequantizeLinear becomes.
+std::optional<Grid> GridOfScaledBytes(const Value& value) {
+  const Node* node = value.node();
+  const auto take_operand = [&](absl::string_view op) -> std::optional<double> {
+    const std::optional<double> operand =
+        node->Is(op) ? UniformValue(node->input(1)) : std::nullopt;
+    if (operand) node = node->input(0)->node();
+    return operand;
+  };
+  const std::optional<double> step = take_operand("Mul");
+  const double zero_point = take_operand("Sub").value_or(0);
+  if (!step || !node->Is("Cast") || value.dtype() != DType::kFloat32) return std::nullopt;
+  const DType codes = node->input(0)->dtype();
+  const double lowest = (codes == DType::kInt8 ? INT8_MIN : 0) - zero_point;
+  const bool is_byte = codes == DType::kInt8 || codes == DType::kUInt8;
+  if (!is_byte || lowest != std::trunc(lowest) || lowest > 0 || lowest < -kMaxSteps)
+    return std::nullopt;
+  return Grid{*step, static_cast<int>(lowest), static_cast<int>(lowest) + kMaxSteps};
+}
+
 }  // namespace
 
 std::optional<Grid> FindGrid(absl::Span<const float> numbers) {
@@ -96,6 +116,7 @@ std::optional<Grid> FindGrid(absl::Span<const float> numbers) {
 std::optional<Grid> GridOfActivation(const Value* value, Rewrite& rewrite) {
   for (int moves = 0; moves < kMaxMoves && PassedOn(*value) != nullptr; ++moves)
     value = PassedOn(*value);
+  if (const std::optional<Grid> grid = GridOfScaledBytes(*value)) return grid;
   const Value* input = RoundedBy(*value->node());
   if (input == nullptr || value->dtype() != DType::kFloat32 ||
       !HasConstantRange(*value->node(), rewrite)) {

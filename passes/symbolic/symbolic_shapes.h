@@ -29,6 +29,11 @@ struct SymbolicValue {
 // It works on demand, and looks at each node once.
 class SymbolicShapes {
  public:
+  SymbolicShapes() = default;
+  // For a graph that only grows meanwhile.
+  SymbolicShapes(const Module& module, const Graph& graph, const NodeEvaluator& evaluator)
+      : module_(&module), graph_(&graph), evaluator_(&evaluator) {}
+
   // Makes a rule's function of one that needs this analysis.
   auto Bind(ValueList (*rule)(Node&, Rewrite&, SymbolicShapes&)) {
     return [this, rule](Node& root, Rewrite& rewrite) {

@@ -30,8 +30,8 @@ absl::Status Run(absl::Span<char* const> words) {
   std::vector<NamedTensor> results;
   results.reserve(outputs.size());
   for (const auto& [key, output] : outputs) {
-    results.emplace_back(key, Tensor::Wrap(static_cast<DType>(output.dtype()), Shape(output.shape()),
-                                           const_cast<void*>(output.raw())));
+    results.emplace_back(key, Tensor::Wrap(static_cast<DType>(output.dtype()),
+                                           Shape(output.shape()), const_cast<void*>(output.raw())));
   }
   std::cout << session.stored_clusters() << "\n";
   return WriteNpz(results, words[2]);

@@ -5,8 +5,8 @@
 
 #include "core/limits.h"
 #include "core/weight_file.h"
-#include "formats/load_model.h"
 #include "formats/proto/graph.pb.h"
+#include "frontends/load_model.h"
 #include "ops/builtin_ops.h"
 #include "tests/support/resident_memory.h"
 #include "tests/support/scratch_folder.h"

@@ -1,6 +1,6 @@
 // What the loader finds and refuses. tests/api runs the models that it loads.
 
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 #include <filesystem>
 #include <string>
@@ -112,7 +112,8 @@ TEST(LoadModel, NamesWhatIsNotAGraph) {
   const auto load = [&](const std::string& bytes) {
     return Load(scratch.Write("model.pb", bytes));
   };
-  EXPECT_ERROR(load("\x08\x07" + Binary(2, "tf2onnx") + Binary(7, Binary(2, "graph"))), "an ONNX");
+  EXPECT_ERROR(load("\x08\x07" + Binary(2, "tf2onnx") + Binary(7, Binary(2, "graph"))),
+               "not an ONNX");
   EXPECT_ERROR(load("version https://git-lfs.github.com/spec/v1\noid sha256:0\n"), "git lfs pull");
   EXPECT_ERROR(load("\x1f\x8b\x08"), "unpack it");
   EXPECT_ERROR(load("\n\n<!DOCTYPE html>"), "a web page");

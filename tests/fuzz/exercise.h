@@ -3,7 +3,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::fuzz {
 

@@ -20,7 +20,8 @@ void LowerLimits() {
 
 std::vector<std::string> SampleFiles(const std::vector<std::string>& endings) {
   std::vector<std::string> files;
-  for (const char* folder : {"tests/formats/data", "tests/formats/models"}) {
+  for (const char* folder :
+       {"tests/formats/data", "tests/formats/models", "tests/frontends/samples"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
       const std::string path = entry.path();
       if (std::ranges::any_of(endings, [&](const auto& end) { return path.ends_with(end); })) {

@@ -25,18 +25,21 @@ Target ConfigTarget();
 Target IrTarget();
 Target ModelTarget();
 Target NumpyTarget();
+Target OnnxTarget();
+Target StableHloTarget();
 Target StoredTarget();
 Target StringsTarget();
 
 inline std::vector<Target> AllTargets() {
-  return {CheckpointTarget(), ConfigTarget(), IrTarget(),     ModelTarget(),
-          NumpyTarget(),      StoredTarget(), StringsTarget()};
+  return {CheckpointTarget(), ConfigTarget(),    IrTarget(),     ModelTarget(),  NumpyTarget(),
+          OnnxTarget(),       StableHloTarget(), StoredTarget(), StringsTarget()};
 }
 
 // An input of a few bytes may then not ask for much time or memory.
 void LowerLimits();
 
-// The contents of those under the samples of tests/formats/ whose names end in one of these.
+// The contents of those under the samples of tests/formats/ and tests/frontends/ whose names end in
+// one of these.
 std::vector<std::string> SampleFiles(const std::vector<std::string>& endings);
 
 }  // namespace planish::fuzz

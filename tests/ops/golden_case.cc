@@ -40,8 +40,8 @@ absl::StatusOr<GoldenGraph> GoldenCase::Build(InputForm form, const OpRegistry& 
   return built;
 }
 
-absl::StatusOr<std::vector<Tensor>> GoldenCase::Evaluate(ThreadPool& pool,
-                                                         ResourceTable* resources, const OpRegistry& ops) const {
+absl::StatusOr<std::vector<Tensor>> GoldenCase::Evaluate(ThreadPool& pool, ResourceTable* resources,
+                                                         const OpRegistry& ops) const {
   ASSIGN_OR_RETURN(const GoldenGraph built, Build(InputForm::kConstants, ops));
   NoCallees callees;
   std::vector<Tensor> outputs(built.node->num_outputs());

@@ -27,8 +27,8 @@ struct GoldenCase : Expectation {
   // Fails if the op is unknown or its signature refuses the case, as it may for an error case.
   absl::StatusOr<GoldenGraph> Build(InputForm form, const OpRegistry& ops = BuiltinOps()) const;
   // As constant folding runs a node: every input is known at set-up.
-  absl::StatusOr<std::vector<Tensor>> Evaluate(ThreadPool& pool,
-                                               ResourceTable* resources = nullptr, const OpRegistry& ops = BuiltinOps()) const;
+  absl::StatusOr<std::vector<Tensor>> Evaluate(ThreadPool& pool, ResourceTable* resources = nullptr,
+                                               const OpRegistry& ops = BuiltinOps()) const;
 
   std::string op;
   AttrMap attrs;

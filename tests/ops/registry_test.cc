@@ -77,6 +77,8 @@ TEST(RegistryTest, EveryOpHasACase) {
   for (const GraphCase& graph : GraphCases()) in_graphs.insert(graph.ops.begin(), graph.ops.end());
   for (const OpDef* op : BuiltinOps().List()) {
     if (IsOurs(*op) || in_graphs.contains(op->name())) continue;
+    // It never runs, and tests/frontends checks what it becomes.
+    if (op->Is("XlaCallModule")) continue;
     EXPECT_FALSE(GoldenCasesOf(op->name()).empty())
         << op->name() << " is in no golden case and no whole-graph case";
   }

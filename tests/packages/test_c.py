@@ -69,7 +69,7 @@ def test_building_restoring_and_eager_ops_give_the_same_with_either_library(pref
         shape_and_slices=[""] * len(dtypes),
         tensors=values,
     )
-    assert compare_libraries(prefix, tmp_path, "c_builder.c", MODELS, graph, doubled) == 21
+    assert compare_libraries(prefix, tmp_path, "c_builder.c", MODELS, graph, doubled) == 22
 
 
 def test_a_binding_finds_the_library_and_learns_what_it_lacks(prefix, tmp_path):

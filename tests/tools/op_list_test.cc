@@ -14,7 +14,8 @@ void AddToyOps(OpTable& ops) {
 
 TEST(OpListTest, ReplacesWhatFollowsTheMarker) {
   const std::string preface = absl::StrCat("# Ops\n", kOpListMarker);
-  ASSERT_OK_AND_ASSIGN(const std::string page, WithOpList(preface + "old", {{"Toys", {AddToyOps}}}));
+  ASSERT_OK_AND_ASSIGN(const std::string page,
+                       WithOpList(preface + "old", {{"Toys", {AddToyOps}}}));
   EXPECT_EQ(page, preface + R"(
 ## Toys
 

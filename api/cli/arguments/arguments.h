@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "api/model/choice.h"
 #include "api/options/resolve.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::cli {
 

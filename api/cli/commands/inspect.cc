@@ -20,7 +20,6 @@
 #include "api/model/interface.h"
 #include "api/report/tensor_json.h"
 #include "core/status.h"
-#include "formats/foreign.h"
 #include "formats/planish/container.h"
 #include "formats/report/drawing.h"
 #include "formats/tensorflow/function/optimized_function.h"
@@ -28,6 +27,7 @@
 #include "graph/needed_nodes.h"
 #include "graph/text/printer.h"
 #include "ops/evaluate.h"
+#include "runtime/runnable.h"
 
 namespace planish::cli {
 namespace {
@@ -65,7 +65,7 @@ Census TakeCensus(const Model& model) {
   for (const Node* node : nodes) {
     const bool is_raised = IsFrameControl(*node) && !node->Has(kOpaque);
     if (!IsRunnable(*node) && !node->Has(kFeedable) && !IsCheckpointOp(*node) && !is_raised) {
-      census.unsupported_ops.insert(node->op().name());
+      census.unsupported_ops.insert(UnsupportedOp(*node));
     }
     census.weight_bytes += std::min(WeightBytes(*node), INT64_MAX - census.weight_bytes);
   }
@@ -74,6 +74,7 @@ Census TakeCensus(const Model& model) {
 
 std::string FormatName(ModelFormat format) {
   if (format == ModelFormat::kSavedModel) return "SavedModel";
+  if (format == ModelFormat::kOnnx) return "ONNX";
   if (format == ModelFormat::kContainer) return "Planish";
   if (format == ModelFormat::kOptimizedFunction) return "OptimizedFunctionGraph";
   return format == ModelFormat::kMetaGraphDef ? "MetaGraphDef" : "GraphDef";
@@ -195,14 +196,12 @@ std::string ToText(const LoadedModel& loaded, const Census& census) {
     for (const CompiledShapes& shapes : source.container->shapes) facts.push_back(RowOf(shapes));
   }
   std::erase_if(facts, [](const Row& fact) { return fact[1].empty(); });
-  const std::string advice = ExplainForeignOps(model.module);
   const char* all_supported = model.signatures.empty()
                                   ? "Every op is supported"
                                   : "Every op that the signatures need is supported";
   return absl::StrCat(FormatTable("ll", facts), ListEndpoints(model), "\nOps\n", ListOps(census),
                       "\n", census.unsupported_ops.empty() ? all_supported : "Not supported: ",
-                      absl::StrJoin(census.unsupported_ops, ", "), "\n", advice,
-                      advice.empty() ? "" : "\n");
+                      absl::StrJoin(census.unsupported_ops, ", "), "\n");
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "absl/status/statusor.h"
 #include "api/cli/arguments/arguments.h"
 #include "api/export/verifier.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 #include "offline/export.h"
 
 namespace planish::cli {

@@ -3,7 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "api/cli/arguments/arguments.h"
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 namespace planish::cli {
 

@@ -11,7 +11,6 @@
 #include "core/file.h"
 #include "core/status.h"
 #include "core/stopwatch.h"
-#include "formats/foreign.h"
 #include "formats/report/drawing.h"
 
 namespace planish::cli {
@@ -26,14 +25,10 @@ absl::StatusOr<std::vector<Tensor>> PreparedModel::Run() {
 }
 
 absl::Status PreparedModel::Explain(const absl::Status& error) const {
-  std::string advice;
-  if (absl::IsUnimplemented(error) && session != nullptr) {
-    advice = ExplainForeignOps(session->module());
-  } else if (absl::IsFailedPrecondition(error) && lacks_setup) {
-    advice = "Give variables their values with --checkpoint, or run an initializer with --init.";
-  }
-  if (advice.empty()) return WithContext(error, path);
-  return {error.code(), absl::StrCat(path, ": ", error.message(), "\n", advice)};
+  if (!absl::IsFailedPrecondition(error) || !lacks_setup) return WithContext(error, path);
+  return FailedPrecondition(
+      path, ": ", error.message(),
+      "\nGive variables their values with --checkpoint, or run an initializer with --init.");
 }
 
 namespace {

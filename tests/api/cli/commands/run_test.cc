@@ -94,13 +94,6 @@ TEST_F(RunCommand, NamesADamagedCheckpoint) {
   EXPECT_THAT(Fail({"run", model}), AllOf(HasSubstr(data), HasSubstr("fails its checksum")));
 }
 
-TEST_F(RunCommand, NamesAJaxExport) {
-  const std::string model = scratch_.Write(
-      "jax.pbtxt", NodeText("call", "XlaCallModule") + NodeText("y", "Identity", {"call"}, kFloat));
-  EXPECT_THAT(Fail({"run", model}), HasSubstr("This is a JAX export"));
-  EXPECT_THAT(Succeed({"inspect", model}), HasSubstr("This is a JAX export"));
-}
-
 TEST_F(RunCommand, StopsAtTheDeadline) {
   const Words run = {"run", SampleModel("module"), "--inputs", WriteInputs({{"x", kRow}})};
   EXPECT_THAT(Fail(run + Words{"--timeout", "1e-9"}), HasSubstr("passed its deadline"));

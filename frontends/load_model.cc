@@ -1,4 +1,4 @@
-#include "formats/load_model.h"
+#include "frontends/load_model.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,6 +10,9 @@
 #include "formats/foreign.h"
 #include "formats/planish/read_model.h"
 #include "formats/tensorflow/read_model.h"
+#include "formats/tensorflow/sniff.h"
+#include "frontends/onnx/read_model.h"
+#include "frontends/stablehlo/call_module.h"
 #include "graph/weight_files.h"
 
 namespace planish {
@@ -18,6 +21,9 @@ namespace {
 // The first whose sniff succeeds reads the model.
 constexpr ModelReader kReaders[] = {
     {IsContainer, ReadPlanishModel},
+#ifndef PLANISH_WITHOUT_FRONT_ENDS
+    {IsOnnx, ReadOnnxModel},
+#endif
     {IsForeign, RefuseForeign},
     // A protocol buffer has no magic number.
     {[](absl::string_view) { return true; }, ReadTensorFlowModel},
@@ -27,9 +33,14 @@ absl::StatusOr<LoadedModel> Load(ModelInput input, const OpRegistry& ops,
                                  const LoadOptions& options) {
   const ModelReader& reader = *std::ranges::find_if(
       kReaders, [&](const ModelReader& each) { return each.sniff(input.start()); });
+  const std::string name = input.name();
   ASSIGN_OR_RETURN(LoadedModel loaded, reader.import(std::move(input), ops, options));
-  // A container has placed its blobs, and its code finds the weights there.
   Module& module = loaded.model.module;
+#ifndef PLANISH_WITHOUT_FRONT_ENDS
+  loaded.source.is_translated |= module.HasOp(stablehlo::WrapsProgram);
+  RETURN_IF_ERROR(WithContext(stablehlo::TranslateCalls(module), name));
+#endif
+  // A container has placed its blobs, and its code finds the weights there.
   if (loaded.source.container == nullptr && module.ConstantBytes() >= kMinModelBytesForFiles) {
     MoveConstantsToFiles(module);
     ReturnFreeMemory();

@@ -1,0 +1,1 @@
+"""Large ONNX models, checked and timed. `./dev onnx-models` is the way in."""
