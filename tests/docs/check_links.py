@@ -9,7 +9,10 @@ import sys
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-FOLDERS = "api|bazel|bench|core|formats|graph|jit|offline|ops|passes|primitives|runtime|tests|tools"
+FOLDERS = (
+    "api|bazel|bench|core|formats|frontends|graph|jit|offline|ops|passes|primitives|runtime|tests"
+    "|tools"
+)
 
 
 def prose(page):
