@@ -1,9 +1,9 @@
 #include "jit/exec/executable.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "core/limits.h"
 #include "core/work_shares.h"
@@ -72,7 +72,7 @@ class Lifetimes {
  private:
   absl::Span<const Buffer> buffers_;
   Buffer::Kind kind_;
-  std::map<int, size_t> positions_;
+  absl::flat_hash_map<int, size_t> positions_;
   std::vector<BufferLifetime> lifetimes_;
 };
 
@@ -86,9 +86,10 @@ class Executable : public CompiledCluster {
         offsets_(list_.buffers.size()) {
     LayOut();
     PrepareCalls();
+    parts_.reserve(list_.launches.size());
     for (const Launch& launch : list_.launches) parts_.push_back(launch.part);
     for (const Step& step : steps_) {
-      for (const std::vector<int>& strip : step.strips) {
+      for (const LaunchIds& strip : step.strips) {
         for (const int id : strip)
           parts_[id].side_by_side = std::max(1, static_cast<int>(step.workers));
       }
@@ -124,7 +125,7 @@ class Executable : public CompiledCluster {
     std::vector<size_t> local_positions;
     for (int i = 0; i < std::ssize(steps_); ++i) {
       const Step& step = steps_[i];
-      for (const std::vector<int>& strip : step.strips) {
+      for (const LaunchIds& strip : step.strips) {
         Lifetimes locals(list_.buffers, Buffer::Kind::kLocal);
         for (const int id : strip) {
           for (const Argument& argument : list_.launches[id].arguments) {
@@ -149,6 +150,7 @@ class Executable : public CompiledCluster {
       for (const Argument& argument : launch.arguments) places_.push_back(PlaceOf(argument));
     }
     absl::Span<const Place> places = places_;
+    calls_.reserve(code_.size());
     for (size_t id = 0; id < code_.size(); ++id) {
       const Launch& launch = list_.launches[id];
       calls_.push_back({code_[id].function, launch.tasks,

@@ -1,6 +1,7 @@
 #include "jit/exec/free_launch_list.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -38,43 +39,75 @@ Launch Bound(Launch launch, const FreeLaunch& free, DimSpan symbols) {
   return launch;
 }
 
-absl::Status Bind(Buffer& buffer, DimSpan symbols) {
-  if (buffer.free_bytes) buffer.bytes = buffer.free_bytes->At(symbols);
-  if (!buffer.iota_start) return absl::OkStatus();
+absl::StatusOr<Buffer> Bound(const Buffer& free, DimSpan symbols) {
+  Buffer buffer{.kind = free.kind,
+                .bytes = free.free_bytes ? free.free_bytes->At(symbols) : free.bytes,
+                .position = free.position,
+                .constant = free.constant};
+  if (!free.iota_start) return buffer;
   const int64_t count = buffer.bytes / static_cast<int64_t>(sizeof(int64_t));
   ASSIGN_OR_RETURN(buffer.constant, Tensor::Allocate(DType::kInt64, {count}));
   int64_t* first = buffer.constant.mutable_data<int64_t>();
-  std::iota(first, first + count, buffer.iota_start->At(symbols));
-  return absl::OkStatus();
+  std::iota(first, first + count, free.iota_start->At(symbols));
+  return buffer;
+}
+
+// Makes equal polynomials share their terms. They are few, so binding finds them in the cache.
+FreeLaunchList Interned(FreeLaunchList all) {
+  std::map<int64_t, SymInt> by_typical_value;
+  const auto intern = [&](SymInt& size) {
+    if (size.is_constant()) return;
+    const SymInt& first = by_typical_value.try_emplace(size.typical(), size).first->second;
+    if (first == size) size = first;
+  };
+  for (FreeLaunch& launch : all.free) {
+    for (FreeLaunch::Loop& loop : launch.loops) intern(loop.extent);
+    std::ranges::for_each(launch.sizes, intern);
+  }
+  for (Buffer& buffer : all.list.buffers) {
+    if (buffer.free_bytes) intern(*buffer.free_bytes);
+  }
+  return all;
 }
 
 class FreeExecutable : public FreeCluster {
  public:
   FreeExecutable(FreeLaunchList list, std::vector<NestCode> code, int threads)
-      : all_(std::move(list)), code_(std::move(code)), threads_(threads) {}
+      : all_(Interned(std::move(list))), code_(std::move(code)), threads_(threads) {
+    for (size_t id = 0; id < code_.size(); ++id) {
+      if (IsLastVariant(all_.free[id])) last_variants_.push_back(id);
+    }
+  }
 
   absl::StatusOr<std::unique_ptr<CompiledCluster>> At(DimSpan symbols) const override {
     LaunchList list;
     std::vector<NestCode> code;
+    list.launches.reserve(last_variants_.size());
+    code.reserve(last_variants_.size());
     // Most buffers are those of other variants.
+    std::vector<int> taken;
     std::vector<int> positions(all_.list.buffers.size(), -1);
     const auto take = [&](int buffer) {
       if (positions[buffer] < 0) {
-        positions[buffer] = static_cast<int>(list.buffers.size());
-        list.buffers.push_back(all_.list.buffers[buffer]);
+        positions[buffer] = static_cast<int>(taken.size());
+        taken.push_back(buffer);
       }
       return positions[buffer];
     };
-    for (size_t id = 0; id < code_.size(); ++id) {
-      while (!Serves(all_.free[id], symbols) && !IsLastVariant(all_.free[id])) ++id;
+    size_t id = 0;
+    for (const size_t last : last_variants_) {
+      while (id < last && !Serves(all_.free[id], symbols)) ++id;
       Launch& launch =
           list.launches.emplace_back(Bound(all_.list.launches[id], all_.free[id], symbols));
       for (Argument& argument : launch.arguments) argument.buffer = take(argument.buffer);
       code.push_back(code_[id]);
-      while (!IsLastVariant(all_.free[id])) ++id;
+      id = last + 1;
     }
     for (const int guard : all_.list.guards) list.guards.push_back(take(guard));
-    for (Buffer& buffer : list.buffers) RETURN_IF_ERROR(Bind(buffer, symbols));
+    list.buffers.reserve(taken.size());
+    for (const int buffer : taken) {
+      ASSIGN_OR_RETURN(list.buffers.emplace_back(), Bound(all_.list.buffers[buffer], symbols));
+    }
     return MakeExecutable(std::move(list), std::move(code), threads_);
   }
 
@@ -82,6 +115,8 @@ class FreeExecutable : public FreeCluster {
   const FreeLaunchList all_;
   const std::vector<NestCode> code_;
   const int threads_;
+  // For each nest, the launch that serves any sizes. Its other variants come just before.
+  std::vector<size_t> last_variants_;
 };
 
 }  // namespace

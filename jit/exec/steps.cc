@@ -15,13 +15,11 @@ constexpr int kWindow = 96;
 // Branches must save more than it costs to start them, and to fetch their results.
 constexpr double kMinSavedNanoseconds = 2 * kMinChunkNanoseconds;
 
-using Positions = absl::InlinedVector<int, 4>;
-
 // For each launch, the earlier ones that write what it uses, or read what it overwrites.
-std::vector<Positions> FindPredecessors(const LaunchList& list) {
-  std::vector<Positions> predecessors(list.launches.size());
+std::vector<LaunchIds> FindPredecessors(const LaunchList& list) {
+  std::vector<LaunchIds> predecessors(list.launches.size());
   std::vector<std::optional<int>> writers(list.buffers.size());
-  std::vector<Positions> readers(list.buffers.size());
+  std::vector<LaunchIds> readers(list.buffers.size());
   for (int id = 0; id < std::ssize(list.launches); ++id) {
     const Launch& launch = list.launches[id];
     const int output = launch.arguments[launch.output].buffer;
@@ -41,16 +39,17 @@ class Grouper {
   Grouper(const LaunchList& list, int threads)
       : launches_(list.launches),
         threads_(threads),
-        predecessors_(FindPredecessors(list)),
+        predecessors_(threads > 1 ? FindPredecessors(list) : std::vector<LaunchIds>()),
         branches_(launches_.size(), kWaiting) {}
 
   std::vector<Step> Run() && {
     std::vector<Step> steps;
+    steps.reserve(launches_.size());
     for (int id = 0; id < std::ssize(launches_); ++id) {
       if (branches_[id] == kDone) continue;
       const Step single = {.strips = {{id}}, .nanoseconds = launches_[id].nanoseconds};
       steps.push_back(launches_[id].strip ? ChainFrom(id) : BranchesFrom(id).value_or(single));
-      for (const std::vector<int>& strip : steps.back().strips) {
+      for (const LaunchIds& strip : steps.back().strips) {
         for (const int member : strip) branches_[member] = kDone;
       }
     }
@@ -122,7 +121,7 @@ class Grouper {
 
   const std::vector<Launch>& launches_;
   const int threads_;
-  const std::vector<Positions> predecessors_;
+  const std::vector<LaunchIds> predecessors_;
   std::vector<int> branches_;
 };
 

@@ -11,7 +11,7 @@
 namespace planish::jit {
 namespace {
 
-using Strips = std::vector<std::vector<int>>;
+using Strips = decltype(Step::strips);
 
 // A nest of one task, which writes the first of the buffers.
 Launch Nest(const std::vector<int>& buffers, double nanoseconds = 5000) {
