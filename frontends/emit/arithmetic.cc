@@ -3,10 +3,10 @@
 #include <limits>
 #include <utility>
 
+#include "primitives/narrow_floats.h"
+
 namespace planish::emit {
 namespace {
-
-bool IsNarrowFloat(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
 
 Expr Extreme(Expr like, bool is_highest) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -38,7 +38,7 @@ Expr Cast(Expr x, DType dtype) {
   return x.dtype() == dtype ? x : Op("Cast", {x}, {{"DstT", dtype}});
 }
 
-Expr Widened(Expr x) { return x && IsNarrowFloat(x.dtype()) ? Cast(x, DType::kFloat32) : x; }
+Expr Widened(Expr x) { return x && Is16BitFloat(x.dtype()) ? Cast(x, DType::kFloat32) : x; }
 Expr Lowest(Expr like) { return Extreme(like, false); }
 Expr Highest(Expr like) { return Extreme(like, true); }
 
