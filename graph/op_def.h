@@ -103,8 +103,13 @@ class OpRegistry {
   // In order of name.
   std::vector<const OpDef*> List() const;
 
+  // Whether the build leaves out some built-in ops. A rewrite that names one then does not apply.
+  bool is_partial() const { return is_partial_; }
+  void MarkPartial() { is_partial_ = true; }
+
  private:
   absl::flat_hash_map<std::string, std::unique_ptr<OpDef>> ops_;
+  bool is_partial_ = false;
 };
 
 }  // namespace planish

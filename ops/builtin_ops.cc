@@ -18,6 +18,9 @@ constexpr std::array kGroups = AllOpGroups();
 
 void AddBuiltinOps(OpTable& ops) {
   for (const OpGroup add_to : kGroups) add_to(ops);
+#if defined(PLANISH_OP_GROUPS) || defined(PLANISH_LEAN)
+  ops.MarkPartial();
+#endif
 }
 
 const OpTable& BuiltinOpTable() {

@@ -67,6 +67,7 @@ class OpTable {
   void Needs(std::initializer_list<absl::string_view> names) {
     needed_.insert(needed_.end(), names);
   }
+  void MarkPartial() { registry_.MarkPartial(); }
 
   // The first bad signature, repeated name, unknown alias, or trait that the signature rules out.
   const absl::Status& status() const { return status_; }

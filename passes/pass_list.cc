@@ -24,6 +24,7 @@
 #include "passes/constants/fold_input_scales.h"
 #include "passes/constants/fold_pads_into_convolutions.h"
 #include "passes/constants/gather_before_decoding.h"
+#include "passes/constants/keep_weights_in_blocks.h"
 #include "passes/constants/keep_weights_narrow.h"
 #include "passes/constants/restore_dilations.h"
 #include "passes/constants/scaled_weights.h"
@@ -89,7 +90,7 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
        "Drops control edges that others imply"},
       // Before folding, which would copy idle control edges onto each new constant.
       {"forward-identities", further, ForwardIdentities, kExact, "Removes identities"},
-      // These three come before folding, which would expand the weights.
+      // These four come before folding, which would expand the weights.
       {"gather-before-decoding", further, GatherBeforeDecoding, kExact,
        "Lets gathers read tables from before their casts"},
       {"use-integer-products", further && compiles, UseIntegerProducts, kChanged,
@@ -97,6 +98,8 @@ PassList BuiltinPasses(const OptimizerOptions& options, Purpose purpose, FreezeV
       {"keep-weights-narrow", further && compiles, KeepWeightsNarrow, kChanged,
        "Lets matmuls and convolutions read weights from before their casts",
        /*is_only_for_runs=*/true},
+      {"keep-weights-in-blocks", further && compiles, KeepWeightsInBlocks, kChanged,
+       "Lets matmuls read codes that have a scale for each block", /*is_only_for_runs=*/true},
       {"fold-constants", options.runs_folding(), FoldConstants(is_for_export), kExact,
        "Runs what needs only constants and known shapes"},
       // After folding, which makes predicates constant.

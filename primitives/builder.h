@@ -124,6 +124,7 @@ class Builder {
 
  private:
   friend class Attention;
+  friend class BlockProduct;
   friend class IntegerProduct;
   friend class Narrower;
   using Multiplier = absl::FunctionRef<Array(const Array& lhs, const Array& rhs)>;

@@ -9,15 +9,16 @@ namespace planish::prim {
 namespace {
 
 constexpr auto kNames = std::to_array<absl::string_view>(
-    {"neg",        "abs",           "not",      "sqrt",         "floor",
-     "ceil",       "round_to_even", "exp",      "expm1",        "log",
-     "log1p",      "tanh",          "logistic", "atan",         "sin",
-     "cos",        "erf",           "erfc",     "coarse_erfc",  "convert",
-     "bitcast",    "to_int32",      "add",      "sub",          "mul",
-     "div",        "rem",           "max",      "min",          "and",
-     "or",         "xor",           "equal",    "not_equal",    "less",
-     "less_equal", "dot_int16",     "dot_int8", "dot_bfloat16", "select"});
-static_assert(kNames.size() == static_cast<size_t>(Opcode::kSelect) + 1);
+    {"neg",     "abs",           "not",         "sqrt",        "floor",
+     "ceil",    "round_to_even", "exp",         "expm1",       "log",
+     "log1p",   "tanh",          "logistic",    "atan",        "sin",
+     "cos",     "erf",           "erfc",        "coarse_erfc", "convert",
+     "bitcast", "to_int32",      "add",         "sub",         "mul",
+     "div",     "rem",           "max",         "min",         "and",
+     "or",      "xor",           "shift_right", "equal",       "not_equal",
+     "less",    "less_equal",    "dot_int16",   "dot_int8",    "dot_bfloat16",
+     "select",  "mul_add",       "dot_int8_add"});
+static_assert(kNames.size() == static_cast<size_t>(Opcode::kDotInt8Add) + 1);
 
 }  // namespace
 
@@ -39,7 +40,7 @@ bool IsCompilable(DType dtype) {
 }
 
 int Arity(Opcode opcode) {
-  if (opcode == Opcode::kSelect) return 3;
+  if (opcode >= Opcode::kSelect) return 3;
   return opcode < Opcode::kAdd ? 1 : 2;
 }
 
@@ -48,7 +49,7 @@ bool Supports(Opcode opcode, DType dtype) {
   if (IsQuantized(dtype)) return opcode == Opcode::kBitcast;
   if (IsMathFunction(opcode))
     return opcode < Opcode::kErf ? IsFloat(dtype) : dtype == DType::kFloat32;
-  if (IsDot(opcode)) return dtype == DType::kInt32;
+  if (IsDot(opcode) || opcode == Opcode::kDotInt8Add) return dtype == DType::kInt32;
   switch (opcode) {
     case Opcode::kToInt32:
       return dtype == DType::kFloat32;
@@ -56,7 +57,10 @@ bool Supports(Opcode opcode, DType dtype) {
     case Opcode::kFloor:
     case Opcode::kCeil:
     case Opcode::kRoundToEven:
+    case Opcode::kMulAdd:
       return IsFloat(dtype);
+    case Opcode::kShiftRight:
+      return IsInteger(dtype) && !IsSignedInteger(dtype);
     case Opcode::kNot:
     case Opcode::kAnd:
     case Opcode::kOr:

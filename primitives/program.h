@@ -60,6 +60,8 @@ enum class Opcode {
   kAnd,
   kOr,
   kXor,
+  // Of an unsigned integer, by less than its width.
+  kShiftRight,
   kEqual,
   kNotEqual,
   kLess,
@@ -71,6 +73,10 @@ enum class Opcode {
   kDotBFloat16,
 
   kSelect,
+  // a * b + c of floats, rounded once or twice.
+  kMulAdd,
+  // kDotInt8 of the first two, plus the third.
+  kDotInt8Add,
 };
 
 inline constexpr double kMaxAngle = 0x1p40;

@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import sys
-import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -17,12 +16,11 @@ import planish
 from onnx.reference import ReferenceEvaluator
 
 from bench.onnx_models.cases import CASES, MINILM_INT8, RANDOM, Case, Tensors, sentences
+from bench.rounds import best_milliseconds
 
 Engine = Callable[[Tensors], list[Any]]
 TOLERANCE = 1e-3
 DRAWS = 48
-ROUNDS = 5
-SECONDS_PER_ROUND = 0.3
 
 
 def start_onnx_runtime(path: str, threads: int) -> Engine:
@@ -76,24 +74,15 @@ def check(name: str, case: Case) -> bool:
     return error <= bound
 
 
-def milliseconds(engine: Engine, requests: list[Tensors]) -> float:
-    """The median time for all the requests."""
-    times: list[float] = []
-    while sum(times) < SECONDS_PER_ROUND:
-        start = time.perf_counter()
-        for inputs in requests:
-            engine(inputs)
-        times.append(time.perf_counter() - start)
-    # An engine's workers spin for a while, and would slow the next.
-    time.sleep(0.05)
-    return 1000 * statistics.median(times)
+def answer(engine: Engine, requests: list[Tensors]) -> None:
+    for inputs in requests:
+        engine(inputs)
 
 
 def compare(name: str, path: str, requests: list[Tensors], threads: int) -> float:
     """Prints a row, in which each engine has its best round, and returns our ratio."""
     engines = [start(path, threads) for start in ENGINES.values()]
-    rounds = [[milliseconds(engine, requests) for engine in engines] for _ in range(ROUNDS)]
-    ours, *theirs = np.min(rounds, axis=0)
+    ours, *theirs = best_milliseconds([partial(answer, engine, requests) for engine in engines])
     cells = [f"`{name}`", *(f"{each:.3g}" for each in (ours, *theirs)), f"{min(theirs) / ours:.2f}"]
     print("|", " | ".join(cells), "|", flush=True)
     return float(min(theirs) / ours)

@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 from huggingface_hub import hf_hub_download
 
-from bench.onnx_models import exports
+from bench.onnx_models import exports, four_bits
 
 Tensors = dict[str, npt.NDArray[Any]]
 RANDOM = np.random.default_rng(0)
@@ -43,6 +43,8 @@ def decoding(new: int, past: int) -> Tensors:
 
 MINILM = partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
 MINILM_INT8 = partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
+MINILM_4BIT = partial(four_bits.quantized, "minilm", MINILM, 0)
+DISTILGPT2_4BIT = partial(four_bits.quantized, "distilgpt2", exports.language_model, 0)
 PIPER = partial(
     hf_hub_download, "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 )
@@ -65,4 +67,7 @@ CASES = {
         exports.whisper, {"features": floats(1, 80, 3000), "ids": RANDOM.integers(0, 50000, (1, 8))}
     ),
     "distilgpt2_step": Case(exports.language_model, decoding(1, 64)),
+    "minilm_4bit_1x16": Case(MINILM_4BIT, sentences(1, 16)),
+    "minilm_4bit_8x32": Case(MINILM_4BIT, sentences(8, 32)),
+    "distilgpt2_4bit_step": Case(DISTILGPT2_4BIT, decoding(1, 64)),
 }

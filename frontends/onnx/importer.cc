@@ -164,15 +164,16 @@ class Importer {
     }
     Exprs inputs;
     std::optional<ElementType> lacking;
+    std::optional<ElementType> four_bits;
     for (const std::string& name : node.inputs) {
       const Binding input = name.empty() ? Binding() : scope.Find(name);
       inputs.push_back(input.expr);
-      if (input.lacking && !(input.expr && node.op == "DequantizeLinear")) lacking = input.lacking;
+      if (input.lacking) (input.expr ? four_bits : lacking) = input.lacking;
     }
     Exprs outputs;
     const absl::Status status = Attempt([&] {
       if (lacking) Refuse(NameOf(*lacking));
-      outputs = Apply(node, inputs, attributes, scope);
+      outputs = Apply(node, inputs, four_bits, attributes, scope);
     });
     if (absl::IsUnimplemented(status)) {
       const absl::string_view what = status.message();
@@ -218,12 +219,14 @@ class Importer {
     return values;
   }
 
-  Exprs Apply(const Node& node, const Exprs& inputs, const AttributeValues& attributes,
-              const Scope& scope) {
+  Exprs Apply(const Node& node, const Exprs& inputs, std::optional<ElementType> four_bits,
+              const AttributeValues& attributes, const Scope& scope) {
     const auto opset = scope.opsets->find(node.domain);
     const int64_t version = opset != scope.opsets->end() ? opset->second : 1;
     if (node.domain.empty() && version > kNewestOpset) Refuse("opset ", version);
     const Translation* translation = FindTranslation(QualifiedOp(node), version);
+    if (four_bits && (translation == nullptr || !translation->takes_four_bits))
+      Refuse(NameOf(*four_bits));
     const auto function = source_.functions.find({node.domain, node.op, node.overload});
     if (function != source_.functions.end() && (translation == nullptr || !node.domain.empty()))
       return Expand(function->second, inputs, attributes);
@@ -246,7 +249,8 @@ class Importer {
               " inputs, not ", arguments.size());
       return Inline(graph, arguments, {&scope, scope.opsets, scope.call});
     };
-    return translation->translate(Call(emitter_, node, version, inputs, attributes, inliner));
+    return translation->translate(
+        Call(emitter_, node, version, inputs, four_bits.has_value(), attributes, inliner));
   }
 
   // For a subgraph whose node is not translated.

@@ -98,8 +98,9 @@ Value* EmitDot(llvm::IRBuilder<>& ir, prim::Opcode dot, Value* a, Value* b) {
 
 Value* EmitAddedDot(llvm::IRBuilder<>& ir, const Target& target, prim::Opcode dot, Value* sum,
                     Value* a, Value* b) {
-  if (!target.IsArm()) return target.Accumulates(dot) ? AddDotOnX86(ir, dot, sum, a, b) : nullptr;
-  if (dot == kDotBFloat16) return nullptr;
+  if (!target.IsArm() && target.Accumulates(dot)) return AddDotOnX86(ir, dot, sum, a, b);
+  if (dot == kDotBFloat16) return ir.CreateFAdd(sum, EmitDot(ir, dot, a, b));
+  if (!target.IsArm()) return ir.CreateAdd(sum, EmitDot(ir, dot, a, b));
   if (dot == kDotInt8 && target.resources.has_integer_dots)
     return AddByteDotOnArm(ir, target, sum, a, b);
   return AddWidenedProducts(ir, dot, sum, a, b);

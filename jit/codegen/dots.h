@@ -10,7 +10,7 @@ namespace planish::jit {
 // For any CPU.
 llvm::Value* EmitDot(llvm::IRBuilder<>& ir, prim::Opcode dot, llvm::Value* a, llvm::Value* b);
 
-// sum + dot(a, b) in the target's own instructions, or null if it has nothing better than EmitDot.
+// sum + dot(a, b), in the target's own instructions if it has any.
 llvm::Value* EmitAddedDot(llvm::IRBuilder<>& ir, const Target& target, prim::Opcode dot,
                           llvm::Value* sum, llvm::Value* a, llvm::Value* b);
 

@@ -20,10 +20,9 @@ class NestEmitter {
   NestEmitter(const ScheduledNest& code, const Target& target, llvm::Function& function)
       : nest_(code.nest),
         schedule_(code.schedule),
-        target_(target),
         function_(function),
         ir_(function),
-        cursor_(code, ir_, function.getArg(0)),
+        cursor_(code, target, ir_, function.getArg(0)),
         prefetcher_(cursor_) {}
 
   void Run() {
@@ -73,7 +72,7 @@ class NestEmitter {
     values.reserve(points.size());
     for (const Point& point : points) values.emplace_back(cursor_, point);
     if (nest_.reduction() != nullptr) {
-      const std::vector<Value*> totals = EmitReduction(points, cursor_, prefetcher_, target_);
+      const std::vector<Value*> totals = EmitReduction(points, cursor_, prefetcher_);
       for (size_t i = 0; i < points.size(); ++i) values[i].Set(nest_.reduction_id(), totals[i]);
     }
     const int result = static_cast<int>(nest_.exprs.size()) - 1;
@@ -86,7 +85,6 @@ class NestEmitter {
 
   const LoopNest& nest_;
   const Schedule& schedule_;
-  const Target& target_;
   llvm::Function& function_;
   ScalarBuilder ir_;
   TileCursor cursor_;

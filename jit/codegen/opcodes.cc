@@ -179,6 +179,8 @@ Value* IntegerBinary(llvm::IRBuilder<>& ir, prim::Opcode opcode, Value* a, Value
       return ir.CreateOr(a, b);
     case kXor:
       return ir.CreateXor(a, b);
+    case kShiftRight:
+      return ir.CreateLShr(a, b);
     case kEqual:
       return ir.CreateICmpEQ(a, b);
     case kNotEqual:
@@ -213,6 +215,9 @@ Value* EmitOpcode(llvm::IRBuilder<>& ir, prim::Opcode opcode, llvm::ArrayRef<Val
     };
     return ir.CreateSelect(operands[0], hide(operands[1]), hide(operands[2]));
   }
+  if (opcode == kMulAdd)
+    return MulAdd(Vector(ir, operands[0]), Vector(ir, operands[1]), Vector(ir, operands[2]))
+        .value();
   if (opcode == kConvert) return Convert(ir, operands[0], operand_dtype, result_dtype);
   if (opcode == kBitcast)
     return ir.CreateBitCast(operands[0], operands[0]->getType()->getWithNewType(

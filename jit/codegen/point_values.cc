@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "jit/codegen/dots.h"
 #include "jit/codegen/opcodes.h"
 #include "jit/codegen/vector.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -62,6 +63,16 @@ void PointValues::Interleave(absl::Span<PointValues> points, int expr) {
   }
 }
 
+void PointValues::InterleaveChains(absl::Span<PointValues> points) {
+  const LoopNest& nest = points.front().cursor_.nest();
+  const std::vector<bool> in_body = nest.BodyMask();
+  for (int id = 0; id < nest.reduction_id(); ++id) {
+    if (!in_body[id] || nest.exprs[id].opcode < prim::Opcode::kMulAdd) continue;
+    for (PointValues& point : points) point.Get(nest.exprs[id].operands.back());
+    for (PointValues& point : points) point.Get(id);
+  }
+}
+
 Value* PointValues::Emit(int id) {
   const Expr& expr = cursor_.nest().exprs[id];
   if (expr.kind == Expr::Kind::kLoad) return expr.operands.empty() ? Load(id) : Gather(id);
@@ -73,6 +84,10 @@ Value* PointValues::Emit(int id) {
   }
   llvm::SmallVector<Value*, 3> operands;
   for (const int operand : expr.operands) operands.push_back(Get(operand));
+  if (expr.opcode == prim::Opcode::kDotInt8Add) {
+    return EmitAddedDot(cursor_.ir(), cursor_.target(), prim::Opcode::kDotInt8, operands[2],
+                        operands[0], operands[1]);
+  }
   return EmitOpcode(cursor_.ir(), expr.opcode, operands,
                     cursor_.nest().exprs[expr.operands.back()].dtype, expr.dtype);
 }

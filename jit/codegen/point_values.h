@@ -23,6 +23,9 @@ class PointValues {
   // Emits the expression for all the points, taking turns instruction by instruction. A math
   // function is one chain, too long for the CPU to find the next point's beyond it.
   static void Interleave(absl::Span<PointValues> points, int expr);
+  // Likewise for the chains in the reduction's body, link by link. Only one link's operands then
+  // need registers at a time.
+  static void InterleaveChains(absl::Span<PointValues> points);
 
  private:
   llvm::Value* Emit(int id);

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "jit/schedule/chain_schedule.h"
+
 namespace planish::jit {
 namespace {
 
@@ -11,7 +13,10 @@ constexpr int64_t kCacheLineBytes = 64;
 
 void Prefetcher::StartTask() {
   if (plan_.step_bytes == 0 || plan_.row_loop) return;
-  const AccessId panel = MatMulOperands(cursor_.nest()).rhs;
+  const LoopNest& nest = cursor_.nest();
+  if (!nest.is_matmul)
+    return AimAt(WordsOf(nest), cursor_.Stride(WordsOf(nest), nest.parallel_loops - 2));
+  const AccessId panel = MatMulOperands(nest).rhs;
   AimAt(panel, cursor_.TileStride(panel));
 }
 

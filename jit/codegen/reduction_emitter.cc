@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "jit/codegen/dots.h"
 #include "jit/codegen/opcodes.h"
@@ -15,10 +16,9 @@ using llvm::Value;
 
 class ReductionEmitter {
  public:
-  ReductionEmitter(TileCursor& cursor, Prefetcher& prefetcher, const Target& target)
+  ReductionEmitter(TileCursor& cursor, Prefetcher& prefetcher)
       : cursor_(cursor),
         prefetcher_(prefetcher),
-        target_(target),
         ir_(cursor.ir()),
         nest_(cursor.nest()),
         schedule_(cursor.schedule()),
@@ -30,10 +30,16 @@ class ReductionEmitter {
     MakeAccumulators(points.size());
     const auto step = [&] {
       prefetcher_.Step();
-      for (const auto& [point, total] : terms) {
+      std::vector<PointValues> values;
+      values.reserve(terms.size());
+      for (const Term& term : terms) values.emplace_back(cursor_, term.point);
+      if (nest_.SumsChains()) PointValues::InterleaveChains(absl::MakeSpan(values));
+      for (size_t i = 0; i < terms.size(); ++i) {
+        const size_t total = terms[i].total;
         // A matmul's tile fills the registers, so loading early for the next tap would spill it.
         if (nest_.is_matmul && total == 0) ir_.Barrier();
-        ir_.CreateStore(Accumulate(ir_.Read(accumulators_[total]), point), accumulators_[total]);
+        ir_.CreateStore(Accumulate(ir_.Read(accumulators_[total]), std::move(values[i])),
+                        accumulators_[total]);
       }
     };
     if (reduction_.has_limit() && ScalarLoops().size() == 1) {
@@ -59,7 +65,7 @@ class ReductionEmitter {
             ir_.CreateAnd(memory.MaskFrom(ir_.CreateSub(skipped, ir_.Int(point.offsets[loop]))),
                           memory.Mask(point.lanes, schedule_.lanes));
         Value* before = ir_.Read(*accumulator);
-        ir_.CreateStore(ir_.CreateSelect(counts, Accumulate(before, point), before),
+        ir_.CreateStore(ir_.CreateSelect(counts, Accumulate(before, {cursor_, point}), before),
                         *accumulator++);
       }
     };
@@ -192,13 +198,12 @@ class ReductionEmitter {
     cursor_.MoveTo(loop, ir_.Int(0));
   }
 
-  Value* Accumulate(Value* total, const Point& point) {
+  Value* Accumulate(Value* total, PointValues values) {
     const Expr& term = nest_.exprs[reduction_.operands[0]];
-    PointValues values(cursor_, point);
     if (nest_.is_matmul && IsDot(term.opcode)) {
       Value* a = values.Get(term.operands[0]);
       Value* b = values.Get(term.operands[1]);
-      if (Value* sum = EmitAddedDot(ir_, target_, term.opcode, total, a, b)) return sum;
+      return EmitAddedDot(ir_, cursor_.target(), term.opcode, total, a, b);
     }
     if (reduction_.opcode != prim::Opcode::kAdd || !IsFloat(term.dtype) ||
         term.kind != Expr::Kind::kApply || term.opcode != prim::Opcode::kMul) {
@@ -225,7 +230,6 @@ class ReductionEmitter {
 
   TileCursor& cursor_;
   Prefetcher& prefetcher_;
-  const Target& target_;
   ScalarBuilder& ir_;
   const LoopNest& nest_;
   const Schedule& schedule_;
@@ -239,9 +243,9 @@ class ReductionEmitter {
 
 }  // namespace
 
-std::vector<Value*> EmitReduction(const Points& points, TileCursor& cursor, Prefetcher& prefetcher,
-                                  const Target& target) {
-  ReductionEmitter emitter(cursor, prefetcher, target);
+std::vector<Value*> EmitReduction(const Points& points, TileCursor& cursor,
+                                  Prefetcher& prefetcher) {
+  ReductionEmitter emitter(cursor, prefetcher);
   return cursor.nest().IsReductionLoop(cursor.schedule().vector_loop)
              ? emitter.ReduceAcrossLanes(points)
              : emitter.ReduceInLanes(points);

@@ -10,6 +10,6 @@ namespace planish::jit {
 
 // Returns the total at each point.
 std::vector<llvm::Value*> EmitReduction(const Points& points, TileCursor& cursor,
-                                        Prefetcher& prefetcher, const Target& target);
+                                        Prefetcher& prefetcher);
 
 }  // namespace planish::jit

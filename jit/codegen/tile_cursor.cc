@@ -6,8 +6,10 @@ namespace planish::jit {
 
 using llvm::Value;
 
-TileCursor::TileCursor(const ScheduledNest& code, ScalarBuilder& ir, Value* arguments)
+TileCursor::TileCursor(const ScheduledNest& code, const Target& target, ScalarBuilder& ir,
+                       Value* arguments)
     : code_(code),
+      target_(target),
       sizes_(code),
       ir_(ir),
       memory_(ir, code.schedule.lanes),
@@ -65,6 +67,7 @@ void TileCursor::WalkTiles(int loop, Value* begin, Value* end, absl::FunctionRef
   EnterTile(loop, begin);
   std::vector<Walker> walkers;
   for (const AccessId id : nest().MemoryAccesses()) {
+    if (sizes_.accesses[id].leader != id) continue;
     Value* step = IsPackedAlong(id, loop)
                       ? TileStride(id)
                       : ir_.CreateNSWMul(Stride(id, loop), ir_.Int(schedule().loops[loop].tile));
@@ -108,6 +111,7 @@ bool TileCursor::IsPackedAlong(AccessId id, int loop) const {
 }
 
 Value* TileCursor::Base(AccessId id) {
+  id = sizes_.accesses[id].leader;
   Value*& base = bases_[id];
   if (base != nullptr) return base;
   const Access& access = nest().access(id);

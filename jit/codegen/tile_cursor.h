@@ -28,10 +28,12 @@ struct Offset {
 class TileCursor {
  public:
   // Emits the loads from `arguments`, the function's array of pointers.
-  TileCursor(const ScheduledNest& code, ScalarBuilder& ir, llvm::Value* arguments);
+  TileCursor(const ScheduledNest& code, const Target& target, ScalarBuilder& ir,
+             llvm::Value* arguments);
 
   const LoopNest& nest() const { return code_.nest; }
   const Schedule& schedule() const { return code_.schedule; }
+  const Target& target() const { return target_; }
   ScalarBuilder& ir() { return ir_; }
   VectorMemory& memory() { return memory_; }
 
@@ -43,8 +45,8 @@ class TileCursor {
   llvm::Value* TileStride(AccessId id) { return ValueOf(sizes_.accesses[id].tile_stride); }
 
   void EnterTile(int loop, llvm::Value* tile);
-  // A loop over the tiles in [begin, end) of a reduction loop, which must not be empty. Each access
-  // has a pointer that steps from one tile to the next.
+  // A loop over the tiles in [begin, end) of a reduction loop, which must not be empty. Each
+  // leading access has a pointer that steps from one tile to the next.
   void WalkTiles(int loop, llvm::Value* begin, llvm::Value* end, absl::FunctionRef<void()> body);
   // The tile starts at this iteration of a reduction loop.
   void MoveTo(int loop, llvm::Value* start);
@@ -67,6 +69,7 @@ class TileCursor {
   llvm::Value* GapsBefore(AccessId id, const Point& point);
 
   const ScheduledNest& code_;
+  const Target& target_;
   const NestSizes sizes_;
   ScalarBuilder& ir_;
   VectorMemory memory_;

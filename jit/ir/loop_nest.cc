@@ -46,6 +46,14 @@ bool LoopNest::HasMathFunction() const {
   return std::ranges::any_of(exprs, [](const Expr& expr) { return IsMathFunction(expr.opcode); });
 }
 
+bool LoopNest::SumsChains() const {
+  const std::vector<bool> in_body = BodyMask();
+  for (size_t id = 0; id < exprs.size(); ++id) {
+    if (in_body[id] && exprs[id].opcode >= prim::Opcode::kMulAdd) return true;
+  }
+  return false;
+}
+
 DType LoopNest::WidestFloat() const {
   const bool has_double = std::ranges::count(exprs, DType::kFloat64, &Expr::dtype) > 0;
   return has_double ? DType::kFloat64 : DType::kFloat32;

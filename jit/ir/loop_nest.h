@@ -124,6 +124,8 @@ struct LoopNest {
   // Whether the loop chooses coefficients, which only straight-line code can know.
   bool MustUnroll(int loop) const;
   bool HasMathFunction() const;
+  // Whether each term of its reduction is a chain of multiply-adds or of dots.
+  bool SumsChains() const;
   DType WidestFloat() const;
   int BufferOf(const Access& access) const { return arguments[access.argument].buffer; }
 

@@ -82,8 +82,8 @@ class KeyWriter {
     WriteAll(extents, blocks, accesses);
   }
   void Write(const AccessSizes& sizes) {
-    const auto& [tile_stride, offset, strides] = sizes;
-    WriteAll(tile_stride, offset, strides);
+    const auto& [tile_stride, offset, strides, leader] = sizes;
+    WriteAll(tile_stride, offset, strides, leader);
   }
   void Write(const Size& size) {
     Write(size.index());

@@ -9,6 +9,7 @@
 
 #include "core/cancellation.h"
 #include "core/summation.h"
+#include "jit/schedule/chain_schedule.h"
 #include "jit/schedule/matmul_schedule.h"
 
 namespace planish::jit {
@@ -299,7 +300,9 @@ int64_t Schedule::MaxVectors(const LoopNest& nest) const {
 Schedule ChooseSchedule(const LoopNest& nest, absl::Span<const Buffer> buffers,
                         const Target& target, bool has_variable_sizes) {
   Schedule schedule = nest.is_matmul ? ScheduleMatMul(nest, buffers, target, has_variable_sizes)
-                                     : GeneralScheduler(nest, target, has_variable_sizes).Run();
+                      : nest.SumsChains()
+                          ? ScheduleSumOfChains(nest, target, has_variable_sizes)
+                          : GeneralScheduler(nest, target, has_variable_sizes).Run();
   schedule.sum_block = nest.has_free_sizes() ? ChooseSumBlock(WithLongSums(nest), schedule)
                                              : ChooseSumBlock(nest, schedule);
   return schedule;

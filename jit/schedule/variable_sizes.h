@@ -26,6 +26,8 @@ struct AccessSizes {
   Size tile_stride;
   Size offset;
   Sizes strides;
+  // The first access that differs from it at most in its offset. They share a pointer.
+  AccessId leader = 0;
 };
 
 // Decides which of a nest's numbers are variables. Without variable sizes only the free ones are.

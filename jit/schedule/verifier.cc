@@ -129,7 +129,8 @@ class ScheduleVerifier {
     const auto& [step_bytes, row_loop, epilogue, next_window_row] = schedule_.prefetch;
     if (step_bytes < 0 || (row_loop && !IsRowLoop(*row_loop)))
       return Internal("a prefetch must run forward, along a panel or a parallel loop");
-    if ((step_bytes > 0 || row_loop) && !nest_.is_matmul)
+    const bool has_panels = nest_.is_matmul || (nest_.SumsChains() && nest_.parallel_loops > 1);
+    if ((step_bytes > 0 && !has_panels) || (row_loop && !nest_.is_matmul))
       return Internal("only a matmul has operands to prefetch");
     if (next_window_row &&
         (nest_.loop_count() - nest_.parallel_loops < 2 || schedule_.has_variable_sizes)) {

@@ -30,10 +30,10 @@ T ShiftDistance(T y) {
   return std::clamp<T>(y, 0, sizeof(T) * CHAR_BIT - 1);
 }
 
-constexpr auto kShiftLeft = []<typename T>(T x, T y) -> T {
+constexpr auto kLeftShift = []<typename T>(T x, T y) -> T {
   return Wrapping(x) << ShiftDistance(y);
 };
-constexpr auto kShiftRight = []<typename T>(T x, T y) -> T { return x >> ShiftDistance(y); };
+constexpr auto kRightShift = []<typename T>(T x, T y) -> T { return x >> ShiftDistance(y); };
 
 }  // namespace
 
@@ -60,8 +60,8 @@ void RegisterLogicOps(OpTable& ops) {
   bitwise("BitwiseXor", kBitXor, kXor);
   ops.Add(ElementwiseOp(UnarySignature("Invert"), UnaryLoops(kIntegers, kBitNot), LowerTo(kNot),
                         kInvolution));
-  ops.Add(ElementwiseOp(BinarySignature("LeftShift"), BinaryLoops(kIntegers, kShiftLeft)));
-  ops.Add(ElementwiseOp(BinarySignature("RightShift"), BinaryLoops(kIntegers, kShiftRight)));
+  ops.Add(ElementwiseOp(BinarySignature("LeftShift"), BinaryLoops(kIntegers, kLeftShift)));
+  ops.Add(ElementwiseOp(BinarySignature("RightShift"), BinaryLoops(kIntegers, kRightShift)));
   ops.Add(ElementwiseOp("PopulationCount(x: T) -> (y: uint8)", UnaryLoops(kIntegers, kOneBits)));
 }
 

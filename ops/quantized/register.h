@@ -8,6 +8,7 @@ namespace planish {
 namespace quantized {
 
 void RegisterArithmeticOps(OpTable& ops);
+void RegisterBlockProductOps(OpTable& ops);
 void RegisterFakeQuantOps(OpTable& ops);
 void RegisterNarrowProductOps(OpTable& ops);
 void RegisterNormalizationOps(OpTable& ops);
@@ -24,7 +25,7 @@ inline constexpr OpGroup kQuantizedOps[] = {
     quantized::RegisterNarrowProductOps, quantized::RegisterNormalizationOps,
     quantized::RegisterQuantizeOps,      quantized::RegisterQuantizeAndDequantizeOps,
     quantized::RegisterRequantizeOps,    quantized::RegisterResizeOps,
-    quantized::RegisterSelectionOps,
+    quantized::RegisterSelectionOps,     quantized::RegisterBlockProductOps,
 };
 
 }  // namespace planish

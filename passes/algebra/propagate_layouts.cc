@@ -2,18 +2,24 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "passes/rewrite/matching.h"
 
 namespace planish {
 namespace {
 
+// A list with `each` entries for each axis, with those of the second axis last.
+Dims WithChannelsLast(Dims list, int each = 1) {
+  std::ranges::rotate(list.begin() + each, list.begin() + int64_t{2} * each, list.end());
+  return list;
+}
+
 // The permutation that moves the second axis to the end, and its inverse.
 Dims ToChannelsLast(int rank) {
   Dims order(rank);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::rotate(order.begin() + 1, order.begin() + 2, order.end());
-  return order;
+  return WithChannelsLast(std::move(order));
 }
 
 Dims ToChannelsSecond(int rank) {
@@ -21,12 +27,6 @@ Dims ToChannelsSecond(int rank) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::rotate(order.begin() + 1, order.end() - 1, order.end());
   return order;
-}
-
-// A list with `each` entries for each axis, with those of the second axis last.
-Dims WithChannelsLast(Dims list, int each = 1) {
-  std::ranges::rotate(list.begin() + each, list.begin() + int64_t{2} * each, list.end());
-  return list;
 }
 
 bool SlidesWindow(const OpDef& op) {

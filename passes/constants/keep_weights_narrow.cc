@@ -1,7 +1,6 @@
 #include "passes/constants/keep_weights_narrow.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -144,34 +143,15 @@ class WeightFinder {
         prim::Reinterpreted(*codes->constant(), integer), {}, steps->Reshaped({dims[axis]})};
   }
 
-  // The input of a node that treats each of its elements alike. Otherwise null.
-  static const Value* MappedBy(const Node& node) {
-    if (node.Is("Dequantize"))
-      return node.attrs().Int("axis") == -1 && HasValidOperands(node) ? node.input(0) : nullptr;
-    if (!node.Has(kElementwise) || !CannotFail(node)) return nullptr;
-    const auto varies = [](const Value* input) {
-      return input->constant() == nullptr || input->constant()->size() != 1;
-    };
-    const absl::Span<Value* const> inputs = node.inputs();
-    return std::ranges::count_if(inputs, varies) == 1 ? *std::ranges::find_if(inputs, varies)
-                                                      : nullptr;
-  }
-
-  // Whatever a few such nodes make of a byte, 256 values describe it.
+  // Whatever a few elementwise nodes make of a byte, 256 values describe it.
   std::optional<Stored> AsTable(const Value* weights) {
-    const Value* codes = weights;
-    for (int step = 0; step < kMaxDecodingSteps && codes != nullptr && !codes->constant(); ++step)
-      codes = MappedBy(Skip(codes));
-    if (codes == nullptr || !IsLargeConstant(codes) || ElementSize(codes->dtype()) != 1 ||
-        codes->dtype() == DType::kBool ||
+    const Value* codes = BytesBehind(weights);
+    if (codes == nullptr || !IsLargeConstant(codes) ||
         (weights->dtype() != DType::kFloat32 && !Is16BitFloat(weights->dtype()))) {
       return std::nullopt;
     }
-    std::vector<uint8_t> bytes(prim::kCodesOfByte);
-    std::iota(bytes.begin(), bytes.end(), 0);
-    std::optional<Tensor> table =
-        EvaluateAhead(weights, rewrite_,
-                      {codes, prim::Reinterpreted(Tensor::Vector<uint8_t>(bytes), codes->dtype())});
+    for (const Value* step = weights; step != codes;) step = MappedBy(Skip(step));
+    std::optional<Tensor> table = Tabulate(weights, codes, rewrite_);
     if (table && Is16BitFloat(table->dtype())) table = WidenToFloat32(*table).value_or(Tensor());
     if (!table || !table->has_value()) return std::nullopt;
     const absl::Span<const float> values = table->values<float>();

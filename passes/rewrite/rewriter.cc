@@ -27,16 +27,19 @@ constexpr int kMaxInputsOfEagerNode = 16;
 // Named roots are entered at once. A rule with a test asks it of each op when that is first met.
 class RulesByOp {
  public:
-  RulesByOp(absl::Span<const Rule> rules, const OpRegistry& ops) {
+  static absl::StatusOr<RulesByOp> Of(absl::Span<const Rule> rules, const OpRegistry& ops) {
+    RulesByOp index;
     for (const Rule& rule : rules) {
-      if (rule.roots.test()) with_tests_.push_back(&rule);
+      if (rule.roots.test()) index.with_tests_.push_back(&rule);
       for (const absl::string_view name : rule.roots.names()) {
         const OpDef* op = ops.Find(name);
-        if (op == nullptr) continue;
-        by_op_[op].Add(rule);
-        for (const std::string& alias : op->aliases) by_op_[ops.Find(alias)].Add(rule);
+        if (op == nullptr && ops.is_partial()) continue;
+        if (op == nullptr) return Internal("a rule is for the unknown op ", name);
+        index.by_op_[op].Add(rule);
+        for (const std::string& alias : op->aliases) index.by_op_[ops.Find(alias)].Add(rule);
       }
     }
+    return index;
   }
 
   // In the order of the rules. The result is valid until the next call.
@@ -153,7 +156,8 @@ class RuleDriver {
       ValueList values = rule->apply(root, rewrite);
       const bool applies =
           !values.empty() && rewrite.status_.ok() && KeepControlDeps(values, rewrite);
-      if (!absl::IsNotFound(rewrite.status_)) RETURN_IF_ERROR(rewrite.status_);
+      const bool lacks_op = module_.ops->is_partial() && absl::IsNotFound(rewrite.status_);
+      if (!lacks_op) RETURN_IF_ERROR(rewrite.status_);
       if (applies) Replace(values, rewrite);
       for (auto node = rewrite.added_.rbegin(); node != rewrite.added_.rend(); ++node) {
         (*node)->is_used() ? worklist_.Push(*node, false) : graph_.Erase(*node);
@@ -330,7 +334,7 @@ ValueList Rewrite::Decline(absl::string_view reason) {
 
 absl::StatusOr<bool> ApplyRules(Module& module, PassContext& context,
                                 absl::Span<const Rule> rules) {
-  RulesByOp rules_by_op(rules, *module.ops);
+  ASSIGN_OR_RETURN(RulesByOp rules_by_op, RulesByOp::Of(rules, *module.ops));
   const auto is_root = [&](const OpDef& op) { return !rules_by_op.For(op).empty(); };
   return RewriteGraphsWith(is_root, module, [&](Graph& graph) {
     return RuleDriver(module, graph, rules_by_op, context).Run();

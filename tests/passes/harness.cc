@@ -6,7 +6,6 @@
 #include "absl/strings/str_join.h"
 #include "graph/text/parser.h"
 #include "graph/text/printer.h"
-#include "ops/builtin_ops.h"
 #include "ops/lower.h"
 #include "passes/pass_manager.h"
 #include "passes/verifying_observer.h"
@@ -45,7 +44,7 @@ void PassTest::UsePass(absl::string_view name, PassFunction pass) {
 void PassTest::Use(Transform transform) { transform_ = std::move(transform); }
 
 absl::Status PassTest::Run(absl::string_view text) {
-  ASSIGN_OR_RETURN(module_, ParseModule(text, BuiltinOps()));
+  ASSIGN_OR_RETURN(module_, ParseModule(text, *ops_));
   evaluated_.clear();
   const RecordingEvaluator evaluator(evaluated_);
   const LoweringOracle oracle;
@@ -57,7 +56,7 @@ absl::Status PassTest::Run(absl::string_view text) {
 void PassTest::ExpectRewrite(absl::string_view before, absl::string_view after) {
   SCOPED_TRACE(before);
   ASSERT_OK(Run(before));
-  ASSERT_OK_AND_ASSIGN(const Module expected, ParseModule(after, BuiltinOps()));
+  ASSERT_OK_AND_ASSIGN(const Module expected, ParseModule(after, *ops_));
   const PrintOptions options{.origins = absl::StrContains(after, "from(")};
   EXPECT_EQ(PrintModule(module(), options), PrintModule(expected, options));
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/builtin_ops.h"
 #include "passes/pass.h"
 #include "tests/support/status_matchers.h"
 
@@ -39,6 +40,7 @@ class PassTest : public testing::Test {
   std::string Evaluated() const;
 
   OptimizerOptions options_;
+  const OpRegistry* ops_ = &BuiltinOps();
 
  private:
   Transform transform_;

@@ -22,6 +22,7 @@ const OpRegistry& SelectedFor(const Module& module) {
   const auto [entry, is_new] = tables->try_emplace(SelectOpGroups(OpsOf(module)));
   if (is_new) {
     for (const size_t group : entry->first) AllOpGroups()[group](entry->second);
+    entry->second.MarkPartial();
     EXPECT_OK(entry->second.status());
   }
   return entry->second.registry();

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import reprlib
 from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable
 
@@ -46,7 +47,7 @@ def name_of(tensor: Any) -> str:
     """TensorFlow's tensors and operations stand for their names."""
     name = tensor if isinstance(tensor, str) else getattr(tensor, "name", None)
     if not isinstance(name, str):
-        raise TypeError(f"{tensor!r} is neither a name nor one of TensorFlow's tensors")
+        raise TypeError(f"{reprlib.repr(tensor)} is neither a name nor one of TensorFlow's tensors")
     return name
 
 

@@ -18,12 +18,13 @@ class Call {
  public:
   using Inliner = absl::FunctionRef<Exprs(const Graph&, const Exprs&)>;
 
-  Call(Emitter& emitter, const Node& node, int64_t opset, Exprs inputs,
+  Call(Emitter& emitter, const Node& node, int64_t opset, Exprs inputs, bool has_four_bits,
        std::map<absl::string_view, const Attribute*> attributes, Inliner inliner)
       : emitter_(emitter),
         node_(node),
         opset_(opset),
         inputs_(std::move(inputs)),
+        has_four_bits_(has_four_bits),
         attributes_(std::move(attributes)),
         inliner_(inliner) {}
 
@@ -36,6 +37,8 @@ class Call {
   Expr optional(size_t index) const { return index < inputs_.size() ? inputs_[index] : Expr(); }
   // From `first` on. None may be left out.
   Exprs inputs(size_t first = 0) const;
+  // Whether an input of bytes is a constant of four-bit integers in the model.
+  bool has_four_bits() const { return has_four_bits_; }
   int64_t num_outputs() const { return std::ssize(node_.outputs); }
   bool wants(int output) const { return output < num_outputs() && !node_.outputs[output].empty(); }
 
@@ -84,6 +87,7 @@ class Call {
   const Node& node_;
   int64_t opset_;
   Exprs inputs_;
+  bool has_four_bits_;
   std::map<absl::string_view, const Attribute*> attributes_;
   Inliner inliner_;
 };
@@ -100,6 +104,8 @@ struct Translation {
   absl::string_view attributes;
   // The results that the node does not want may be none, or be missing.
   std::function<Results(const Call&)> translate;
+  // Whether it takes constants of four-bit integers.
+  bool takes_four_bits = false;
 };
 using Translations = std::vector<Translation>;
 

@@ -11,7 +11,8 @@ struct Pooling {
   explicit Pooling(const Call& call)
       : image(ChannelsLast(
             Ensure(call.input(), Shape::OfRank(call.Ints("kernel_shape").size() + 2)))),
-        window(WindowOver(call, call.Ints("kernel_shape"), image)) {
+        window(WindowOver(call, call.Ints("kernel_shape"), image)),
+        pads(window.margins) {
     if (!call.Flag("ceil_mode")) return;
     // A last window may overhang, if it starts before the margin at the end.
     for (int axis = 0; axis < window.rank(); ++axis) {
@@ -26,6 +27,8 @@ struct Pooling {
 
   Expr image;
   Window window;
+  // The margins without any overhang.
+  Margins pads;
 };
 
 // The position of each element in the flattened input.
@@ -38,7 +41,7 @@ Expr FlatPositions(const Call& call) {
 }
 
 Results MaxOverWindows(const Call& call) {
-  const auto [image, window] = Pooling(call);
+  const auto [image, window, pads] = Pooling(call);
   const Expr largest = MaxPool(image, window);
   if (!call.wants(1)) return ChannelsSecond(largest);
   const Exprs values = Taps(image, window, Lowest(image));
@@ -49,19 +52,34 @@ Results MaxOverWindows(const Call& call) {
   return {ChannelsSecond(largest), ChannelsSecond(first)};
 }
 
-Expr AveragePool(const Call& call) {
-  const auto [image, window] = Pooling(call);
-  const Expr x = Widened(image);
-  Sizes plane = SizesOf(x);
+// How many elements each window averages. What overhangs the padding counts only in a dilated one:
+// ONNX's tests want it there, and PyTorch, which has no such windows, never counts it.
+Expr WindowCounts(const Call& call, const Pooling& pooling, Expr like) {
+  Window window = pooling.window;
+  const Expr whole = Like(like, static_cast<double>(Product(window.kernel)));
+  Sizes plane = SizesOf(like);
   plane.front() = plane.back() = 1;
+  if (call.Flag("count_include_pad")) {
+    if (!call.Flag("ceil_mode") || window.is_dilated()) return whole;
+    for (int axis = 0; axis < window.rank(); ++axis) {
+      const auto& [before, after] = pooling.pads[axis];
+      plane[axis + 1] = before + plane[axis + 1] + after;
+      window.margins[axis] = {0, window.margins[axis].after - after};
+    }
+  }
   const auto is_empty = [](const Margin& margin) {
     return margin.before.Is(0) && margin.after.Is(0);
   };
-  const Expr counts =
-      call.Flag("count_include_pad") || std::ranges::all_of(window.margins, is_empty)
-          ? Like(x, static_cast<double>(Product(window.kernel)))
-          : SumPool(BroadcastTo(Like(x, 1), plane), window);
-  return ChannelsSecond(Cast(SumPool(x, window) / counts, image.dtype()));
+  return std::ranges::all_of(window.margins, is_empty)
+             ? whole
+             : SumPool(BroadcastTo(Like(like, 1), plane), window);
+}
+
+Expr AveragePool(const Call& call) {
+  const Pooling pooling(call);
+  const Expr x = Widened(pooling.image);
+  const Expr means = SumPool(x, pooling.window) / WindowCounts(call, pooling, x);
+  return ChannelsSecond(Cast(means, pooling.image.dtype()));
 }
 
 Expr Norm(const Call& call, Expr x, absl::FunctionRef<Expr(Expr)> sum) {

@@ -13,7 +13,7 @@ Expr Spread(const Call& call, Expr parameter, Expr x) {
   if (block == 0 && parameter.shape().num_elements() == 1) return Reshape(parameter, {});
   const int axis = x.Axis(call.Int("axis", 1));
   if (block == 0) return Along(parameter, axis, x.rank());
-  return Gather(parameter, Iota(call.emitter(), SizeOf(x, axis)) / call.emitter().Int(block), axis);
+  return SpreadBlocks(parameter, x, axis, block);
 }
 
 Expr QuantizeLinear(const Call& call) {
@@ -28,7 +28,20 @@ Expr QuantizeLinear(const Call& call) {
 
 Expr DequantizeLinear(const Call& call) {
   const Expr x = call.input();
-  const Expr y = Dequantize(x, Spread(call, call.input(1), x), Spread(call, call.optional(2), x));
+  const auto dequantize = [&](Expr codes, const auto& spread) {
+    return Dequantize(codes, spread(call.input(1)), spread(call.optional(2)));
+  };
+  const int64_t block = call.Int("block_size", 0);
+  const int axis = block > 0 ? x.Axis(call.Int("axis", 1)) : 0;
+  Expr y;
+  // With an axis for the blocks, the pass keep-weights-in-blocks finds them again.
+  if (block > 0 && x.dim(axis) > 0 && x.dim(axis) % block == 0) {
+    y = dequantize(SplitAxis(x, axis, {x.dim(axis) / block, block}),
+                   [&](Expr each) { return each ? ExpandDims(each, axis + 1) : each; });
+    y = MergeAxes(y, axis, axis + 2);
+  } else {
+    y = dequantize(x, [&](Expr each) { return Spread(call, each, x); });
+  }
   return Cast(y, call.Type("output_dtype", call.input(1).dtype()));
 }
 
@@ -133,37 +146,6 @@ Expr MatMulIntegerToFloat(const Call& call) {
   return AddIfAny(Cast(y, call.input(2).dtype()), call.optional(6));
 }
 
-// The numbers of so many bits in the bytes of the last axis, the lowest bits first.
-Expr Unpacked(Expr bytes, int64_t bits) {
-  Exprs parts;
-  for (int64_t shift = 0; shift < 8; shift += bits)
-    parts.push_back(Op("FloorDiv", {bytes, Like(bytes, 1 << shift)}) &
-                    Like(bytes, (1 << bits) - 1));
-  return MergeAxes(Stack(parts, bytes.rank()), bytes.rank() - 1, bytes.rank() + 1);
-}
-
-Expr MatMulNBits(const Call& call) {
-  const int64_t bits = call.Int("bits", 4);
-  if (bits != 2 && bits != 4 && bits != 8) Refuse("bits=", bits);
-  if (call.optional(4)) Refuse("g_idx");
-  const Size columns = call.Int("N");
-  const Size depth = call.Int("K");
-  const Size block = call.Int("block_size");
-  const Size blocks = (depth + block - 1) / block;
-  const Expr codes = Unpacked(Reshape(call.input(1), {columns, blocks, block * bits / 8}), bits);
-  Expr zeros = Like(codes, 1 << (bits - 1));
-  if (call.optional(3)) {
-    zeros = Reshape(call.input(3), {columns, -1});
-    zeros = ExpandDims(
-        IsFloat(zeros.dtype()) ? zeros : Slice(Unpacked(zeros, bits), 1, {0, blocks}), 2);
-  }
-  const Expr weights = Dequantize(codes, Reshape(call.input(2), {columns, blocks, 1}), zeros);
-  const Expr x = call.input();
-  const Expr y =
-      MatMul(x, Cast(Slice(MergeAxes(weights, 1, 3), 1, {0, depth}), x.dtype()), false, true);
-  return AddIfAny(y, call.optional(5));
-}
-
 bool IsZero(Expr zero) {
   if (!zero) return true;
   const std::optional<Dims> known = zero.ints();
@@ -202,7 +184,8 @@ Expr Quantize(Expr x, Expr scale, Expr zero, DType dtype) {
 
 Translations QuantizationOps() {
   return {
-      {"DequantizeLinear", 10, "axis block_size output_dtype", DequantizeLinear},
+      {"DequantizeLinear", 10, "axis block_size output_dtype", DequantizeLinear,
+       /*takes_four_bits=*/true},
       {"DynamicQuantizeLinear", 11, "",
        [](const Call& call) { return QuantizeByRange(call.input()); }},
       {"MatMulInteger", 10, "",
@@ -213,11 +196,9 @@ Translations QuantizationOps() {
       {"QLinearMatMul", 10, "", QLinearMatMul},
       // `saturate` only concerns 8-bit floats.
       {"QuantizeLinear", 10, "axis block_size output_dtype precision saturate", QuantizeLinear},
-      {"com.microsoft.DequantizeLinear", 1, "axis", DequantizeLinear},
+      {"com.microsoft.DequantizeLinear", 1, "axis", DequantizeLinear, /*takes_four_bits=*/true},
       {"com.microsoft.DynamicQuantizeMatMul", 1, "", DynamicQuantizeMatMul},
       {"com.microsoft.MatMulIntegerToFloat", 1, "", MatMulIntegerToFloat},
-      // `accuracy_level` allows less than float32, but does not ask for it.
-      {"com.microsoft.MatMulNBits", 1, "K N accuracy_level bits block_size", MatMulNBits},
       {"com.microsoft.QGemm", 1, "alpha transA transB", QGemm},
       {"com.microsoft.QLinearAdd", 1, "", QLinearBinary(operator+)},
       {"com.microsoft.QLinearConcat", 1, "axis", QLinearConcat},

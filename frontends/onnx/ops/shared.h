@@ -25,6 +25,8 @@ Expr CubicWeight(Expr distance, double a);
 
 // (a - a_zero) times (b - b_zero) as int32, of bytes. The zero points may be none.
 Expr MultiplyCodes(Expr a, Expr a_zero, Expr b, Expr b_zero);
+// A scale or a zero point of each block along `axis`, for each element of `x`.
+Expr SpreadBlocks(Expr parameter, Expr x, int axis, int64_t block);
 // The scale and the zero point broadcast, and the latter may be none.
 Expr Dequantize(Expr codes, Expr scale, Expr zero);
 Expr Quantize(Expr x, Expr scale, Expr zero, DType dtype);

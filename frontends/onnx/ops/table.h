@@ -14,6 +14,7 @@ const Translation* FindTranslation(absl::string_view op, int64_t opset);
 Translations ActivationOps();
 Translations ArrayOps();
 Translations AttentionOps();
+Translations BlockQuantizationOps();
 Translations ControlOps();
 Translations ConvolutionOps();
 Translations ElementwiseOps();

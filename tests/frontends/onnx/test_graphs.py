@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import ml_dtypes
 import numpy as np
 import onnx
 import onnxruntime
@@ -22,6 +23,10 @@ def floats(*shape):
 
 def codes(dtype, *shape):
     return RANDOM.integers(np.iinfo(dtype).min // 2, np.iinfo(dtype).max // 2, shape, dtype=dtype)
+
+
+def nibbles(dtype, *shape):
+    return RANDOM.integers(0, 16, shape).astype(dtype)
 
 
 def build(body, inputs, weights=(), opset=21, functions=""):
@@ -287,6 +292,30 @@ CASES = {
         TEXT,
         {"w": codes(np.int8, 16, 6), "s": floats(6), "z": codes(np.int8, 6)},
     ),
+    "four_bit_tables": (
+        """y = com.microsoft.GatherBlockQuantized<block_size = 16>(bytes, i, s, z)
+        y1 = com.microsoft.GatherBlockQuantized<block_size = 16>(bytes, i, s)
+        y2 = com.microsoft.GatherBlockQuantized<block_size = 16>(unsigned, i, s)
+        y3 = com.microsoft.GatherBlockQuantized<
+            block_size = 16, gather_axis = 1, quantize_axis = 0>(signed, i, across, offsets)""",
+        {"i": np.int64([[0, 4, -1], [2, 5, -6]])},
+        {
+            "bytes": codes(np.uint8, 5, 24) * 2,
+            "unsigned": nibbles(ml_dtypes.uint4, 5, 40),
+            "signed": nibbles(ml_dtypes.int4, 40, 5),
+            "s": floats(5, 3),
+            "z": codes(np.uint8, 5, 2),
+            "across": floats(3, 5),
+            "offsets": nibbles(ml_dtypes.int4, 3, 5),
+        },
+    ),
+    "overhanging_averages": (
+        """y = AveragePool<
+            kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1, count_include_pad = 1>(x)
+        y1 = AveragePool<kernel_shape = [3, 3], strides = [3, 2], pads = [1, 1, 0, 1],
+            ceil_mode = 1, count_include_pad = 1>(x)""",
+        IMAGES,
+    ),
 }
 
 
@@ -328,6 +357,14 @@ def ops_after_optimizing(model, tmp_path, *flags):
     return subprocess.check_output([*command, "inspect", tmp_path / "out"], text=True)
 
 
+def count_in_a_run(op, path, inputs, tmp_path):
+    """In the graph that is compiled."""
+    np.savez(tmp_path / "in.npz", **inputs)
+    flags = ["--inputs", tmp_path / "in.npz", "--dump-ir", tmp_path / "ir"]
+    subprocess.run([sys.executable, "-m", "planish", "run", path, *flags], check=True)
+    return max((tmp_path / "ir").glob("*.ir")).read_text().count(f"= {op}(")
+
+
 def test_only_the_input_of_a_convolutional_network_is_transposed(tmp_path):
     assert re.search(r"\n +1  Transpose\n", ops_after_optimizing(build(*NETWORK), tmp_path))
 
@@ -359,26 +396,68 @@ def test_a_quantized_network_multiplies_integers(tmp_path, form):
     )
     # A sum near a tie may round to the next of 256 levels.
     check(path, IMAGES, tolerance=0.01)
-    np.savez(tmp_path / "in.npz", **IMAGES)
-    subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "planish",
-            "run",
-            path,
-            "--inputs",
-            tmp_path / "in.npz",
-            "--dump-ir",
-            tmp_path / "ir",
-        ],
-        check=True,
+    assert count_in_a_run("_IntegerConv2D", path, IMAGES, tmp_path) == 2
+
+
+def n_bits(bits, block, zero_points, accuracy=0, dtype=np.float32):
+    depth, columns = 300, 250
+    blocks = -(-depth // block)
+    sizes = f"K = {depth}, N = {columns}, bits = {bits}, block_size = {block}"
+    weights = {
+        "w": RANDOM.integers(0, 256, (columns, blocks, block * bits // 8), dtype=np.uint8),
+        "s": floats(columns * blocks).astype(dtype),
+    }
+    if zero_points == "packed":
+        weights["z"] = codes(np.uint8, columns * -(-blocks * bits // 8))
+    elif zero_points == "float":
+        weights["z"] = floats(columns * blocks)
+    return (
+        f"y = com.microsoft.MatMulNBits<{sizes}, accuracy_level = {accuracy}>(x, {', '.join(weights)})",
+        {"x": floats(2, 7, depth).astype(dtype)},
+        weights,
     )
-    assert any(
-        each.read_text().count("_IntegerConv2D") == 2
-        for each in (tmp_path / "ir").rglob("*")
-        if each.is_file()
-    )
+
+
+BLOCKS = {
+    "four_bits": n_bits(4, 32, None),
+    "zero_points": n_bits(4, 16, "packed"),
+    "float_zero_points": n_bits(4, 64, "float"),
+    "two_bits": n_bits(2, 128, "packed"),
+    "eight_bits": n_bits(8, 32, "packed"),
+    "float16": n_bits(4, 32, "packed", dtype=np.float16),
+    "dequantized": (
+        "d = DequantizeLinear<axis = 0, block_size = 32>(w, s, z) y = MatMul(x, d)",
+        {"x": floats(3, 256)},
+        {
+            "w": nibbles(ml_dtypes.int4, 256, 300),
+            "s": floats(8, 300),
+            "z": nibbles(ml_dtypes.int4, 8, 300),
+        },
+    ),
+    "dequantized_columns": (
+        "d = DequantizeLinear<axis = 0>(w, s, z) y = Gemm<transB = 1>(x, d)",
+        {"x": floats(3, 256)},
+        {"w": codes(np.uint8, 300, 256), "s": floats(300), "z": codes(np.uint8, 300)},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_weights_in_blocks_stay_encoded(tmp_path, name):
+    body, inputs, weights = BLOCKS[name]
+    onnx.save(build(body, inputs, weights), path := tmp_path / "model.onnx")
+    check(path, inputs, tolerance=2e-3 if name == "float16" else 1e-5)
+    assert count_in_a_run("_BlockMatMul", path, inputs, tmp_path) == 1
+
+
+@pytest.mark.parametrize(("accuracy", "options"), [(4, {}), (0, {"precision": "int8"})])
+def test_activations_take_eight_bits_where_that_is_allowed(accuracy, options):
+    body, inputs, weights = n_bits(4, 32, "packed", accuracy)
+    model = build(body, inputs, weights)
+    got = planish.Session(model.SerializeToString(), **options).run("y", inputs)
+    model.graph.node[0].attribute[-1].i = 4
+    want = answers(model.SerializeToString(), inputs)["y"]
+    np.testing.assert_allclose(got, want, rtol=0, atol=1e-4 * np.abs(want).max())
 
 
 def test_names_are_kept_exactly():

@@ -124,12 +124,22 @@ TEST_F(RewriterTest, ARuleMeetsAliasesButNoOpaqueOp) {
   }
 }
 
-TEST_F(RewriterTest, ARuleThatNeedsAMissingOpDoesNotFit) {
+TEST_F(RewriterTest, AnUnknownOpFailsThePassUnlessTheBuildLeavesOpsOut) {
   const auto replace = [](Node& root, Rewrite& rewrite) -> ValueList {
     return {rewrite.Add("LeftOut", {rewrite.Add("Abs", {root.input(0)})})};
   };
+  const std::string graph = "graph(%x: float32[2]) { %y = Neg(%x)  return %y }";
+  UseRules({{"negations", {"Negg"}, CancelNegations}});
+  EXPECT_ERROR(Run(graph), "unknown op Negg");
+  UseRules({{"replaced", {"Neg"}, replace}});
+  EXPECT_ERROR(Run(graph), "unknown op LeftOut");
+
+  static OpTable* const partial = new OpTable;
+  AddBuiltinOps(*partial);
+  partial->MarkPartial();
+  ops_ = &partial->registry();
   UseRules({{"replaced", {"Neg", "LeftOut"}, replace}});
-  ExpectUnchanged("graph(%x: float32[2]) { %y = Neg(%x)  return %y }");
+  ExpectUnchanged(graph);
 }
 
 TEST_F(RewriterTest, LeavesTargets) {

@@ -1,0 +1,1 @@
+"""Networks that JAX exports, checked and timed. `./dev jax-models` is the way in."""
