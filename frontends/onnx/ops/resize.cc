@@ -1,4 +1,4 @@
-// Resizing, one axis after another. Positions are computed in float64.
+// Resizing, one axis after another.
 
 #include "frontends/onnx/ops/shared.h"
 #include "frontends/onnx/ops/table.h"
@@ -16,8 +16,12 @@ struct Stretch {
   Expr end;
 };
 
-Expr AsReal(Expr x) { return Cast(x, DType::kFloat64); }
-Expr AsReal(const Call& call, const Size& size) { return size.In(call.emitter(), DType::kFloat64); }
+// The type of positions. The nearest element is chosen in float32, as by the frameworks that write
+// the model: in float64, 2 / 0.4F falls short of 5.
+DType RealOf(const Call& call) {
+  return call.Get<std::string>("mode", "nearest") == "nearest" ? DType::kFloat32 : DType::kFloat64;
+}
+Expr AsReal(const Call& call, const Size& size) { return size.In(call.emitter(), RealOf(call)); }
 bool IsGiven(Expr x) { return x && x.shape().num_elements() != 0; }
 
 class Resizer {
@@ -37,7 +41,7 @@ class Resizer {
   Expr Apply(const std::vector<Stretch>& stretches) const {
     const DType dtype = call_.input().dtype();
     Expr x = call_.input();
-    if (mode_ != "nearest") x = IsFloat(dtype) ? Widened(x) : AsReal(x);
+    if (mode_ != "nearest") x = IsFloat(dtype) ? Widened(x) : Cast(x, DType::kFloat64);
     Expr is_outside;
     for (const Stretch& stretch : stretches) {
       const Expr last = AsReal(call_, SizeOf(x, stretch.axis) - 1);
@@ -56,12 +60,13 @@ class Resizer {
  private:
   // Where in the input each element of the output lies.
   Expr Sources(const Stretch& stretch, Expr last) const {
-    const Expr at = Iota(call_.emitter(), stretch.size, DType::kFloat64);
+    const Expr at = Iota(call_.emitter(), stretch.size, last.dtype());
     const Expr size = AsReal(call_, stretch.size);
     const Expr gaps = Max(size - 1, Like(size, 1));
     if (transform_ == "asymmetric") return at / stretch.scale;
     if (transform_ == "align_corners") return at * last / gaps;
-    if (transform_ == "tf_half_pixel_for_nn") return (at + 0.5) / stretch.scale;
+    if (transform_ == "tf_half_pixel_for_nn")
+      return Select(Equal(stretch.scale, 1), at, (at + 0.5) / stretch.scale);
     if (crops()) {
       const Expr width = stretch.end - stretch.start;
       return Select(1 < size, at * width * last / gaps, at + width * last / 2) +
@@ -80,7 +85,9 @@ class Resizer {
     const std::string rule =
         call_.Choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
     if (rule == "floor" || rule == "ceil") return rule == "floor" ? below : above;
-    return Select(rule == "round_prefer_floor" ? at - below <= 0.5 : at - below < 0.5, below,
+    // Rounding may have moved a position that lies halfway.
+    constexpr double kSlack = 1e-6;
+    return Select(at - below < (rule == "round_prefer_floor" ? 0.5 + kSlack : 0.5 - kSlack), below,
                   above);
   }
 
@@ -153,12 +160,13 @@ Expr Resize(const Call& call, Expr region, Expr scales, Expr sizes) {
   Require(IsGiven(scales) != IsGiven(sizes) && (IsGiven(region) || !resizer.crops()),
           "it needs either scales or sizes, and a region to crop");
   const Exprs given = Scalars(IsGiven(sizes) ? sizes : scales, count);
-  const Exprs bounds = resizer.crops() ? Scalars(AsReal(region), 2 * count) : Exprs(2 * count);
+  const Exprs bounds =
+      resizer.crops() ? Scalars(Cast(region, RealOf(call)), 2 * count) : Exprs(2 * count);
   std::vector<Stretch> stretches;
   for (int64_t i = 0; i < count; ++i) {
     const int axis = x.Axis(axes[i]);
     const Expr own = AsReal(call, SizeOf(x, axis));
-    Stretch stretch{axis, 0, AsReal(given[i]), bounds[i], bounds[count + i]};
+    Stretch stretch{axis, 0, Cast(given[i], own.dtype()), bounds[i], bounds[count + i]};
     if (IsGiven(sizes)) {
       stretch.size = given[i];
       stretch.scale =
@@ -172,7 +180,7 @@ Expr Resize(const Call& call, Expr region, Expr scales, Expr sizes) {
   if (IsGiven(sizes)) KeepAspectRatio(call, stretches);
   std::erase_if(stretches, [&](const Stretch& each) {
     return !resizer.crops() && each.scale.constant() != nullptr &&
-           *each.scale.constant() == Tensor::Scalar(1.0);
+           *each.scale.constant() == *Like(each.scale, 1).constant();
   });
   return resizer.Apply(stretches);
 }

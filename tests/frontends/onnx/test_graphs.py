@@ -316,6 +316,17 @@ CASES = {
             ceil_mode = 1, count_include_pad = 1>(x)""",
         IMAGES,
     ),
+    "nearest_on_a_boundary": (
+        """y = Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = "floor">(
+            x, , scales)""",
+        IMAGES,
+        {"scales": np.float32([1, 0.4, 0.6, 1.2])},
+    ),
+    "slice_backwards_from_before": (
+        "y = Slice(x, start, stop, axis, step)",
+        IMAGES,
+        {"start": [-9], "stop": [-99], "axis": [2], "step": [-1]},
+    ),
 }
 
 
