@@ -22,9 +22,11 @@ Expr UnpaddedKeys(Expr mask, Expr scores) {
   if (mask.rank() > 1) return 0 < ExpandDims(mask.rank() == 2 ? ExpandDims(mask, 1) : mask, 1);
   const Size batch = SizeOf(scores, 0);
   const Expr key = Iota(*mask.emitter, SizeOf(scores, 3), mask.dtype());
-  const Exprs bounds =
-      Split(Reshape(Pad(mask, 0, {0, Max(batch * 2 - SizeOf(mask, 0), 0)}), {batch * 2}), 0, 2);
-  return (key < Along(bounds[0], 0, 4)) & (Along(bounds[1], 0, 4) <= key);
+  const Expr bounds = Concat({mask, Zeros(mask, {batch})}, 0);
+  const auto part = [&](const Size& first) {
+    return Along(Slice(bounds, 0, {first, first + batch}), 0, 4);
+  };
+  return (key < part(0)) & (part(batch) <= key);
 }
 
 Expr AttendUnpadded(const Call& call, const Exprs& operands, Expr mask, Expr bias) {
@@ -88,14 +90,18 @@ Results MultiHeadAttention(const Call& call) {
           operands[2]};
 }
 
-// Writes each sequence's new rows at its own place, in a cache of `capacity` rows.
+// Writes each sequence's new rows at its own place, in a cache of `capacity` rows. It keeps to ops
+// that take free sizes, so that a decoder is not compiled for each step.
 Expr Store(Expr past, Expr rows, Expr starts, const Size& capacity) {
-  const Expr at = Iota(*rows.emitter, capacity) - starts;
+  Emitter& emitter = *rows.emitter;
+  const Expr at = Iota(emitter, capacity) - starts;
   const Expr count = SizeOf(rows, 2).Like(at);
   const auto where = [](Expr flags) { return ExpandDims(ExpandDims(flags, 1), 3); };
-  const Expr added = Select(where(at < count),
-                            Gather(rows, Clamp(at, Like(at, 0), count - 1), 2, 1), Like(rows, 0));
-  const Expr old = past ? Pad(past, 2, {0, capacity - SizeOf(past, 2)}) : Like(rows, 0);
+  const Expr firsts = ExpandDims(Iota(emitter, SizeOf(rows, 0)), 1) * count;
+  const Expr picked =
+      Gather(MergeAxes(MoveAxis(rows, 2, 1), 0, 2), firsts + Clamp(at, Like(at, 0), count - 1), 0);
+  const Expr added = Select(where(at < count), MoveAxis(picked, 1, 2), Like(rows, 0));
+  const Expr old = past ? Slice(AfterPast(past, rows), 2, {0, capacity}) : Like(rows, 0);
   return Select(where(at < 0), old, added);
 }
 

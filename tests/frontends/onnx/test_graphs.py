@@ -471,6 +471,28 @@ def test_activations_take_eight_bits_where_that_is_allowed(accuracy, options):
     np.testing.assert_allclose(got, want, rtol=0, atol=1e-4 * np.abs(want).max())
 
 
+def test_a_decoders_steps_share_their_code(tmp_path):
+    def step(past):
+        body, inputs, weights = group_query(1, past, [past, past - 1])
+        del inputs["longest"]
+        body = f"""size = Shape<start = 2, end = 3>(keys) longest = Cast<to = 6>(size) {body}"""
+        return build(body, inputs, weights), inputs
+
+    model, inputs = step(5)
+    for cache in model.graph.input[3:5]:
+        cache.type.tensor_type.shape.dim[2].dim_param = "past"
+    onnx.save(model, path := tmp_path / "model.onnx")
+    shapes = ["q=b,1,64", "k=b,1,32", "v=b,1,32", "keys=b,2,p,16", "values=b,2,p,16", "last=b"]
+    flags = ["-o", tmp_path / "model.planish", *(f"--shape={shape}" for shape in shapes)]
+    subprocess.run([sys.executable, "-m", "planish", "compile", path, *flags], check=True)
+    session = planish.Session(tmp_path / "model.planish", compiled=True)
+    for past in (3, 11):
+        inputs = step(past)[1]
+        got = session.signatures["serving_default"](**inputs)
+        for name, want in answers(str(path), inputs).items():
+            np.testing.assert_allclose(got[name], want, atol=1e-5, err_msg=name)
+
+
 def test_names_are_kept_exactly():
     names = ["/in put:0", "^a,b=é", "x:1"]
     model = build(
