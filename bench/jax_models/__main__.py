@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -25,6 +26,7 @@ def export_jax2tf(network: Network, folder: str) -> Callable[[Any], Any]:
     """Returns what gives JAX's own answers, as the next does."""
     module = tf.Module()
     module.parameters = tf.nest.map_structure(tf.Variable, network.parameters)
+    structure = jax.tree.structure(network.parameters)
     converted = jax2tf.convert(
         network.in_jax, polymorphic_shapes=[None, "b, ..."], with_gradient=False
     )
@@ -34,7 +36,6 @@ def export_jax2tf(network: Network, folder: str) -> Callable[[Any], Any]:
         autograph=False,
         jit_compile=True,
     )
-    structure = jax.tree.structure(network.parameters)
     tf.saved_model.save(module, folder, signatures=serve)
     return partial(network.in_jax, network.parameters)
 
@@ -71,8 +72,8 @@ def main() -> int:
     parser.add_argument("threads", type=int, nargs="?", default=1)
     threads = parser.parse_args().threads
     # XLA has threads of its own, which no setting of TensorFlow's limits.
-    for task in os.listdir("/proc/self/task"):
-        os.sched_setaffinity(int(task), sorted(os.sched_getaffinity(0))[:threads])
+    for task in Path("/proc/self/task").iterdir():
+        os.sched_setaffinity(int(task.name), sorted(os.sched_getaffinity(0))[:threads])
     print("| Network | Export | Batch | Error | Planish | TensorFlow | Ratio |")
     print("|---|---|---:|---:|---:|---:|---:|")
     results = [compare(name, exporter, threads) for name in NETWORKS for exporter in EXPORTERS]

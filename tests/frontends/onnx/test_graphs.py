@@ -423,7 +423,8 @@ def n_bits(bits, block, zero_points, accuracy=0, dtype=np.float32):
     elif zero_points == "float":
         weights["z"] = floats(columns * blocks)
     return (
-        f"y = com.microsoft.MatMulNBits<{sizes}, accuracy_level = {accuracy}>(x, {', '.join(weights)})",
+        f"""y = com.microsoft.MatMulNBits<{sizes}, accuracy_level = {accuracy}>(
+            x, {", ".join(weights)})""",
         {"x": floats(2, 7, depth).astype(dtype)},
         weights,
     )
