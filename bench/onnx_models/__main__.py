@@ -33,6 +33,8 @@ def start_openvino(path: str, threads: int) -> Engine:
     settings = {
         "INFERENCE_NUM_THREADS": threads,
         "INFERENCE_PRECISION_HINT": "f32",
+        # Otherwise it rounds the inputs of products by four-bit weights to int8.
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         "PERFORMANCE_HINT": "LATENCY",
     }
     request = openvino.Core().compile_model(path, "CPU", settings).create_infer_request()

@@ -43,8 +43,7 @@ def decoding(new: int, past: int) -> Tensors:
 
 MINILM = partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
 MINILM_INT8 = partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
-MINILM_4BIT = partial(four_bits.quantized, "minilm", MINILM, 0)
-DISTILGPT2_4BIT = partial(four_bits.quantized, "distilgpt2", exports.language_model, 0)
+MINILM_4BIT = partial(four_bits.quantized, "minilm", MINILM)
 PIPER = partial(
     hf_hub_download, "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 )
@@ -69,5 +68,4 @@ CASES = {
     "distilgpt2_step": Case(exports.language_model, decoding(1, 64)),
     "minilm_4bit_1x16": Case(MINILM_4BIT, sentences(1, 16)),
     "minilm_4bit_8x32": Case(MINILM_4BIT, sentences(8, 32)),
-    "distilgpt2_4bit_step": Case(DISTILGPT2_4BIT, decoding(1, 64)),
 }

@@ -8,16 +8,14 @@ from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from bench import cache
 
 
-def quantized(name: str, model: Callable[[], str | Path], accuracy_level: int) -> Path:
+def quantized(name: str, model: Callable[[], str | Path]) -> Path:
     source = Path(model())
 
     def fill(draft: Path) -> None:
-        quantizer = MatMulNBitsQuantizer(
-            str(source), block_size=32, is_symmetric=True, accuracy_level=accuracy_level
-        )
+        quantizer = MatMulNBitsQuantizer(str(source), block_size=32, is_symmetric=True)
         quantizer.process()
         quantizer.model.save_model_to_file(str(draft / "model.onnx"))
 
-    folder = cache.root() / "onnx" / f"{name}-4bit-{accuracy_level}"
+    folder = cache.root() / "onnx" / f"{name}-4bit"
     cache.refresh(folder, cache.fingerprint([Path(__file__), source]), fill)
     return folder / "model.onnx"
