@@ -63,7 +63,10 @@ absl::StatusOr<std::shared_ptr<const FreeGraph>> FreeGraph::Compile(const Graph&
           .first->second.body;
   ShapePattern parameters;
   for (const int64_t position : free->parameter_order_) parameters.push_back(pattern[position]);
-  RETURN_IF_ERROR(limits::cluster_nodes.Check(body.num_operations(), "the number of its nodes"));
+  // Unlike a cluster it can't be cut, and a language model has some 200 nodes in each layer.
+  constexpr int64_t kClustersInGraph = 16;
+  RETURN_IF_ERROR(limits::cluster_nodes.Check(CeilDiv(body.num_operations(), kClustersInGraph),
+                                              "a sixteenth of its nodes"));
   ASSIGN_OR_RETURN(FreeProgram lowered,
                    LowerFreeGraph(body, parameters, policy.jit_level, policy.arithmetic_of));
   CompileOptions options{.level = policy.jit_level, .describe_source = DescriberOf(body)};

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/limits.h"
 #include "graph/text/parser.h"
 #include "ops/builtin_ops.h"
 #include "runtime/exec/shape_pattern.h"
@@ -66,6 +67,21 @@ class FreeSizesTest : public testing::Test {
                    {.threads = 2},
                    std::make_unique<CountingCompiler>(counts_)};
 };
+
+TEST_F(FreeSizesTest, ServesAGraphThatIsLargerThanACluster) {
+  const int64_t steps = limits::cluster_nodes.value() + 1;
+  std::string text = "graph() { %n0 = Placeholder() {dtype = int32, shape = shape[?]}";
+  for (int64_t i = 1; i <= steps; ++i)
+    absl::StrAppend(&text, " %n", i, " = Sub(%n0, %n", i - 1, ")");
+  Session session(ParseModule(text + " return }", BuiltinOps()).value(), {.threads = 1},
+                  std::make_unique<CountingCompiler>(counts_));
+  for (int64_t length = 2; length < 9; ++length) {
+    ASSERT_OK_AND_ASSIGN(const auto results,
+                         session.Run({{"n0", Filled({length}, 7)}}, {absl::StrCat("n", steps)}));
+    EXPECT_EQ(results[0], Filled({length}, steps % 2 == 0 ? 7 : 0));
+  }
+  EXPECT_EQ(counts_.free, 1);
+}
 
 TEST_F(FreeSizesTest, LaterShapesCompileNothing) {
   const int exact = WarmUp();
