@@ -24,6 +24,6 @@ def portable_binary(name, exports, deps, linkopts = [], **kwargs):
         **kwargs
     )
 
-def shared_library(name, exports, deps):
+def shared_library(name, exports, deps, linkopts = []):
     soname = "-Wl,-z,defs,-soname,{}.{}".format(name, ABI_VERSION)
-    portable_binary(name, exports, deps, linkopts = [soname], linkshared = True)
+    portable_binary(name, exports, deps, linkopts = [soname] + linkopts, linkshared = True)
