@@ -108,7 +108,7 @@ class Reports:
         module.encode = encode
         tf.saved_model.save(module, self.folder / "encoder", signatures=encode)
         page = self.open("encoder", self.folder / "encoder", "--seconds", "0.01")
-        expect(page.locator(".warning")).to_contain_text("one token")
+        expect(page.locator(".warning", has_text="one token")).to_be_visible()
         expect(page.locator("#kernels")).to_contain_text("encoder/second")
         expect(page.locator("#kernels")).not_to_contain_text("PartitionedCall/")
         for side in ("#before", "#after"):
