@@ -3,6 +3,8 @@
 #include <bit>
 #include <optional>
 
+#include "primitives/encoding.h"
+
 namespace planish::prim {
 namespace {
 
@@ -15,8 +17,6 @@ constexpr int kBitsInFraction = 23;
 constexpr uint32_t kLowBitOfEachByte = 0x01010101;
 // The steps of K that one int32 sum takes in before it is scaled. More would be too much code.
 constexpr int64_t kMaxStepsOfDots = 32;
-// Keeps a scale's inverse finite.
-constexpr double kMinScale = 0x1p-100;
 
 }  // namespace
 

@@ -16,6 +16,8 @@ inline constexpr double kInt16RowNorm = 32760;
 inline constexpr int64_t kMaxNarrowK = 1 << 15;
 // With a shorter K, floats that are codes already are multiplied as fast in float32.
 inline constexpr int64_t kMinCodedK = 24;
+// Keeps a scale's inverse finite, and what is flushed to zero far below one step.
+inline constexpr double kMinScale = 0x1p-100;
 // How many values a Decode has.
 inline constexpr int64_t kCodesOfByte = 256;
 

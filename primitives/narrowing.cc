@@ -23,8 +23,6 @@ constexpr int64_t kMaxKInInt16 = 64;
 constexpr int64_t kMaxChannelsInInt16 = 4;
 // With fewer, starting the nests that quantize takes longer than the matmul.
 constexpr int64_t kMinProducts = 8192;
-// Keeps a scale's inverse finite, and what is flushed to zero far below one step.
-constexpr double kMinScale = 0x1p-100;
 // One step is spare, since the zero point is rounded up to a whole number.
 constexpr double kInt8Steps = 254;
 constexpr double kLinearRangeOfErf = 0.08;
