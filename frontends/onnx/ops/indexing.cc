@@ -30,7 +30,7 @@ Expr SliceAxes(const Call& call) {
     spans[axis].step = steps[axis];
     if (!starts[axis].Is(0) || !steps[axis].Is(1)) spans[axis].start = starts[axis];
     // Unlike Python's, a slice backwards from before the first element starts at that one.
-    if (steps[axis].known().value_or(1) < 0 && starts[axis].known().value_or(-2) < -1)
+    if (steps[axis].known().value_or(-1) < 0 && starts[axis].known().value_or(-2) < -1)
       spans[axis].start = Max(starts[axis], 0 - SizeOf(x, axis));
     if (!IsOpenEnd(stops[axis], steps[axis])) spans[axis].stop = stops[axis];
   }

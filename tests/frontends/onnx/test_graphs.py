@@ -327,6 +327,11 @@ CASES = {
         IMAGES,
         {"start": [-9], "stop": [-99], "axis": [2], "step": [-1]},
     ),
+    "slice_by_a_fed_step": (
+        "steps = Unsqueeze(step, zero) y = Slice(x, start, stop, axis, steps)",
+        IMAGES | {"step": np.array(-1)},
+        {"start": [-9], "stop": [-99], "axis": [2], "zero": [0]},
+    ),
 }
 
 
